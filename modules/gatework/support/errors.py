@@ -1,0 +1,61 @@
+"""The errors that users see: each has a code, a message and a fix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Problem(NamedTuple):
+    """A fault at a place in a file."""
+
+    path: str
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}"
+
+
+class GateworkError(Exception):
+    """Bad usage, config or file."""
+
+    exit_code = 2
+
+    def __init__(self, code: str, message: str, fix: str, problems: Iterable[Problem] = ()) -> None:
+        super().__init__(message)
+        self.code, self.message, self.fix = code, message, fix
+        self.problems = tuple(problems)
+
+
+class Refused(GateworkError):
+    """A well-formed command that a claim or a rule does not allow."""
+
+    exit_code = 1
+
+
+class BadFile(GateworkError):
+    """A file that cannot be read as what it should be."""
+
+    def __init__(self, path: str, line: int, cause: str) -> None:
+        self.problem = Problem(path, line, cause)
+        super().__init__("unreadable", str(self.problem), f"Correct {path}.", [self.problem])
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A clause that names the nearest of `known`, to follow "unknown X 'name'"."""
+    import difflib
+
+    by_lower = {candidate.lower(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name.lower(), by_lower, n=1, cutoff=0.5)
+    if nearest:
+        return f"; did you mean '{by_lower[nearest[0]]}'?"
+    return f"; known: {', '.join(sorted(by_lower.values()))}" if 0 < len(by_lower) <= 12 else ""
+
+
+def missing_extra(extra: str) -> GateworkError:
+    return GateworkError(
+        "missing-extra",
+        f"This needs gatework's '{extra}' extra.",
+        f'In a clone of gatework, run: pip install ".[{extra}]"',
+    )

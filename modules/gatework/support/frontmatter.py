@@ -1,0 +1,71 @@
+"""A Markdown file with YAML frontmatter, read strictly and changed without loss."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from gatework.support import yaml_read
+from gatework.support.errors import BadFile
+from gatework.support.files import BOM, newline_of
+
+_OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+
+
+class Parts(NamedTuple):
+    """The four parts, which joined are the file."""
+
+    opening: str
+    yaml: str
+    closing: str
+    body: str
+
+    @property
+    def head(self) -> str:
+        return self.opening + self.yaml + self.closing
+
+    @property
+    def body_line(self) -> int:
+        return self.head.count("\n") + 1
+
+
+def split(text: str) -> Parts:
+    """A file with no frontmatter is all body."""
+    opening = _OPENING.match(text)
+    closing = opening and _CLOSING.search(text, opening.end())
+    if not opening or not closing:
+        return Parts(BOM * text.startswith(BOM), "", "", text.removeprefix(BOM))
+    return Parts(
+        opening[0], text[opening.end() : closing.start()], closing[0], text[closing.end() :]
+    )
+
+
+def read(text: str, label: str) -> tuple[dict[str, Any], Parts]:
+    """The frontmatter's keys as written, and the file's parts."""
+    parts = split(text)
+    if not parts.closing:
+        cause = "has no closing '---' line" if _OPENING.match(text) else "is missing"
+        raise BadFile(label, 1, f"the frontmatter {cause}: it stands between two '---' lines")
+    first_line = parts.opening.count("\n") + 1
+    values = yaml_read.parse(parts.yaml, label, first_line)
+    if not isinstance(values, dict):
+        raise BadFile(label, first_line, "the frontmatter must be `key: value` lines")
+    return values, parts
+
+
+def change(text: str, changes: dict[str, Any], label: str) -> str:
+    """`text` with those keys set, under the spelling that the file gives them."""
+    from gatework.support.yaml_splice import splice
+
+    values, parts = read(text, label)
+    spelled = {key.lower(): key for key in values}
+    changes = {key if key in values else spelled.get(key, key): v for key, v in changes.items()}
+    return "".join(parts._replace(yaml=splice(parts.yaml, changes, newline_of(text), label)))
+
+
+def render(values: dict[str, Any], body: str) -> str:
+    """A new file."""
+    from gatework.support.yaml_render import block
+
+    return "\n".join(["---", *block(values), "---", body])

@@ -1,0 +1,61 @@
+"""Asking git questions, without taking its locks or changing its index."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from pathlib import Path
+
+from gatework.support.errors import GateworkError
+
+# Set when git itself runs us, as a hook; they would point a nested repository at its parent.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+class GitError(GateworkError):
+    def __init__(self, message: str) -> None:
+        super().__init__("git", message, "Check that `git status` works here.")
+
+
+class Git:
+    def __init__(self, folder: Path, **env: str) -> None:
+        self.folder = folder
+        self.env = {key: value for key, value in os.environ.items() if key not in _INHERITED}
+        self.env.update(GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0", LC_ALL="C", **env)
+
+    def start(self, *args: str) -> subprocess.Popen[bytes]:
+        """Begin a command, for `finish` to collect."""
+        pipe = subprocess.PIPE
+        command = ["git", "-c", "core.splitIndex=false", "-c", "core.quotePath=false", *args]
+        try:
+            return subprocess.Popen(
+                command, cwd=self.folder, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe
+            )
+        except FileNotFoundError as error:
+            raise GateworkError("git", "git is not on PATH.", "Install git.") from error
+
+    @staticmethod
+    def finish(process: subprocess.Popen[bytes], stdin: str = "") -> str:
+        out, err = process.communicate(stdin.encode("utf-8", "surrogateescape"))
+        if process.returncode:
+            raise GitError(f"git failed: {(err or out).decode('utf-8', 'replace').strip()}")
+        return out.decode("utf-8", "surrogateescape")
+
+    def run(self, *args: str, stdin: str = "") -> str:
+        return self.finish(self.start(*args), stdin)
+
+    def ask(self, *args: str) -> str | None:
+        """The output without its line end, or None if git says no."""
+        try:
+            return self.run(*args).rstrip("\n")
+        except GitError:
+            return None
+
+    def head(self) -> str | None:
+        """The current commit; None before the first, and outside git."""
+        return self.ask("rev-parse", "--verify", "--quiet", "HEAD")
+
+
+def names(output: str) -> list[str]:
+    """The entries of `-z` output."""
+    return [name for name in output.split("\0") if name]

@@ -1,0 +1,57 @@
+"""Where a project's root and folders are. The hook's fast path imports this: keep it to `os`."""
+
+import os
+
+STATE = ".gatework"
+MARKER = "cycle-definitions.yaml"
+CONFIG_FOLDERS = ("config/gatework", "config")
+EDITED = f"{STATE}/edited"  # the files that governed sessions wrote, one to a line
+DEFAULT_WORK = "docs/work"
+
+
+def config_folder(root: str) -> str | None:
+    """The project's config folder, relative to the root, if it has one."""
+    for folder in CONFIG_FOLDERS:
+        if os.path.isfile(f"{root}/{folder}/{MARKER}"):
+            return folder
+    return None
+
+
+def ancestors(start: str) -> list[str]:
+    """`start` and each folder above it, nearest first."""
+    found = [os.path.realpath(start)]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found
+
+
+def find_root(start: str) -> str | None:
+    """The nearest folder with gatework's config; failing that, the nearest with docs/work/."""
+    folders = ancestors(start)
+    for folder in folders:
+        if config_folder(folder):
+            return folder
+    for folder in folders:
+        if os.path.isdir(f"{folder}/{DEFAULT_WORK}"):
+            return folder
+    return None
+
+
+def repository_top(start: str) -> str | None:
+    """The top of the git checkout that holds `start`."""
+    return next((f for f in ancestors(start) if os.path.exists(f"{f}/.git")), None)
+
+
+def signature(path: str) -> list[int]:
+    """Changes whenever the file does; empty if there is none."""
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return []
+    return [stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino]
+
+
+def session_file(root: str, session: str) -> str:
+    """Where the hooks keep what they know about a Claude Code session."""
+    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in session[:100])
+    return f"{root}/{STATE}/sessions/{name}.json"

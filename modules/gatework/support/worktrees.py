@@ -1,0 +1,45 @@
+"""The other checkouts of this clone, read from git's files: a hook has no time to run git."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from gatework.support.layout import repository_top
+
+
+def _follow(file: Path) -> Path:
+    target = os.fsdecode(file.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
+    return Path(os.path.realpath(file.parent / target))
+
+
+def git_folder(top: Path) -> Path:
+    """Where the checkout at `top` keeps its HEAD and index."""
+    return _follow(top / ".git") if (top / ".git").is_file() else top / ".git"
+
+
+def is_linked(top: Path) -> bool:
+    """Whether `git worktree add` made the checkout at `top`."""
+    return (git_folder(top) / "commondir").is_file()
+
+
+def shared_folder(root: Path) -> Path | None:
+    """A folder that all worktrees of this clone see; None if the clone has only one."""
+    top = repository_top(str(root))
+    if top is None:
+        return None
+    folder = git_folder(Path(top))
+    common = _follow(folder / "commondir") if is_linked(Path(top)) else folder
+    return common / "gatework" if (common / "worktrees").is_dir() else None
+
+
+def siblings(root: Path) -> list[Path]:
+    """This project's root in each other worktree."""
+    shared, top = shared_folder(root), repository_top(str(root))
+    if shared is None or top is None:
+        return []
+    tops = [_follow(link).parent for link in sorted(shared.parent.glob("worktrees/*/gitdir"))]
+    if shared.parent.name == ".git":
+        tops.append(shared.parent.parent)
+    roots = [other / root.relative_to(top) for other in tops]
+    return [other for other in roots if other != root and other.is_dir()]
