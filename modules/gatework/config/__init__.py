@@ -1,0 +1,1 @@
+"""The YAML files: loading, validation and the values they define."""

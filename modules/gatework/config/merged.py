@@ -1,0 +1,69 @@
+"""The config files laid over one another, remembering where each value came from."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gatework.config import schemas
+from gatework.config.sources import Source
+from gatework.support import yaml_read
+from gatework.support.errors import BadFile, Problem
+from gatework.support.hashing import fingerprint
+from gatework.support.yaml_read import KeyPath
+
+# These two files' keys are settings; the other files' keys are tables of named things.
+_UNDER = {"gatework": "settings", "thresholds": "thresholds"}
+
+
+class Merged:
+    """A later file's cycle, gate, event or setting replaces an earlier one of the same name."""
+
+    def __init__(self) -> None:
+        self.data: dict[str, Any] = {}
+        self.problems: list[Problem] = []
+        self.fingerprints: dict[str, str] = {}
+        self.incomplete = False
+        self._places: dict[KeyPath, tuple[str, int]] = {}
+
+    def report(self, path: KeyPath, message: str) -> None:
+        while path and path not in self._places:
+            path = path[:-1]
+        self.problems.append(Problem(*self._places.get(path, ("config", 1)), message))
+
+    def add(self, source: Source, *, validate: bool) -> None:
+        lines: dict[KeyPath, int] = {}
+        try:
+            parsed = yaml_read.parse(source.text, source.label, lines=lines)
+        except BadFile as error:
+            self.problems.append(error.problem)
+            self.incomplete = True
+            return
+        schema = schemas.named(source.schema)
+        values = schemas.convert({} if parsed is None else parsed, schema, schema)
+        self.fingerprints[source.name] = fingerprint(values)
+        for path, message in list(schemas.misfits(values, schema)) if validate else []:
+            line = next((lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in lines), 1)
+            self.problems.append(Problem(source.label, line, message))
+            values = _without(values, path)
+        prefix = (_UNDER[source.schema],) if source.schema in _UNDER else ()
+        self._places.update({(*prefix, *at): (source.label, n) for at, n in lines.items()})
+        target = self.data.setdefault(prefix[0], {}) if prefix else self.data
+        for key, value in (values or {}).items():
+            if isinstance(value, dict):
+                target.setdefault(key, {}).update(value)
+            elif key != "version":
+                target[key] = value
+
+
+def _without(value: Any, path: KeyPath) -> Any:
+    """Take out a bad value, so that the rest can be cross-checked. In a list it leaves None."""
+    if not path:
+        return None
+    key = path[0]
+    if isinstance(value, list) and isinstance(key, int):
+        value[key] = _without(value[key], path[1:])
+    elif isinstance(value, dict) and key in value:
+        value[key] = _without(value[key], path[1:])
+        if value[key] is None:
+            del value[key]
+    return value

@@ -1,0 +1,107 @@
+"""The validated config, as values."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from gatework.support.errors import GateworkError, did_you_mean
+
+AWAIT_OPERATOR = "await_operator"
+Table = dict[str, Any]
+
+
+class Phase(NamedTuple):
+    name: str
+    kind: str | None
+    when: str | None
+    entry_gates: list[str]
+    exit_gates: list[str]
+    effects: list[Table]
+    on_fail: str | None
+    next: str | None
+    outcome: str | None
+    memory: str | None
+    tools: list[str]
+    guidance: str | None
+
+    @classmethod
+    def read(cls, table: Table) -> Phase:
+        values = {key: table.get(key) for key in cls._fields}
+        values.update({key: table.get(key, []) for key in ("entry_gates", "exit_gates", "tools")})
+        effects = table.get("effects", [])
+        values["effects"] = [{"effect": e} if isinstance(e, str) else e for e in effects]
+        if "kind" not in table and "outcome" in table:
+            values["kind"] = "end"
+        elif "kind" not in table and table["name"].upper() == "CHAIN":
+            values["kind"] = "chain"
+        return cls(**values)  # type: ignore[arg-type]
+
+
+class Cycle(NamedTuple):
+    name: str
+    node: str | None  # None: it is not about one item, and runs as a run
+    phases: list[Phase]
+    entry_gates: list[str]
+    completion_gate: str | None
+    chain: Table
+    skill: str | None
+    table: Table  # as written
+
+    @classmethod
+    def read(cls, name: str, table: Table) -> Cycle:
+        return cls(
+            name,
+            None if table.get("node", "none") == "none" else table["node"],
+            [Phase.read(phase) for phase in table["phases"]],
+            table.get("entry_gates", []),
+            table.get("completion_gate"),
+            table.get("chain", {}),
+            table.get("skill"),
+            table,
+        )
+
+    def phase(self, name: str) -> Phase:
+        for phase in self.phases:
+            if phase.name.casefold() == name.casefold():
+                return phase
+        hint = did_you_mean(name, (phase.name for phase in self.phases))
+        raise GateworkError(
+            "unknown-phase",
+            f"The cycle {self.name} has no phase '{name}'{hint}",
+            "Name one of its phases. If the config lost the phase, a person can run "
+            f"`gatework start ID --cycle {self.name}`.",
+        )
+
+
+class Config(NamedTuple):
+    cycles: Table
+    gates: Table
+    nodes: Table
+    routing: Table
+    events: Table
+    documents: Table
+    settings: Table
+    thresholds: Table
+    targets: dict[str, dict[str, str]]  # by kind and name: module:function
+    fingerprints: dict[str, str]  # by file: changes when its parsed values do
+
+    def cycle(self, name: str) -> Cycle:
+        name = _known("cycle", name, self.cycles)
+        return Cycle.read(name, self.cycles[name])
+
+    def gate(self, name: str) -> Table:
+        gate: Table = self.gates[_known("gate", name, self.gates)]
+        return gate
+
+
+def _known(kind: str, name: str, table: Table) -> str:
+    if name in table:
+        return name
+    for candidate in table:
+        if candidate.casefold() == name.casefold():
+            return candidate
+    raise GateworkError(
+        f"unknown-{kind}",
+        f"Unknown {kind} '{name}'{did_you_mean(name, table)}",
+        f"Name a {kind} that the config defines.",
+    )

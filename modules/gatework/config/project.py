@@ -1,0 +1,54 @@
+"""A project: its root, its config, and the places where gatework keeps things."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gatework.config import shipped
+from gatework.config.model import Config
+from gatework.support import cache, layout, locks, worktrees
+from gatework.support.files import BOM, inside, read_text
+
+
+class Project:
+    def __init__(self, root: Path, config_folder: str | None, config: Config) -> None:
+        self.root, self.config_folder, self.config = root, config_folder, config
+        self.work = inside(root, config.settings["paths"]["work"])
+        self.active, self.archive = self.work / "active", self.work / "archive"
+        self.runs, self.records = self.work / "runs", self.work / "records"
+        self.state = root / layout.STATE
+
+    def relative(self, path: str | Path) -> str:
+        """`path` as messages and stored files give it: from the root, with forward slashes."""
+        return os.fspath(path).removeprefix(f"{self.root}{os.sep}").replace(os.sep, "/")
+
+    def state_path(self, *parts: str) -> Path:
+        """A path under `.gatework/`, for something that is about to be written."""
+        return Path(cache.state_folder(str(self.root)), *parts)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Keep other gatework processes from writing, in any worktree of this clone."""
+        with locks.locked(self.state_path("lock")):
+            shared = worktrees.shared_folder(self.root)
+            with locks.locked((shared or self.state) / "lock"):
+                yield
+
+    def _own_or_shipped(self, own: str, default: str) -> str | None:
+        for path in (inside(self.root, own), Path(shipped.ROOT, default)):
+            if path.is_file():
+                return read_text(path, own).removeprefix(BOM).replace("\r\n", "\n")
+        return None
+
+    def template(self, name: str) -> str:
+        """A file from `templates/` in the config folder: the project's, or else the shipped one."""
+        own = f"{self.config_folder or 'config'}/templates/{name}"
+        text = self._own_or_shipped(own, f"config/templates/{name}")
+        return read_text(self.root / own, own) if text is None else text
+
+    def claude_file(self, name: str) -> str | None:
+        """A skill or agent under `.claude/`: the project's, or else the shipped one."""
+        return self._own_or_shipped(f".claude/{name}", f".claude/{name}")

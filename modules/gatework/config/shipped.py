@@ -1,0 +1,9 @@
+"""Where the shipped defaults are: inside an installed wheel, or at the top of a checkout."""
+
+import os
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+_IN_WHEEL = os.path.join(_PACKAGE, "shipped")
+
+ROOT = _IN_WHEEL if os.path.isdir(_IN_WHEEL) else os.path.dirname(os.path.dirname(_PACKAGE))
+CONFIG = os.path.join(ROOT, "config")

@@ -1,0 +1,23 @@
+"""Finding skills and agents whose frontmatter Claude Code would drop without a word."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from gatework.support import files, frontmatter
+from gatework.support.errors import BadFile, Problem
+
+
+def problems(root: Path) -> list[Problem]:
+    found = []
+    for path in sorted(
+        [*root.glob(".claude/skills/*/SKILL.md"), *root.glob(".claude/agents/*.md")]
+    ):
+        label = path.relative_to(root).as_posix()
+        try:
+            text = files.read_text(path, label)
+            if text.removeprefix(files.BOM).startswith("---"):
+                frontmatter.read(text, label)
+        except BadFile as error:
+            found.append(error.problem)
+    return found

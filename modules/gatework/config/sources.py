@@ -1,0 +1,49 @@
+"""Which YAML files make up a project's config, and in what order they apply."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from gatework.config import shipped
+from gatework.support.errors import BadFile, Problem
+from gatework.support.files import BOM, inside, read_text
+
+FILES = ("cycle-definitions", "gates", "hook-handlers", "thresholds", "gatework")
+
+
+class Source(NamedTuple):
+    label: str  # the path that messages show
+    name: str  # the path from the config folder
+    text: str
+
+    @property
+    def schema(self) -> str:
+        return "workflow" if "/" in self.name else self.name.removesuffix(".yaml")
+
+
+def names_in(folder: str | Path) -> list[str]:
+    workflows = os.listdir(f"{folder}/workflows") if os.path.isdir(f"{folder}/workflows") else []
+    names = [f"workflows/{name}" for name in sorted(workflows) if name.endswith(".yaml")]
+    return names + [f"{name}.yaml" for name in FILES if os.path.lexists(f"{folder}/{name}.yaml")]
+
+
+def defaults() -> list[Source]:
+    return [
+        Source(f"(shipped) {name}", name, read_text(f"{shipped.CONFIG}/{name}", name))
+        for name in names_in(shipped.CONFIG)
+    ]
+
+
+def own(root: Path, folder: str) -> tuple[list[Source], list[Problem]]:
+    """The project's files, and why any could not be read."""
+    found, problems = [], []
+    for name in names_in(root / folder):
+        label = f"{folder}/{name}"
+        try:
+            path = inside(root, label) if os.path.islink(root / label) else root / label
+            found.append(Source(label, name, read_text(path, label).removeprefix(BOM)))
+        except BadFile as error:
+            problems.append(error.problem)
+    return found, problems
