@@ -1,0 +1,1 @@
+"""The work store: WORK.md files, their evidence, and the sessions that hold them."""

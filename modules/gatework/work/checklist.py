@@ -1,0 +1,101 @@
+"""Edits to the deliverables. Each returns the file's new text, with all other bytes kept."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from gatework.support import prose
+from gatework.support.errors import BadFile, GateworkError
+from gatework.support.files import newline_of
+from gatework.support.markdown import Box
+from gatework.work.create import box, required
+from gatework.work.item import Item
+
+_PROOF = re.compile(r"`proof:\s*([^\s`]*)\s*([^`]*)`[\s.]*$", re.IGNORECASE)
+
+
+def proof_of(deliverable: Box) -> tuple[str, str] | None:
+    """The gate and argument of a closing `proof: GATE ARG`."""
+    match = _PROOF.search(deliverable.text)
+    return (match[1], match[2].strip()) if match else None
+
+
+def numbered(item: Item, number: int) -> Box:
+    if not 1 <= number <= len(item.deliverables):
+        raise GateworkError(
+            "no-such-deliverable",
+            f"{item.id} has {prose.count(len(item.deliverables), 'deliverable')}; "
+            f"there is no number {number}.",
+            f"gatework show {item.id}",
+        )
+    return item.deliverables[number - 1]
+
+
+def _replaced(item: Item, edits: Iterable[tuple[tuple[int, int], str]]) -> str:
+    data = item.outline.data
+    for (start, end), text in sorted(edits, reverse=True):
+        data = data[:start] + text.encode() + data[end:]
+    return item.parts.head + data.decode()
+
+
+def _text_end(item: Item, start: int, end: int) -> int:
+    """The end of the last line between the two that is not blank."""
+    data = item.outline.data
+    at = start + len(data[start:end].rstrip())
+    return at + len(re.split(rb"\r?\n", data[at:], maxsplit=1)[0])
+
+
+def tick(item: Item, numbers: Iterable[int]) -> str:
+    boxes = {numbered(item, number) for number in numbers}
+    return _replaced(item, ((found.mark, "x") for found in boxes if not found.ticked))
+
+
+def reword(item: Item, number: int, text: str) -> str:
+    """The deliverable keeps its proof unless the new text names one."""
+    found, words = numbered(item, number), prose.inline(required(text, "deliverable"))
+    if (proof := _PROOF.search(found.text)) and not _PROOF.search(words):
+        words += f" {proof[0]}"
+    gap = "" if item.outline.data[found.words[0] - 1] in b" \t" else " "
+    return _replaced(item, [(found.words, gap + words)])
+
+
+def remove(item: Item, number: int) -> str:
+    """Take out a deliverable, with whatever is nested in it."""
+    (start, end), data = numbered(item, number).item, item.outline.data
+    start = data.rfind(b"\n", 0, end - len(data[start:end].lstrip())) + 1
+    end = _text_end(item, start, end)
+    return _replaced(item, [((start, data.find(b"\n", end) + 1 or len(data)), "")])
+
+
+def add(item: Item, texts: Sequence[str]) -> str:
+    """Add deliverables after the last, with the list's own marker."""
+    if not texts:
+        return item.text
+    outline, lines = item.outline, [box(text) for text in texts]
+    sections = outline.named("Deliverables")
+    if item.deliverables:
+        last = max(item.deliverables, key=lambda found: (found.item[1], -found.item[0]))
+        line_start = outline.data.rfind(b"\n", 0, last.mark[0]) + 1
+        marker = outline.source(line_start, last.mark[0] - 1)
+        lines = [_counted(marker, n) + line[2:] for n, line in enumerate(lines, 1)]
+        at = _text_end(item, *last.item)
+    elif sections:
+        at = _text_end(item, sections[0].start, sections[0].end)
+        lines = [""] * (at > sections[0].content) + lines
+    else:
+        at = _text_end(item, 0, len(outline.data)) if outline.data.strip() else 0
+        lines = [""] * bool(at) + ["## Deliverables", *lines]
+    newline = newline_of(item.text)
+    added = "".join(newline + line for line in lines) + newline * (not outline.data)
+    text = _replaced(item, [((at, at), added)])
+    if len(Item(item.project, item.folder, text).deliverables) != len(texts) + len(
+        item.deliverables
+    ):
+        cause = "a fence or comment that is never closed would hide the new deliverable"
+        raise BadFile(item.path, outline.line(at), cause)
+    return text
+
+
+def _counted(marker: str, step: int) -> str:
+    return re.sub(r"\d+", lambda match: str(int(match[0]) + step), marker)

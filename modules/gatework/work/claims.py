@@ -1,0 +1,106 @@
+"""Who holds an item. The claim stands in WORK.md; it counts while its session lives."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import NamedTuple
+
+from gatework.config.project import Project
+from gatework.support import files, worktrees
+from gatework.support.errors import BadFile, Refused
+from gatework.work import index, ledger, sessions, store
+from gatework.work.item import Item
+from gatework.work.sessions import Caller
+
+
+class Holder(NamedTuple):
+    session: str
+    where: str = ""  # the other worktree, if it is not this one
+
+    def __str__(self) -> str:
+        return f"the live session {self.session}" + (f" in {self.where}" if self.where else "")
+
+
+def holder(item: Item) -> Holder | None:
+    """The live session that holds the item, in this worktree or another."""
+    project = item.project
+    if item.session and sessions.is_live(project, item.session):
+        return Holder(item.session)
+    for root in worktrees.siblings(project.root):
+        with contextlib.suppress(BadFile):
+            session = Item(project, (root / item.path).parent).session
+            if session and sessions.is_live(project, session):
+                return Holder(session, f"the worktree {root.name}")
+    return None
+
+
+def require_free(item: Item, caller: Caller) -> None:
+    """Refuse unless the item is the caller's, or nobody's."""
+    found = holder(item)
+    if found and found.session != caller.session:
+        raise Refused(
+            "claimed",
+            f"{item.id} is held by {found}.",
+            "Pick another item with `gatework ready`, or ask the user."
+            if caller.is_agent
+            else f"gatework start {item.id} --take",
+        )
+
+
+def held(project: Project, session: str) -> list[Item]:
+    """The open items that a session has claimed or tried to move, the latest first."""
+    found = []
+    for folder in reversed((sessions.read(project, session) or {}).get("items", [])):
+        with contextlib.suppress(BadFile):
+            found.append(Item(project, project.root / folder))
+    return [
+        item
+        for item in found
+        if not item.is_closed
+        and not item.entry.get("paused")
+        and (item.session == session or not sessions.is_live(project, item.session))
+    ]
+
+
+def remember(item: Item, session: str, *, holds: bool = True) -> None:
+    """List the item in the session's state, so that hooks find it without a search."""
+    folder = item.project.relative(item.folder)
+    with sessions.editing(item.project, session) as state:
+        others = [other for other in state["items"] if other != folder]
+        state["items"] = others + [folder] * holds
+
+
+def follow(before: Item, after: Item, caller: Caller) -> None:
+    """Keep the sessions' lists in step with a transition."""
+    for session in {before.session, caller.session}:
+        with contextlib.suppress(sessions.Unreadable):  # It is rebuilt from WORK.md.
+            if session and sessions.read(before.project, session) is not None:
+                remember(before, session, holds=False)
+    with contextlib.suppress(sessions.Unreadable):
+        if after.session:
+            remember(after, after.session)
+
+
+def take_up(item: Item, caller: Caller, *, begin: bool) -> None:
+    """An agent is about to move or tick the item: note that, even if the step is then refused.
+
+    `item` may hold the text from before an edit: its deliverables are then the ones that count.
+    """
+    if caller.session is None or item.is_run or item.is_closed:
+        return
+    with item.project.lock():
+        if not item.file.exists():
+            raise files.Changed(item.file)
+        require_free(item, caller)
+        before = ledger.read(item)
+        book = ledger.taken_up(item, ledger.begun(item, before) if begin else before)
+        if book != before:
+            ledger.save(item, book)
+    remember(item, caller.session)
+
+
+def recall(project: Project, session: str, rows: list[index.Row]) -> None:
+    """Rebuild the session's list from the WORK.md files."""
+    for row in rows:
+        if row.session == session:
+            remember(store.load(project, row), session)

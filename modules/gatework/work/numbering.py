@@ -1,0 +1,53 @@
+"""Handing out IDs that were never used before."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from gatework.config.project import Project
+from gatework.support import files, worktrees
+from gatework.work import evidence, ids, index
+
+
+def _folders(work: Path) -> Iterator[str]:
+    for place in (work / "active", work / "archive"):
+        with contextlib.suppress(OSError):
+            yield from os.listdir(place)
+
+
+def _in_git_history(project: Project) -> list[str]:
+    """Folders that were ever committed, on any branch: a deleted item's ID stays taken."""
+    from gatework.support.git import Git
+
+    options = ("--all", "--format=", "--name-only", "--no-renames", "--diff-filter=A")
+    paths = Git(project.root).ask("log", *options, "--", project.relative(project.work)) or ""
+    return [path.split("/")[-2] for path in paths.splitlines() if path.endswith("/WORK.md")]
+
+
+def allocate(project: Project, prefix: str, count: int = 1) -> list[str]:
+    """Take the next `count` IDs with that prefix, across all worktrees of this clone."""
+    with project.lock():
+        marks = [project.state_path("ids.json")]
+        if shared := worktrees.shared_folder(project.root):
+            marks.append(shared / "ids.json")
+        names = [*_folders(project.work)]
+        names += (name for row in index.items(project) for name in (row.id, *row.aliases))
+        saved = [evidence.read(mark) for mark in marks]
+        if saved[0] is None:
+            names += _in_git_history(project)
+        for sibling in worktrees.siblings(project.root):
+            names += _folders(sibling / project.relative(project.work))
+            saved.append(evidence.read(sibling / project.relative(marks[0])))
+        names += (name for found in saved if found for name in found["highest"])
+        highest = {prefix: 0}
+        for other, number in filter(None, map(ids.numbered, names)):
+            highest[other] = max(highest.get(other, 0), number)
+        first = highest[prefix] + 1
+        highest[prefix] += count
+        text = evidence.render({"highest": [f"{name}-{n}" for name, n in highest.items()]})
+        for mark in marks:
+            files.write(mark, text, sync=False)
+        return [f"{prefix}-{number:03}" for number in range(first, first + count)]

@@ -1,0 +1,78 @@
+"""Records: Markdown files under `records/` that are never changed, only superseded."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gatework.config.project import Project
+from gatework.support import clock, files, frontmatter, prose
+from gatework.support.errors import BadFile
+from gatework.support.hashing import fingerprint
+from gatework.support.yaml_render import as_read
+
+FOLDERS = {
+    "capability": "capabilities",
+    "decision": "decisions",
+    "entity": "entities",
+    "memory": "memories",
+}
+
+
+class Record(NamedTuple):
+    id: str
+    kind: str
+    name: str
+    path: str
+    meta: dict[str, Any]
+    body: str
+
+    @property
+    def is_intact(self) -> bool:
+        """Whether it still says what it said when it was written, formatting aside."""
+        return self.meta.get("seal") == _seal(self.meta, self.body)
+
+
+def _seal(meta: dict[str, Any], body: str) -> str:
+    from gatework.support.markdown import Outline
+
+    values = {key: value for key, value in as_read(meta).items() if key != "seal"}
+    return fingerprint([values, Outline(body).meaning()])
+
+
+def path_of(project: Project, kind: str, name: str) -> str:
+    return project.relative(project.records / FOLDERS[kind] / f"{name}.md")
+
+
+def next_version(name: str) -> str:
+    """CAP-F-003 gives CAP-F-003-v2, and that gives CAP-F-003-v3."""
+    match = re.fullmatch(r"(.+)-v([0-9]+)", name)
+    return f"{match[1]}-v{int(match[2]) + 1}" if match else f"{name}-v2"
+
+
+def render(name: str, kind: str, title: str, fields: dict[str, Any], body: str) -> str:
+    """The text of a new record. `body` is Markdown: pass users' words through `prose`."""
+    meta = {"id": name, "kind": kind, "name": prose.one_line(title), "created": clock.now()}
+    meta |= fields
+    body = body.strip() + "\n"
+    return frontmatter.render(meta | {"seal": _seal(meta, body)}, body)
+
+
+def read(project: Project, file: Path) -> Record:
+    path = project.relative(file)
+    meta, parts = frontmatter.read(files.read_text(file, path), path)
+    for key in ("id", "kind", "name"):
+        if not isinstance(meta.get(key), str):
+            raise BadFile(path, 1, f"the frontmatter has no '{key}'")
+    return Record(meta["id"], meta["kind"], meta["name"], path, meta, parts.body)
+
+
+def memory(
+    project: Project, about: str, title: str, body: str, fields: dict[str, Any] | None = None
+) -> tuple[str, dict[str, str | None]]:
+    """The ID and file of a new memory, MEM-<about>. It supersedes any earlier one."""
+    name, meta = f"MEM-{about}", {"source": about} | (fields or {})
+    while (project.root / path_of(project, "memory", name)).exists():
+        meta["supersedes"], name = name, next_version(name)
+    return name, {path_of(project, "memory", name): render(name, "memory", title, meta, body)}
