@@ -1,0 +1,105 @@
+"""What a check or an effect is given."""
+
+from __future__ import annotations
+
+import enum
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gatework.config.model import Config
+from gatework.support.errors import Refused
+from gatework.work import ledger
+from gatework.work.evidence import Json
+from gatework.work.item import Item
+from gatework.work.sessions import Caller
+
+if TYPE_CHECKING:
+    from gatework.checks.result import Result
+    from gatework.work.changes import Changes
+    from gatework.work.tree import Tree
+
+# Wraps slow work, so that a door can show what is running.
+Busy = Callable[[str], AbstractContextManager[object]]
+
+
+class Mode(enum.IntEnum):
+    """How much an evaluation may do. Each mode may do all that the one before it may."""
+
+    HOOK = 0  # read files
+    LOOK = 1  # also accept a command's earlier pass on the same code
+    CHECK = 2  # also run commands
+    ACT = 3  # also run prepare_command, write requests and start runs
+
+
+class Context:
+    def __init__(
+        self,
+        item: Item,
+        caller: Caller,
+        mode: Mode,
+        config: Config,
+        evaluate: Callable[[Context, str], Result],
+    ) -> None:
+        self.item, self.caller, self.mode = item, caller, mode
+        self.project = item.project
+        self.config = config  # for a run, the definition that it started with
+        self.gate = ""  # the name of the gate under evaluation
+        self.argument: str | None = None  # of the proof under evaluation
+        self.others_pass = False
+        self.sign_off = False
+        self.closing = False
+        self.busy: Busy = nullcontext
+        self.started = time.monotonic()
+        self._evaluate = evaluate
+        self._tree: Tree | None = None
+        self._prepared = mode < Mode.ACT
+
+    def evaluate(self, gate: str) -> Result:
+        """Another gate's result."""
+        return self._evaluate(self, gate)
+
+    @cached_property
+    def ledger(self) -> Json:
+        return ledger.read(self.item)
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        """A run's inputs."""
+        found = self.item.meta.get("inputs")
+        return found if isinstance(found, dict) else {}
+
+    def prepare(self) -> None:
+        """Run prepare_command, once, so that evidence is about formatted code."""
+        script = self.config.settings.get("prepare_command")
+        if script and not self._prepared:
+            from gatework.support import shell
+
+            with self.busy("prepare_command"):
+                finished = shell.run(script, self.project.root, 600)
+            if finished.code != 0:
+                message = "\n".join(["prepare_command failed:", *finished.tail()])
+                raise Refused("prepare-failed", message, "Mend what it reports.")
+            self.code_changed()
+        self._prepared = True
+
+    def tree(self) -> Tree:
+        """The code as it stands."""
+        from gatework.work import tree
+
+        self.prepare()
+        self._tree = self._tree or tree.read(self.project)
+        return self._tree
+
+    def code_changed(self) -> None:
+        self._tree = None
+        self.__dict__.pop("changes", None)
+
+    @cached_property
+    def changes(self) -> Changes | None:
+        """What changed since work began; None outside git."""
+        from gatework.work import changes
+
+        return changes.since(self.project, self.ledger.get("began"))

@@ -1,0 +1,54 @@
+"""Checks that make a whole run one step of another cycle, which sees only its outcome."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gatework.checks import ChildRun, Context, Result, check
+from gatework.checks.asking import worded
+from gatework.config.catalog import CycleName, GateName
+from gatework.work import index, store
+from gatework.work.item import Item
+
+
+def children(ctx: Context, gate: str) -> list[Item]:
+    """The runs that a gate of this item started, oldest first."""
+    rows = (r for r in index.runs(ctx.project) if r.run and r.run["parent"] == ctx.item.id)
+    found = [store.load(ctx.project, row) for row in rows]
+    own = [run for run in found if str(run.meta["parent_key"]).rpartition("@")[0] == gate]
+    return sorted(own, key=lambda run: int(run.meta["parent_key"].rpartition("@")[2]))
+
+
+def child_outcome(ctx: Context, cycle: str, inputs: dict[str, str], accept: list[str]) -> Result:
+    """Wait for a run of `cycle`. Each visit to the phase has its own. No `accept`: any outcome."""
+    key = f"{ctx.gate}@{len(ctx.item.history)}"
+    run = next((r for r in children(ctx, ctx.gate) if r.meta["parent_key"] == key), None)
+    if run and run.is_closed:
+        said = f"{run.id} ended as {run.meta.get('outcome')}"
+        passed = not accept or run.meta.get("outcome") in accept
+        return Result.ok(said, by=run.id) if passed else Result.fail(said)
+    if not ctx.others_pass:
+        return Result.later()
+    waits = Result.pending(f"waits for {run.id if run else f'a run of {cycle}'}")
+    return waits._replace(child=ChildRun(cycle, inputs, key))
+
+
+@check
+def nested_run(
+    ctx: Context,
+    *,
+    cycle: CycleName,
+    inputs: dict[str, Any] | None = None,
+    outcome: list[str] | None = None,
+) -> Result:
+    """A run of `cycle` has finished, with one of these outcomes if any are named."""
+    values = {key: worded(ctx, str(value)) for key, value in (inputs or {}).items()}
+    return child_outcome(ctx, cycle, values, outcome or [])
+
+
+@check
+def outcome_is(ctx: Context, *, of: GateName, equals: list[str]) -> Result:
+    """The latest run that another gate started ended with one of these outcomes."""
+    found = children(ctx, of)
+    outcome = found[-1].meta.get("outcome") if found and found[-1].is_closed else None
+    return Result.ok() if outcome in equals else Result.fail(f"the outcome of {of} is {outcome}")

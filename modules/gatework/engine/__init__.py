@@ -1,0 +1,1 @@
+"""The executor: it evaluates gates and returns transitions, and writes no item."""

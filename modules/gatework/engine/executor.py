@@ -1,0 +1,148 @@
+"""Moving through a cycle. It knows no cycle, phase or gate by name, and writes nothing."""
+
+from __future__ import annotations
+
+from gatework.checks import Context, Mode
+from gatework.checks.result import FAIL
+from gatework.config.model import Cycle, Phase
+from gatework.engine import routing
+from gatework.engine.gates import Report, evaluate
+from gatework.engine.moves import (
+    BLOCKED,
+    FINISHED,
+    WORKING,
+    Decision,
+    Event,
+    Transition,
+    Visit,
+    stopped,
+)
+from gatework.support.errors import GateworkError
+from gatework.work.item import ABANDONED, COMPLETE
+
+
+def entering(ctx: Context, visits: list[Visit]) -> Transition:
+    rule = ctx.config.nodes.get(visits[-1].cycle.node or "", {}).get("begins_work", False)
+    return Transition(visits, begins_work=rule is True or bool(rule and routing.applies(ctx, rule)))
+
+
+def require_fitting(ctx: Context, cycle: Cycle) -> None:
+    if (cycle.node is None) != ctx.item.is_run:
+        raise GateworkError(
+            "wrong-cycle",
+            f"The cycle {cycle.name} " + ("is about one item." if cycle.node else "has no node."),
+            f"gatework start ID --cycle {cycle.name}"
+            if cycle.node
+            else f"gatework run {cycle.name}",
+        )
+
+
+def begin(ctx: Context, cycle: Cycle) -> Decision:
+    """Enter a cycle at its first phase. A run's entry gates passed before it was saved."""
+    require_fitting(ctx, cycle)
+    report = evaluate(ctx, [] if ctx.item.is_run else cycle.entry_gates)
+    if not report.passed:
+        return stopped(report)
+    return _go_to(ctx, cycle, routing.first_from(ctx, cycle, 0), [], routes=False)
+
+
+def finish_run(ctx: Context, outcome: str, visits: list[Visit]) -> Transition:
+    status = ABANDONED if outcome == ABANDONED else COMPLETE
+    return Transition(visits, record={"status": status, "outcome": outcome})
+
+
+def _go_to(
+    ctx: Context, cycle: Cycle, phase: Phase | None, gates: list[str], *, routes: bool = True
+) -> Decision:
+    """Pass `gates` and enter `phase`. None, or a chain phase, completes the cycle."""
+    completes = phase is None or phase.kind == "chain"
+    if cycle.completion_gate and (completes or (phase and phase.kind == "end" and cycle.node)):
+        gates = [*gates, cycle.completion_gate]
+    report = evaluate(ctx, gates + (phase.entry_gates if phase else []))
+    if not report.passed:
+        return stopped(report)
+    visits = [Visit(cycle, phase)] if phase else []
+    if ctx.item.is_run and (completes or (phase and phase.kind == "end")):
+        outcome = phase.outcome if phase and phase.outcome else "completed"
+        return Decision(FINISHED, report, finish_run(ctx, outcome, visits))
+    if completes and routes:
+        return _chain(ctx, cycle, visits, report)
+    return Decision(WORKING, report, entering(ctx, visits) if visits else None)
+
+
+def _chain(ctx: Context, cycle: Cycle, visits: list[Visit], report: Report) -> Decision:
+    resting = Transition(visits) if visits else None
+    following = routing.route(ctx, cycle.chain)
+    if following is None:
+        note = f"The cycle {cycle.name} is complete, and no route applies: await_operator."
+        return Decision(FINISHED, report, resting, notes=[note])
+    begun = begin(ctx, following)
+    if begun.transition is None:
+        return begun._replace(transition=resting)
+    joined = begun.transition._replace(enter=[*visits, *begun.transition.enter])
+    return Decision(WORKING, report, joined)
+
+
+def _failures(ctx: Context, at: Visit) -> int:
+    """How often the phase has failed since it last passed, or since a person reset the count."""
+    count = 0
+    for entry in reversed(ctx.item.history):
+        if (entry.get("cycle"), entry.get("phase")) == (at.cycle.name, at.phase.name):
+            if entry.get("exited") and not entry.get("failed"):
+                break
+            count += bool(entry.get("failed"))
+        if entry.get("reset"):
+            break
+    return count
+
+
+def _on_fail(ctx: Context, at: Visit, report: Report, target: str) -> Decision:
+    failed = ", ".join(ln.name for ln in report.lines if ln.blocking and ln.found.result == FAIL)
+    limit = ctx.config.thresholds["circuit_breaker"]
+    if _failures(ctx, at) + 1 >= limit:
+        note = f"Circuit breaker: {at.phase.name} failed {limit} times."
+        if ctx.item.is_run:
+            ending = finish_run(ctx, BLOCKED, [])._replace(remarks={"failed": failed})
+            return Decision(FINISHED, report, ending, notes=[note])
+        remarks = {"failed": failed, "blocked": "circuit breaker"}
+        return Decision(BLOCKED, report, Transition(remarks=remarks), notes=[note])
+    start = at.cycle.phases.index(at.cycle.phase(target))
+    moved = _go_to(ctx, at.cycle, routing.first_from(ctx, at.cycle, start), [])
+    if moved.transition is None:
+        return moved
+    transition = moved.transition._replace(remarks={"failed": failed})
+    if ctx.item.is_run:
+        return moved._replace(report=report, transition=transition)
+    return Decision(BLOCKED, report, transition, notes=[f"{at.phase.name} failed."])
+
+
+def _waits(ctx: Context, event: Event, phase: Phase) -> bool:
+    """Whether only an `advance` of its own may end the phase."""
+    if ctx.mode < Mode.ACT:
+        return not phase.exit_gates
+    return event.follows and not (phase.exit_gates or phase.effects or phase.kind)
+
+
+def leave(ctx: Context, event: Event, at: Visit) -> Decision:
+    """Leave the phase if its gates allow.
+
+    `advance` moves an item one phase. An edit moves it, and any step moves a run, as far as
+    gates pass.
+    """
+    if _waits(ctx, event, at.phase):
+        return Decision(WORKING)
+    report = Report() if at.phase.kind == "chain" else evaluate(ctx, at.phase.exit_gates)
+    if report.result == FAIL and at.phase.on_fail and ctx.mode is Mode.ACT:
+        decision = _on_fail(ctx, at, report, at.phase.on_fail)
+    elif not report.passed:
+        just_arrived = report.result == FAIL and event.follows
+        return Decision(WORKING, report) if just_arrived else stopped(report)
+    elif at.phase.kind in ("chain", "end"):
+        decision = _chain(ctx, at.cycle, [], report)
+    else:
+        decision = _go_to(ctx, at.cycle, routing.after(ctx, at.cycle, at.phase), [])
+        seen = {line.name for line in report.lines}
+        lines = [*report.lines, *(ln for ln in decision.report.lines if ln.name not in seen)]
+        decision = decision._replace(report=decision.report._replace(lines=lines))
+    onward = ctx.item.is_run or ctx.mode < Mode.ACT
+    return decision._replace(goes_on=onward and decision.state == WORKING)

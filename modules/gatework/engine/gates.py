@@ -1,0 +1,184 @@
+"""Evaluating gates: all, any, not, when, blocking, and the checks at their leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from gatework.checks import Context, Mode, Result, registry
+from gatework.checks.result import FAIL, PASS, PENDING
+from gatework.config.catalog import GATE_KEYS
+from gatework.config.model import Config, Table
+from gatework.support import files
+from gatework.support.errors import GateworkError
+from gatework.work import evidence
+from gatework.work.item import Item
+from gatework.work.sessions import Caller
+
+DEFINITION = f"{evidence.FOLDER}/definition.json"
+_CRASH = "crash"  # `not` must not turn a check that could not decide into a pass
+_LATER = "later"
+_WORST_FIRST = (FAIL, PENDING, _LATER, PASS)
+_BEST_FIRST = (PASS, PENDING, _LATER, FAIL)
+
+
+class Line(NamedTuple):
+    """One check's result, under the name of its gate."""
+
+    name: str
+    found: Result
+    blocking: bool = True
+
+    def to_json(self) -> evidence.Json:
+        details = [text for text in (self.found.summary, *self.found.details) if text]
+        values = {"name": self.name, "result": self.found.result, "details": details}
+        return values if self.blocking else values | {"blocking": False}
+
+
+class Report(NamedTuple):
+    result: str = PASS
+    lines: Sequence[Line] = ()
+    message: str = ""  # of the first gate that failed and has one
+
+    @property
+    def passed(self) -> bool:
+        return self.result == PASS
+
+    def to_json(self) -> evidence.Json:
+        checks = [line.to_json() for line in self.lines]
+        return {"result": self.result, "checks": checks, "message": self.message}
+
+    @property
+    def waiting_on(self) -> Result | None:
+        """The first check that is pending on something other than its fellows."""
+        found = (line.found for line in self.lines if line.blocking)
+        return next((one for one in found if one.result == PENDING and not one.deferred), None)
+
+
+def config_of(item: Item) -> Config:
+    """A run keeps the definition that it started with."""
+    config = item.project.config
+    frozen = evidence.read(item.folder / DEFINITION) if item.is_run else None
+    if frozen is None:
+        return config
+    tables = {key: getattr(config, key) | table for key, table in frozen["config"].items()}
+    return config._replace(**tables)
+
+
+def context(item: Item, caller: Caller, mode: Mode) -> Context:
+    return Context(item, caller, mode, config_of(item), _as_result)
+
+
+def _as_result(ctx: Context, gate: str) -> Result:
+    """For a check that builds on another gate."""
+    outer = ctx.gate
+    report = _Evaluation(ctx).gate(gate)
+    ctx.gate = outer
+    if len(report.lines) == 1 and report.lines[0].blocking:
+        return report.lines[0].found
+    return _folded(report.result, "", report.lines)
+
+
+def _folded(result: str, summary: str, lines: Sequence[Line]) -> Result:
+    """Several checks as one."""
+    details = [f"{line.name}: {text}" for line in lines for text in line.to_json()["details"]]
+    waiting = Report(lines=lines).waiting_on if result == PENDING else None
+    found = waiting or Result(PENDING if result == _LATER else result, deferred=result == _LATER)
+    return found._replace(summary=summary, details=details)
+
+
+class _Evaluation:
+    def __init__(self, ctx: Context) -> None:
+        self.ctx = ctx
+        self.named: dict[str, Report] = {}
+        self.checked: dict[int, Result] = {}
+
+    def all(self, gates: Iterable[str | Table], name: str = "") -> Report:
+        reports = [self.gate(gate, name) for gate in gates]
+        lines = {id(line.found): line for report in reports for line in report.lines}
+        return Report(
+            min((report.result for report in reports), key=_WORST_FIRST.index, default=PASS),
+            list(lines.values()),
+            next((report.message for report in reports if report.message), ""),
+        )
+
+    def gate(self, gate: str | Table, inside: str = "") -> Report:
+        if not isinstance(gate, str):
+            return self.table(gate, f"{inside}.{gate['check']}" if "check" in gate else inside)
+        if gate not in self.named:
+            self.named[gate] = self.table(self.ctx.config.gate(gate), gate)
+        return self.named[gate]
+
+    def table(self, gate: Table, name: str) -> Report:
+        if "when" in gate and not (condition := self.gate(gate["when"], name)).passed:
+            return Report() if condition.result == FAIL else condition
+        if "check" in gate:
+            found = self.check(gate, name)
+            report = Report(_LATER if found.deferred else found.result, [Line(name, found)])
+        elif "all" in gate:
+            report = self.all(gate["all"], name)
+        else:
+            report = self.any(gate["any"], name) if "any" in gate else self.opposite(gate, name)
+        if not gate.get("blocking", True):
+            return Report(PASS, [line._replace(blocking=False) for line in report.lines])
+        if report.result == FAIL and "message" in gate:
+            return report._replace(message=gate["message"])
+        return report
+
+    def any(self, gates: list[str | Table], name: str) -> Report:
+        reports = []
+        for gate in gates:
+            reports.append(self.gate(gate, name))
+            if reports[-1].passed:
+                by = ", ".join(line.found.by or line.name for line in reports[-1].lines)
+                return Report(PASS, [Line(name, Result.ok(by=by))])
+        result = min((report.result for report in reports), key=_BEST_FIRST.index)
+        lines = [line for report in reports for line in report.lines]
+        return Report(result, [Line(name, _folded(result, "one of these must pass", lines))])
+
+    def opposite(self, gate: Table, name: str) -> Report:
+        inner = self.gate(gate["not"], name)
+        if inner.result not in (PASS, FAIL) or any(ln.found.by == _CRASH for ln in inner.lines):
+            return inner
+        what = gate["not"] if isinstance(gate["not"], str) else "the gate inside it"
+        found = Result.fail(f"{what} passes, and must not") if inner.passed else Result.ok()
+        return Report(found.result, [Line(name, found)])
+
+    def check(self, gate: Table, name: str) -> Result:
+        ctx, found = self.ctx, self.checked.get(id(gate))
+        if found is None or (found.deferred and ctx.others_pass):
+            ctx.gate = name
+            options = {key: value for key, value in gate.items() if key not in GATE_KEYS}
+            found = self.checked[id(gate)] = call(ctx, "check", gate["check"], options)
+            if found.result == PENDING and gate.get("blocking", True):
+                ctx.others_pass = False  # Ask one thing at a time.
+        return found
+
+
+def call(ctx: Context, kind: str, name: str, options: Table) -> Result:
+    """A check that crashes fails."""
+    try:
+        found = registry.find(ctx.config, kind, name)(ctx, **options)
+        if isinstance(found, Result) and found.result in (PASS, FAIL, PENDING):
+            return found
+        cause = f"the check returned {found!r:.80}, not a Result"
+    except files.Changed:
+        raise
+    except GateworkError as error:
+        cause = error.message
+    except (Exception, SystemExit) as error:
+        cause = f"the check crashed: {type(error).__name__}: {error}"
+    summary, *details = cause.splitlines()
+    return Result.fail(summary, details)._replace(by=_CRASH)
+
+
+def evaluate(ctx: Context, gates: Iterable[str], *, asking: bool = True) -> Report:
+    """Every gate's result. Checks that ask someone get their turn once all the others pass."""
+    gates, evaluation = list(gates), _Evaluation(ctx)
+    report = evaluation.all(gates)
+    if report.result == _LATER and asking:
+        evaluation.named.clear()
+        ctx.others_pass = True
+        report = evaluation.all(gates)
+        ctx.others_pass = False
+    return report._replace(result=PENDING) if report.result == _LATER else report

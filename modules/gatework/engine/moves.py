@@ -1,0 +1,63 @@
+"""What goes into the executor, and what comes out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple
+
+from gatework.checks.context import Busy
+from gatework.checks.result import FAIL
+from gatework.config.model import Cycle, Phase
+from gatework.engine.gates import Report
+from gatework.work.evidence import Json
+from gatework.work.sessions import Caller
+
+WORKING, WAITING, BLOCKED, FINISHED = "working", "waiting", "blocked", "finished"
+
+
+class Event(NamedTuple):
+    """`kind` is start, advance, edit, claim, back, pause, close, abandon or reopen."""
+
+    kind: str
+    caller: Caller
+    cycle: str | None = None  # start
+    take: bool = False  # start
+    phase: str = ""  # back
+    reason: str = ""  # back, pause, abandon
+    observe: str | None = None  # close
+    sign_off: bool = False  # close
+    busy: Busy = nullcontext
+    follows: bool = False  # it continues a step that has already moved the item
+
+
+class Visit(NamedTuple):
+    cycle: Cycle
+    phase: Phase
+
+
+class Transition(NamedTuple):
+    """A change for the writer to make. The open entry ends up claimed by the caller."""
+
+    enter: Sequence[Visit] = ()
+    remarks: Mapping[str, Any] = {}  # for the history entry that is open now
+    why: Mapping[str, Any] = {}  # for the first entry that is entered
+    begins_work: bool = False
+    release: bool = False  # nobody holds it afterwards
+    record: Json | None = None  # the closing record: it closes the item, or ends the run
+    archive: bool = False
+    reopen: bool = False
+    forget: Sequence[str] = ()  # keys to drop from the ledger
+
+
+class Decision(NamedTuple):
+    state: str
+    report: Report = Report()
+    transition: Transition | None = None
+    goes_on: bool = False  # the executor should be asked again
+    notes: Sequence[str] = ()
+
+
+def stopped(report: Report, transition: Transition | None = None) -> Decision:
+    """The decision when a gate did not pass."""
+    return Decision(BLOCKED if report.result == FAIL else WAITING, report, transition)
