@@ -1,0 +1,1 @@
+"""Hooks for Claude Code, and the single writer that every door calls."""

@@ -1,0 +1,121 @@
+"""Around a Bash call: notice owned keys and evidence that the command changed, and say so."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from pathlib import Path
+
+from gatework.config.project import Project
+from gatework.hooks import concern, shell_words
+from gatework.hooks.protocol import Call, Reply
+from gatework.support.errors import BadFile
+from gatework.support.hashing import fingerprint
+from gatework.work import claims, evidence, ids, index, ledger, sessions, tampering
+from gatework.work.evidence import Json
+from gatework.work.item import Item
+
+_GIT_VERBS = {
+    *("checkout", "switch", "restore", "reset", "stash", "clean", "pull", "merge", "rebase"),
+    *("cherry-pick", "revert", "am", "bisect"),
+}
+_MOST_WATCHED = 200
+
+
+def _snapshot(item: Item) -> Json:
+    return {
+        "folder": item.project.relative(item.folder),
+        "owned": fingerprint(item.owned),
+        "closed": item.is_closed,
+        "ledger": evidence.read(item.folder / evidence.LEDGER),
+        "signs": [message for _, message in tampering.signs(item)],
+    }
+
+
+def _named_items(call: Call) -> list[Path]:
+    """The items that the command could reach: those it names, or all open ones for a wildcard."""
+    project, command = call.project, call.text("tool_input", "command")
+    here = Path(call.text("cwd"))
+    words = (project.relative(project.work), "WORK.md", "evidence", "active/", "archive")
+    if not any(word in command for word in words) and not here.is_relative_to(project.work):
+        return []
+    keys = set(map(ids.key, re.findall(r"[A-Za-z][A-Za-z0-9]*-[0-9]+", f"{here.name} {command}")))
+    rows = index.items(project)
+    named = [row for row in rows if row.key in keys] or [r for r in rows if not r.is_closed]
+    return [(project.root / row.path).parent for row in named[-_MOST_WATCHED:]]
+
+
+def _items(project: Project, folders: list[Path]) -> list[Item]:
+    """Each item, also if its folder went to the archive or came back."""
+    found = {}
+    for folder in folders:
+        for place in (folder, project.archive / folder.name, project.active / folder.name):
+            with contextlib.suppress(BadFile):
+                found[place] = Item(project, place)
+                break
+    return list(found.values())
+
+
+def _is_gits_doing(call: Call, item: Item) -> bool:
+    from gatework.support.git import Git
+
+    commands = list(shell_words.commands(call.text("tool_input", "command")))
+    by_git = [words for words in commands if words[0] == "git" and _GIT_VERBS & set(words)]
+    others = " ".join(word for words in commands if words[0] != "git" for word in words)
+    if by_git and "WORK.md" not in others and "evidence" not in others:
+        return True
+    committed = Git(call.project.root).ask("show", f"HEAD:./{item.path}")
+    with contextlib.suppress(BadFile):
+        same = Item(call.project, item.folder, f"{committed}\n").owned == item.owned
+        return same and not evidence.broken(item.folder) and "evidence" not in others
+    return False
+
+
+def _what_changed(call: Call, item: Item, before: Json | None) -> list[str]:
+    project, now = call.project, _snapshot(item)
+    found = [sign for sign in now["signs"] if not before or sign not in before["signs"]]
+    ours = now["owned"] == sessions.last_written(project, item.id)
+    if before and not (item.is_closed and item.closing_record):
+        if before["ledger"] and not (item.folder / evidence.LEDGER).exists():
+            found.append("lost its evidence/work.json, which is now put back")
+        if not found and before["owned"] != now["owned"] and not ours:
+            found.append("had its status or history changed")
+        if not found and item.is_archived and before["folder"] != now["folder"]:
+            found.append("was moved to the archive")
+    if not found or _is_gits_doing(call, item):
+        return []
+    if before and not before["closed"] and now["ledger"] is None:
+        with project.lock():  # With a ledger and no closing record, it does not count as closed.
+            ledger.save(item, before["ledger"] or {"agent": True})
+    return found
+
+
+def _warning(item: Item, changes: list[str]) -> str:
+    astray = item.is_archived or item.written_status != item.status
+    undo = f"Run `gatework reopen {item.id}`" if astray else "Put it back as it was"
+    return (
+        f"gatework: after that command, {item.id} {'; '.join(changes)}. That is gatework's to do."
+        + ("" if item.is_closed else " The item does not count as closed.")
+        + f" {undo}; it closes only through `gatework close-work {item.id}`."
+    )
+
+
+def handle(call: Call) -> Reply | None:
+    project, warnings = call.project, []
+    state = sessions.read(project, call.session) or {"items": []}
+    known = state.get("shell", {})
+    folders = [project.root / folder for folder in state["items"]] + _named_items(call)
+    if call.event != "PreToolUse":
+        folders += (project.root / before["folder"] for before in known.values())
+        for item in _items(project, folders):
+            if changes := _what_changed(call, item, known.get(item.id)):
+                warnings.append(_warning(item.reread(), changes))
+                if not item.is_run:
+                    claims.remember(item, call.session)
+        folders = []
+    with sessions.editing(project, call.session) as state:
+        folders += (project.root / folder for folder in state["items"])
+        state["watch"] = concern.watch(str(project.root), state["items"])
+        state["shell"] = {item.id: _snapshot(item) for item in _items(project, folders)}
+    said = "\n".join(warnings)
+    return Reply(context=said, message=said) if warnings else None
