@@ -1,0 +1,1 @@
+"""Putting gatework into a project, keeping it current, and taking it out."""
