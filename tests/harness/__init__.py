@@ -1,0 +1,1 @@
+"""Scratch projects, and the real programs that the tests drive in them."""

@@ -1,0 +1,270 @@
+"""A scratch git project, driven through the real `gatework` and `gatework-hook`."""
+
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from harness.outside import REPOSITORY
+
+BIN = Path(sysconfig.get_path("scripts"))
+GIT_IDENTITY = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))
+}
+
+
+@dataclass
+class Ran:
+    exit_code: int
+    out: str
+    err: str
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def check(self, name):
+        """One check of a step's or a `check`'s JSON."""
+        return next(found for found in self.json["checks"] if found["name"] == name)
+
+
+class Project:
+    def __init__(self, root):
+        self.root = Path(root)
+        self.root.mkdir(parents=True, exist_ok=True)
+        inherited = ("CLAUDE", "GIT_", "GATEWORK_", "BASH_DEFAULT")
+        self.env = {
+            key: value for key, value in os.environ.items() if not key.startswith(inherited)
+        }
+        self.env |= GIT_IDENTITY | {
+            "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GATEWORK_DEBUG": "1",
+        }
+        self.sessions = []
+
+    @classmethod
+    def create(cls, root, *, git=True, commit=True):
+        """A project with the shipped config. It has no hooks until `gatework init`."""
+        project = cls(root)
+        shutil.copytree(REPOSITORY / "config", project.root / "config")
+        project.write("src/app.py", "print('hello')\n")
+        if git:
+            project.git("init", "--quiet", "--initial-branch=main")
+        if git and commit:
+            project.commit("Start")
+        return project
+
+    def execute(self, *command, cwd=".", env=None, stdin=b""):
+        done = subprocess.run(
+            [str(word) for word in command],
+            cwd=self.root / cwd,
+            env=self.env | (env or {}),
+            input=stdin,
+            capture_output=True,
+            timeout=300,
+        )
+        ran = Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
+        assert "Traceback (most recent call last)" not in ran.err, ran.err
+        return ran
+
+    def run(self, *args, **options):
+        return self.execute(BIN / "gatework", *args, **options)
+
+    def ok(self, *args, **options):
+        ran = self.run(*args, **options)
+        assert ran.exit_code == 0, ran.text
+        return ran
+
+    def json(self, *args, **options):
+        """The JSON of a command, whatever its exit code."""
+        return self.run(*args, "--json", **options).json
+
+    def git(self, *args, cwd="."):
+        ran = self.execute("git", *args, cwd=cwd)
+        assert ran.exit_code == 0, ran.text
+        return ran.out.strip()
+
+    def commit(self, message="Work"):
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message", message)
+
+    def write(self, path, content):
+        target = self.root / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content.encode() if isinstance(content, str) else content)
+        return target
+
+    def read(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def replace(self, path, old, new):
+        assert old in self.read(path), f"{old!r} is not in {path}"
+        self.write(path, self.read(path).replace(old, new, 1))
+
+    def configure(self, file="gatework", **keys):
+        """Set keys in a config file. A mapping is merged into the one that is there."""
+        values = yaml.safe_load(self.read(f"config/{file}.yaml"))
+        for key, value in keys.items():
+            merge = isinstance(value, dict) and isinstance(values.get(key), dict)
+            values[key] = values[key] | value if merge else value
+        self.write(f"config/{file}.yaml", yaml.safe_dump(values, sort_keys=False))
+
+    def add_cycle(self, name, phases, gates=None, **keys):
+        """A cycle in the implement node that chains to close-work, unless `keys` say otherwise."""
+        usual = {"node": "implement", "chain": {"routes": [{"cycle": "close-work"}]}}
+        self.configure("cycle-definitions", cycles={name: usual | {"phases": phases} | keys})
+        self.configure("gates", gates=gates or {})
+
+    def new(self, *options, title="Greet the user", boxes=("It greets",)):
+        """Create an item and return its ID."""
+        deliverables = [word for box in boxes for word in ("-d", box)]
+        return self.ok("new", title, *deliverables, *options, "--json").json["id"]
+
+    def finished(self, *options, **details):
+        """An item with every box ticked by a person."""
+        name = self.new(*options, **details)
+        self.ok("tick", name, *range(1, len(details.get("boxes", "1")) + 1))
+        return name
+
+    def folder(self, name):
+        """The item's or run's folder, from the root, wherever it is now."""
+        (found,) = self.root.glob(f"docs/work/*/{name}")
+        return found.relative_to(self.root).as_posix()
+
+    def path(self, name):
+        return f"{self.folder(name)}/WORK.md"
+
+    def meta(self, name):
+        """The frontmatter, as an ordinary YAML parser reads it."""
+        return yaml.safe_load(self.read(self.path(name)).split("\n---")[0])
+
+    def phase(self, name):
+        return self.meta(name)["node_history"][-1].get("phase")
+
+    def is_closed(self, name):
+        return name not in [item["id"] for item in self.json("list")["items"]]
+
+    def record(self, name):
+        return json.loads(self.read(f"{self.folder(name)}/evidence/closing.json"))
+
+    def session(self, *, start=True):
+        """A Claude Code session, played by sending its payloads to the real hook."""
+        self.sessions.append(Session(self))
+        if start:
+            self.sessions[-1].hook("SessionStart", source="startup")
+        return self.sessions[-1]
+
+    def close(self):
+        for session in self.sessions:
+            session.kill()
+
+
+@dataclass
+class Answer:
+    """What the hook printed."""
+
+    raw: str
+
+    def __post_init__(self):
+        self.json = json.loads(self.raw or "{}")
+        self.own = self.json.get("hookSpecificOutput", {})
+        self.context = self.own.get("additionalContext", "")
+        self.message = self.json.get("systemMessage", "")
+        self.decision = self.own.get("permissionDecision") or self.json.get("decision")
+        self.reason = self.own.get("permissionDecisionReason") or self.json.get("reason", "")
+
+
+class Session:
+    def __init__(self, project):
+        self.project, self.id = project, str(uuid.uuid4())
+        self.process = subprocess.Popen(["sleep", "600"])  # Stands for the client's process.
+
+    @property
+    def env(self):
+        return {"CLAUDE_CODE_SESSION_ID": self.id, "CLAUDE_PID": str(self.process.pid)}
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def hook(self, event, **fields):
+        payload = {"session_id": self.id, "cwd": str(self.project.root), "hook_event_name": event}
+        data = json.dumps(payload | fields, ensure_ascii=False).encode()
+        ran = self.project.execute(BIN / "gatework-hook", stdin=data, env=self.env)
+        assert (ran.exit_code, ran.err) == (0, "")
+        return Answer(ran.out)
+
+    def run(self, *args, **options):
+        return self.project.run(*args, env=self.env | options.pop("env", {}), **options)
+
+    def ok(self, *args, **options):
+        return self.project.ok(*args, env=self.env, **options)
+
+    def json(self, *args):
+        return self.run(*args, "--json").json
+
+    def _tool(self, name, given, act):
+        """The PreToolUse answer if that refuses; else do it, and the PostToolUse answer."""
+        before = self.hook("PreToolUse", tool_name=name, tool_input=given)
+        if before.decision:
+            return before
+        return self.hook("PostToolUse", tool_name=name, tool_input=given, tool_response=act())
+
+    def _file_tool(self, name, path, given, change):
+        file = self.project.root / path
+
+        def act():
+            original = self.project.read(path) if file.exists() else None
+            change()
+            return {"originalFile": original}
+
+        return self._tool(name, {"file_path": str(file)} | given, act)
+
+    def write(self, path, content):
+        given = {"content": content}
+        return self._file_tool("Write", path, given, lambda: self.project.write(path, content))
+
+    def edit(self, path, old, new):
+        given = {"old_string": old, "new_string": new}
+        return self._file_tool("Edit", path, given, lambda: self.project.replace(path, old, new))
+
+    def bash(self, command):
+        def act():
+            return {"stdout": self.project.execute("bash", "-c", command, env=self.env).out}
+
+        return self._tool("Bash", {"command": command}, act)
+
+    def stop(self, message, **fields):
+        return self.hook("Stop", last_assistant_message=message, **fields)
+
+    def review(self, message, prompt="Review it."):
+        """Launch the reviewer and have it end with `message`. Returns the last hook's answer."""
+        kind = "anti-pattern-checker"
+        given = {"subagent_type": kind, "prompt": prompt}
+        launch = self.hook("PreToolUse", tool_name="Agent", tool_input=given)
+        if launch.decision:
+            return launch
+        agent = {"agent_id": uuid.uuid4().hex, "agent_type": kind}
+        self.hook("SubagentStart", **agent)
+        return self.hook("SubagentStop", last_assistant_message=message, **agent)
+
+
+def verdict(*met, passed=None):
+    """A reviewer's last message, for deliverables that are or are not met."""
+    met = met or (True,)
+    entries = [{"n": n, "met": ok, "evidence": "src/app.py:1"} for n, ok in enumerate(met, 1)]
+    passed = all(met) if passed is None else passed
+    return json.dumps({"passed": passed, "reason": "I read it.", "deliverables": entries})
