@@ -44,7 +44,7 @@ class Project:
     def __init__(self, root):
         self.root = Path(root)
         self.root.mkdir(parents=True, exist_ok=True)
-        inherited = ("CLAUDE", "GIT_", "GATEWORK_", "BASH_DEFAULT")
+        inherited = ("CLAUDE", "GIT_", "GATEWORK_", "BASH_DEFAULT", "PYTHON")
         self.env = {
             key: value for key, value in os.environ.items() if not key.startswith(inherited)
         }
