@@ -1,0 +1,41 @@
+"""What Claude Code is told to run, for which events and matchers."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from gatework.config.model import Table
+
+PROGRAM = "gatework-hook"
+HOW_TO_INSTALL = "In a clone of gatework, run: pipx install ."
+
+
+def command(event: str, *, plugin: bool = False) -> str:
+    """Shell builtins, then `exec`: no second process, and no exit code 2 to lock the tools."""
+    if event == "SessionStart":
+        hint = f"{PROGRAM} is not on PATH, so gatework checks nothing here. {HOW_TO_INSTALL}"
+        otherwise = f"echo '{json.dumps({'systemMessage': hint})}'"
+    else:
+        otherwise = f"echo 'No {PROGRAM} on PATH. {HOW_TO_INSTALL}' >&2"
+    return f"command -v {PROGRAM} >/dev/null && exec {PROGRAM}{' --plugin' * plugin}; {otherwise}"
+
+
+def _union(matchers: list[str]) -> str:
+    """Empty for everything. It may match too much: the hook tries each matcher again."""
+    # The client reads JavaScript's expressions, which lack most of Python's `(?…)` and `\A`.
+    if any(matcher in ("", "*") or re.search(r"\(\?|\\[AZ]", matcher) for matcher in matchers):
+        return ""
+    parts = (m.split("|") if re.fullmatch(r"[\w|]+", m) else [m] for m in matchers)
+    return "|".join(dict.fromkeys(part for some in parts for part in some))
+
+
+def entries(handlers: dict[str, list[Table]], *, plugin: bool = False) -> dict[str, Table]:
+    """One entry for each event that has an enabled handler."""
+    found = {}
+    for event, enabled in handlers.items():
+        if enabled:
+            matcher = _union([handler.get("matcher", "") for handler in enabled])
+            hooks = [{"type": "command", "command": command(event, plugin=plugin)}]
+            found[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": hooks}
+    return found

@@ -1,0 +1,62 @@
+"""The `close-work` recipe in the project's justfile."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from gatework.install import appended
+from gatework.install.plan import Plan
+from gatework.support import files
+
+_DEFINED = re.compile(
+    r"^\ufeff?(?:(?:alias|mod\??)\s+close-work|@?close-work(?!\s*:=))(?![\w-])", re.M
+)
+_IMPORT = re.compile(r"""^import\??\s+['"](.+?)['"]""", re.MULTILINE)
+_OTHER_SHELL = re.compile(r"^\ufeff?set\s+(windows-)?(power)?shell\b", re.MULTILINE)
+
+
+def _recipe(text: str) -> str:
+    """The attribute, unlike `set positional-arguments`, leaves the other recipes as they run."""
+    indent = "\t" if "\n\t" in text else "    "
+    # "$@" needs a POSIX shell, whichever one the justfile sets.
+    start = f"#!/usr/bin/env sh\n{indent}" if _OTHER_SHELL.search(text) else "@"
+    return (
+        "\n" * bool(text.strip()) + "# Close a work item, if its gates pass\n"
+        "[no-exit-message]\n[positional-arguments]\nclose-work ID *FLAGS:\n"
+        f'{indent}{start}gatework close-work "$@"'
+    )
+
+
+def _defines(root: Path, path: Path, text: str, seen: set[Path]) -> bool:
+    """A second recipe of the same name, even in an import, would break the whole justfile."""
+    if _DEFINED.search(text):
+        return True
+    for name in _IMPORT.findall(text):
+        other = Path(os.path.realpath(path.parent / name))
+        if other not in seen and other.is_relative_to(root) and other.is_file():
+            seen.add(other)
+            if _defines(root, other, files.read_text(other, name), seen):
+                return True
+    return False
+
+
+def sync(plan: Plan, *, wanted: bool = True) -> None:
+    there = (n for n in sorted(os.listdir(plan.root)) if n.lower() in ("justfile", ".justfile"))
+    name, record = next(there, "justfile"), plan.manifest
+    for earlier in [n for n in record.lines if n.lower().endswith("justfile") and n != name]:
+        record.lines[name] = record.lines.pop(earlier)  # The user renamed the file.
+        if earlier in record.before:
+            record.before[name] = record.before.pop(earlier)
+    if not plan.is_ours_to_touch(name):
+        return
+    added, text = record.lines.get(name, []), plan.read(name) or ""
+    theirs = appended.without(text, added)
+    if _defines(plan.root, plan.root / name, theirs, set()):
+        if wanted or added:
+            plan.kept[name] = "its close-work recipe is the project's own"
+        wanted = False
+    recipe = _recipe(theirs)
+    current = [old for old in added if old.strip() == recipe.strip() and appended.holds(text, old)]
+    appended.sync(plan, name, (current or [recipe]) if wanted else [])
