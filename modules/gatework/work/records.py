@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import re
+import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
-from gatework.support import clock, files, frontmatter, prose
-from gatework.support.errors import BadFile
+from gatework.support import cache, clock, files, frontmatter, prose
+from gatework.support.errors import BadFile, Problem
 from gatework.support.hashing import fingerprint
 from gatework.support.yaml_render import as_read
+from gatework.work import ids, index
 
 FOLDERS = {
     "capability": "capabilities",
@@ -18,6 +22,7 @@ FOLDERS = {
     "entity": "entities",
     "memory": "memories",
 }
+RATIONALE = "## Rationale"
 
 
 class Record(NamedTuple):
@@ -32,6 +37,18 @@ class Record(NamedTuple):
     def is_intact(self) -> bool:
         """Whether it still says what it said when it was written, formatting aside."""
         return self.meta.get("seal") == _seal(self.meta, self.body)
+
+    @property
+    def description(self) -> str:
+        return self._halves[0].strip()
+
+    @property
+    def rationale(self) -> str:
+        return "".join(self._halves[1:]).strip()
+
+    @property
+    def _halves(self) -> list[str]:
+        return re.split(rf"(?m)^{RATIONALE}[ \t]*$", self.body.replace("\r\n", "\n"), maxsplit=1)
 
 
 def _seal(meta: dict[str, Any], body: str) -> str:
@@ -65,7 +82,46 @@ def read(project: Project, file: Path) -> Record:
     for key in ("id", "kind", "name"):
         if not isinstance(meta.get(key), str):
             raise BadFile(path, 1, f"the frontmatter has no '{key}'")
+    if meta["kind"] not in FOLDERS:
+        raise BadFile(path, 1, f"'kind' must be one of: {', '.join(FOLDERS)}")
+    if not ids.is_id(meta["id"]):
+        raise BadFile(path, 1, f"'{meta['id'][:40]}' is no ID")
     return Record(meta["id"], meta["kind"], meta["name"], path, meta, parts.body)
+
+
+def _of_kind(project: Project, kind: str, problems: list[Problem]) -> list[Record]:
+    """Only files whose signature changed are parsed again."""
+    folder, began = project.records / FOLDERS[kind], time.time_ns()
+    cached = cache.load(str(project.root), FOLDERS[kind])
+    known = cached if isinstance(cached, dict) else {}
+    found, kept = [], {}
+    for file in os.scandir(folder) if folder.is_dir() else ():
+        if not file.name.lower().endswith(".md") or file.name.startswith("."):
+            continue
+        stat = file.stat(follow_symlinks=False)
+        signature = (stat.st_ctime_ns, hash((stat.st_mtime_ns, stat.st_size, stat.st_ino)))
+        entry = known.get(file.path)
+        if not entry or entry[0] != signature:
+            try:
+                if file.is_symlink():
+                    raise BadFile(project.relative(file.path), 1, "a symbolic link is not read")
+                entry = (signature, tuple(read(project, Path(file.path))))
+            except BadFile as error:
+                problems.append(error.problem)
+                continue
+        found.append(Record._make(entry[1]))
+        if index._settled(signature, began):
+            kept[file.path] = entry
+    if kept != known:
+        cache.save(str(project.root), FOLDERS[kind], kept)
+    return sorted(found, key=lambda record: (ids.order(record.id), record.path))
+
+
+def scan(project: Project, kinds: Iterable[str] = FOLDERS) -> tuple[list[Record], list[Problem]]:
+    """Every record of those kinds, superseded ones too, and the files that cannot be read."""
+    problems: list[Problem] = []
+    found = [record for kind in kinds for record in _of_kind(project, kind, problems)]
+    return found, sorted(problems)
 
 
 def memory(

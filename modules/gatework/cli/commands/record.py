@@ -1,0 +1,117 @@
+"""`gatework record`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from gatework.cli import common, output
+from gatework.cli.output import Output
+from gatework.engine.opening import open_project
+from gatework.product import chains, recording, review, stories
+from gatework.support import prose
+from gatework.work import ids, records
+from gatework.work.evidence import Json
+
+_FIELDS = [
+    click.option("--name", required=True, metavar="TEXT", help="What it is, in a few words."),
+    click.option("--description", default="", metavar="TEXT", help="What it is, in full."),
+    click.option("--rationale", default="", metavar="TEXT", help="Why."),
+    click.option("--serves", multiple=True, metavar="CAP", help="For a decision. Repeatable."),
+    click.option(
+        "--entity", "entities", multiple=True, metavar="ENT", help="For a decision. Repeatable."
+    ),
+]
+
+
+def _fields(function: Callable[..., Output]) -> Callable[..., Output]:
+    for option in reversed(_FIELDS):
+        function = option(function)
+    return function
+
+
+@common.command("add")
+@click.argument("kind", type=click.Choice(chains.KINDS, case_sensitive=False))
+@_fields
+@click.option(
+    "--subtype", default="", help="A capability is functional, non_functional or operational."
+)
+def add(**fields: Any) -> Output:
+    """Add a capability, a decision or an entity."""
+    record, _ = recording.by_hand(open_project(), recording.Draft(**fields))
+    values = {"id": record.id, "path": record.path}
+    return Output(values, [f"Added {record.id}: {record.path}"], "gatework diff")
+
+
+@common.command("supersede")
+@click.argument(
+    "old",
+    metavar="ID",
+    shell_complete=common.completing(lambda p: [r.id for r in chains.load(p).current()]),
+)
+@_fields
+def supersede(old: str, **fields: Any) -> Output:
+    """Write a new version, and label the stories it affects.
+
+    Whatever is not given stays as it was, links included.
+    """
+    project = open_project()
+    found = chains.load(project).find(old)
+    draft = recording.Draft(found.kind, supersedes=found.id, **fields)
+    record, affected = recording.by_hand(project, draft)
+    values = {"id": record.id, "path": record.path, "supersedes": found.id}
+    return Output(
+        values | {"affected_stories": [story.id for story in affected]},
+        [f"{record.id} supersedes {found.id}: {record.path}", review.said(affected)],
+        "gatework superseded" if affected else "gatework diff",
+    )
+
+
+def _cells(record: Json) -> list[str]:
+    state = "superseded" if record["superseded_by"] else "current"
+    chain = f"  ({' → '.join(record['chain'])})" if len(record["chain"]) > 1 else ""
+    return [record["id"], state, record["source"] or "", prose.clip(record["name"], 80) + chain]
+
+
+@common.command("list")
+@click.option(
+    "--kind",
+    type=click.Choice(list(records.FOLDERS), case_sensitive=False),
+    help="Only this kind. Memories are listed only when asked for.",
+)
+@click.option("--current", is_flag=True, help="Leave out superseded versions.")
+def list_(kind: str | None, current: bool) -> Output:
+    """List the records, each with its source and its versions."""
+    project = open_project()
+    known = chains.load(project, records.FOLDERS if kind == "memory" else chains.KINDS)
+    referring = defaultdict(list)
+    for record in known.records:
+        for name in (name for key in chains.LINKS for name in chains.linked(record, key)):
+            referring[ids.key(name)].append(record.id)
+    for story in stories.load(project):
+        for _, key in story.traces():
+            referring[key].append(story.id)
+    listed: list[Json] = [
+        {"kind": record.kind, "subtype": None, "serves": [], "entities": [], "supersedes": None}
+        | known.brief(record)
+        | {key: next(iter(chains.linked(record, key)), None) for key in ("source", "run")}
+        | {
+            "path": record.path,
+            "superseded_by": (newer := known.successors.get(ids.key(record.id))) and newer.id,
+            "chain": known.chain(record),
+            "referenced_by": referring[ids.key(record.id)],
+        }
+        for record in (known.current() if current else known.records)
+        if kind in (None, record.kind)
+    ]
+    lines = list(output.table(["ID", "STATE", "SOURCE", "NAME"], map(_cells, listed)))
+    lines = [*(lines or ["No records."]), *(f"! {problem}" for problem in known.problems)]
+    return Output({"records": listed, "problems": [p._asdict() for p in known.problems]}, lines)
+
+
+main = click.Group(
+    "record", [add, supersede, list_], help="Add, supersede and list product records."
+)

@@ -1,0 +1,73 @@
+"""Stories that rest on a superseded record: labelling them, and the ways out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from gatework.config.project import Project
+from gatework.product import chains, diff, stories
+from gatework.product.chains import Chains
+from gatework.product.stories import NEEDS_REVIEW, RETIRED, TRACES, Story
+from gatework.support import prose
+from gatework.work import ids, journal
+from gatework.work.evidence import Json
+from gatework.work.records import Record
+
+
+def marked(known: Chains, found: list[Story]) -> list[Story]:
+    """The stories that must gain or lose the label, as they then are."""
+    paths = {story.path for story in diff.affected(known, found)}
+    return [
+        story.relabelled(add=[NEEDS_REVIEW])
+        if story.path in paths
+        else story.relabelled(drop=[NEEDS_REVIEW])
+        for story in found
+        if (story.path in paths) != story.has(NEEDS_REVIEW)
+    ]
+
+
+def affected_by(known: Chains, new: Iterable[Record], found: list[Story]) -> list[Story]:
+    older = {ids.key(name) for record in new for name in known.chain(record)[:-1]}
+    return [s for s in diff.affected(known, found) if older.intersection(diff.outdated(known, s))]
+
+
+def said(affected: list[Story]) -> str:
+    if not affected:
+        return "No story is affected."
+    count = prose.count(len(affected), "story", "stories")
+    return f"{count} affected, labelled {NEEDS_REVIEW}: {prose.some([s.id for s in affected], 10)}"
+
+
+def to_json(known: Chains, story: Story) -> Json:
+    moves = {known.spelled(key): known.latest(key) for key in diff.outdated(known, story)}
+    values = {"id": story.id, "title": story.title, "state": story.state, "path": story.path}
+    return values | {"superseded": moves}
+
+
+def relinked(known: Chains, story: Story) -> Story:
+    """With each trace label on the newest version."""
+
+    def moved(label: str) -> str:
+        verb, key = stories.split(label)
+        return (
+            f"{verb}:{known.latest(key)}" if verb in TRACES and key in known.successors else label
+        )
+
+    return story._replace(labels=tuple(map(moved, story.labels))).relabelled(drop=[NEEDS_REVIEW])
+
+
+def retired(story: Story) -> Story:
+    return story.relabelled(add=[RETIRED], drop=[NEEDS_REVIEW, stories.NEEDS_APPROVAL])
+
+
+def save(project: Project, changed: list[Story]) -> None:
+    if changed:
+        journal.commit(project, journal.Batch(stories.saved(project, changed), {}, {}))
+
+
+def check(project: Project) -> list[Json]:
+    """Label every affected story, and return them."""
+    with project.lock():
+        known, found = chains.load(project), stories.load(project)
+        save(project, marked(known, found))
+    return [to_json(known, story) for story in diff.affected(known, found)]
