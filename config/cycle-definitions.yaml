@@ -135,3 +135,37 @@ cycles:
       - name: MEMORY
         effects: [remember]
       - name: CHAIN            # names the next ready item, by the routes of `start`
+
+  # Cycles with no node are runs: `gatework run NAME`. A run goes on through every phase whose
+  # gates pass, and ends at a phase with an `outcome`, or after its last.
+
+  checkpoint:
+    description: Save where the work stands, for a later session.
+    skill: checkpoint
+    phases:
+      - name: SCAFFOLD         # templates/CHECKPOINT.md, with the items, phases and git changes
+        effects: [scaffold_checkpoint]
+      - name: FILL
+        exit_gates: [checkpoint_written]
+      - name: VERIFY
+        effects: [{effect: fill_checkpoint, answer: checkpoint_written}]
+        exit_gates: [checkpoint_complete]
+      - name: CAPTURE          # "Learned" becomes a memory; the items link to the checkpoint
+        effects: [capture_checkpoint]
+      - name: COMMIT           # its own files only; drop the effect to commit by hand
+        effects: [{effect: commit_checkpoint, subject: "Checkpoint {{number}}"}]
+        outcome: completed
+
+  observation-triage:
+    description: Turn what was noticed along the way into items and memories.
+    skill: triage
+    phases:
+      - name: SCAN
+        effects: [{effect: scan_observations, most: 25}]
+      - name: TRIAGE
+        when: observations_found
+        exit_gates: [observations_triaged]
+      - name: PROMOTE
+        when: observations_found
+        effects: [{effect: promote_observations, answer: observations_triaged}]
+        outcome: completed

@@ -47,3 +47,49 @@ gates:
   is_investigation: {check: field, key: id, matches: "INV-*"}
   has_plan: {check: file_exists, path: plans/PLAN.md}
   needs_discovery: {check: field, key: labels, matches: needs-discovery}
+
+  # Checkpoints. The request has a field for each placeholder in templates/CHECKPOINT.md.
+  checkpoint_written:
+    check: checkpoint_written
+    prompt: Write what the scaffold cannot know, for a reader who has seen none of this work.
+  checkpoint_complete:
+    all:
+      - checkpoint_filled
+      - {check: section_filled, path: CHECKPOINT.md, section: Summary, when: checkpoint_filled}
+      - {check: section_filled, path: CHECKPOINT.md, section: Next, when: checkpoint_filled}
+    message: The checkpoint is not filled in
+  checkpoint_filled: {check: file_filled, path: CHECKPOINT.md}
+
+  # Triage. Categories and priorities become labels, and are yours to change; the actions are fixed.
+  observations_found: {check: observations_found}
+  observations_triaged:
+    check: answered
+    kind: triage
+    prompt: Decide on each observation, by its number.
+    context: [observations]
+    rule: each_observation_decided
+    schema:
+      type: object
+      required: [decisions]
+      additionalProperties: false
+      properties:
+        decisions:
+          type: array
+          items:
+            type: object
+            required: ["n", category, priority, action]
+            additionalProperties: false
+            properties:
+              "n": {type: integer}
+              category: {enum: [bug, gap, debt, insight, question, noise]}
+              priority: {enum: [high, medium, low]}
+              action:
+                enum: [work, investigation, memory, dismiss]
+                description: "work: the fix is known; investigation: the cause is not; memory: only worth knowing"
+              title: {type: string, maxLength: 200, description: Needed for work and investigation}
+              deliverables:
+                type: array
+                description: Checkable results; the title if none is given
+                maxItems: 20
+                items: {type: string, pattern: '\S', maxLength: 500}
+              reason: {type: string, maxLength: 2000}
