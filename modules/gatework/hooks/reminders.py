@@ -1,19 +1,57 @@
-"""UserPromptSubmit: the reminders of thresholds.yaml, each once in a session."""
+"""The reminders of thresholds.yaml. Each comes once, and again after it cleared or a compaction."""
 
 from __future__ import annotations
 
+from gatework.engine import notices
+from gatework.hooks import context_use
 from gatework.hooks.protocol import Call, Reply
 from gatework.work import claims, index, links, sessions
 
 
-def handle(call: Call) -> Reply:
+def _context(call: Call, state: sessions.State) -> dict[str, str]:
+    limits = call.project.config.thresholds
+    used = context_use.percent(state, call.payload, limits["context_window"])
+    if used is None:  # Not knowing clears nothing.
+        return {context_use.KEY: ""} if context_use.KEY in state.get("reminded", []) else {}
+    if not 0 < limits["context_percent"] <= used:
+        return {}
+    said = f"{min(used, 100):.0f}% of the context is used. To save what a later session needs:"
+    return {context_use.KEY: f"{said} gatework run checkpoint"}
+
+
+def _work(call: Call) -> dict[str, str]:
     due = {
-        f"stale {item.id}": f"gatework: {item.id} has not moved for {days} days."
+        f"stale {item.id}": f"{item.id} has not moved for {days} days."
         for item in claims.held(call.project, call.session)
         if (days := links.stale_days(call.project, index.summarise(item)))
     }
+    triage = notices.triage_due(call.project)
+    return due | ({"observations": triage} if triage else {})
+
+
+def _afresh(call: Call) -> None:
+    """The status line's figure is from before this start, and compaction drops what we said."""
     with sessions.editing(call.project, call.session) as state:
-        fresh = [key for key in due if key not in state.get("reminded", [])]
-        if fresh:
-            state["reminded"] = [*state.get("reminded", []), *fresh]
-    return Reply("\n".join(due[key] for key in fresh))
+        state.pop(context_use.KEY, None)
+        if call.text("source") == "compact":
+            state.pop("reminded", None)
+
+
+def handle(call: Call) -> Reply | None:
+    if call.event == "SessionStart":
+        _afresh(call)
+        return None
+    known = sessions.read(call.project, call.session) or {}
+    governed = bool(known.get("items") or known.get("worked"))
+    at_prompt = call.event == "UserPromptSubmit"
+    if call.text("agent_id") or not (governed or at_prompt):
+        return None
+    # Between prompts only the context is looked at: it alone cannot wait.
+    due = _context(call, known) | (_work(call) if governed and at_prompt else {})
+    with sessions.editing(call.project, call.session) as state:
+        given = state.get("reminded", [])
+        unexamined = [] if at_prompt else [key for key in given if key != context_use.KEY]
+        state["reminded"] = sorted([*unexamined, *due])
+    text = "\n".join(f"gatework: {line}" for key, line in due.items() if line and key not in given)
+    # An agent that never took up an item is left alone; its user may still want to know.
+    return Reply(context=text) if governed else Reply(message=text)
