@@ -23,14 +23,20 @@ def is_linked(top: Path) -> bool:
     return (git_folder(top) / "commondir").is_file()
 
 
-def shared_folder(root: Path) -> Path | None:
-    """A folder that all worktrees of this clone see; None if the clone has only one."""
+def clone_folder(root: Path) -> Path | None:
+    """gatework's folder inside git's, which all worktrees of this clone see; None outside git."""
     top = repository_top(str(root))
     if top is None:
         return None
     folder = git_folder(Path(top))
     common = _follow(folder / "commondir") if is_linked(Path(top)) else folder
-    return common / "gatework" if (common / "worktrees").is_dir() else None
+    return common / "gatework"
+
+
+def shared_folder(root: Path) -> Path | None:
+    """The clone's folder, if the clone has several worktrees."""
+    folder = clone_folder(root)
+    return folder if folder and (folder.parent / "worktrees").is_dir() else None
 
 
 def siblings(root: Path) -> list[Path]:

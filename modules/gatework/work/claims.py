@@ -6,7 +6,7 @@ import contextlib
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.support import files, worktrees
+from gatework.support import files, prose, worktrees
 from gatework.support.errors import BadFile, Refused
 from gatework.work import index, ledger, sessions, store
 from gatework.work.item import Item
@@ -34,17 +34,46 @@ def holder(item: Item) -> Holder | None:
     return None
 
 
+def refusal(item: Item, held_by: str, caller: Caller) -> Refused:
+    return Refused(
+        "claimed",
+        f"{item.id} is held by {held_by}.",
+        "Pick another item with `gatework ready`, or ask the user."
+        if caller.is_agent
+        else f"gatework start {item.id} --take",
+    )
+
+
 def require_free(item: Item, caller: Caller) -> None:
     """Refuse unless the item is the caller's, or nobody's."""
     found = holder(item)
     if found and found.session != caller.session:
-        raise Refused(
-            "claimed",
-            f"{item.id} is held by {found}.",
-            "Pick another item with `gatework ready`, or ask the user."
-            if caller.is_agent
-            else f"gatework start {item.id} --take",
-        )
+        raise refusal(item, str(found), caller)
+
+
+def advice(item: Item, caller: Caller) -> list[str]:
+    """A line for `start`, if another live session works in this checkout."""
+    project = item.project
+    others = [
+        other.id
+        for file in sorted(project.state.glob("sessions/*.json"))
+        if file.stem != caller.session and sessions.is_live(project, file.stem)
+        for other in _held_here(project, file.stem)
+        if other.id != item.id
+    ]
+    if not others:
+        return []
+    return [
+        f"Another live session works on {prose.some(others)} in this checkout, so its edits and "
+        "yours lapse each other's reviews and test runs. Use a worktree: "
+        f"git worktree add ../{item.id.lower()}"
+    ]
+
+
+def _held_here(project: Project, session: str) -> list[Item]:
+    with contextlib.suppress(sessions.Unreadable):
+        return [item for item in held(project, session) if item.session == session]
+    return []
 
 
 def held(project: Project, session: str) -> list[Item]:

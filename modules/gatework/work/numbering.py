@@ -27,8 +27,31 @@ def _in_git_history(project: Project) -> list[str]:
     return [path.split("/")[-2] for path in paths.splitlines() if path.endswith("/WORK.md")]
 
 
-def allocate(project: Project, prefix: str, count: int = 1) -> list[str]:
-    """Take the next `count` IDs with that prefix, across all worktrees of this clone."""
+def _reserved(project: Project, prefix: str, first: int, count: int) -> int:
+    """The first of `count` numbers, from `first` up, that no other clone has or will get."""
+    from gatework.work import reservations
+
+    def take(state: evidence.Json) -> int:
+        granted: int = max(first, state["highest"].get(prefix, 0) + 1)
+        state["highest"][prefix] = granted + count - 1
+        return granted
+
+    try:
+        return reservations.change(project, take)
+    except reservations.Unreachable as cause:
+        import logging  # With no handler set, a warning goes to stderr, whichever door called.
+
+        logging.getLogger("gatework").warning(
+            "Offline (%s): %s-%03d is reserved in this clone only.", cause, prefix, first
+        )
+        return first
+
+
+def allocate(project: Project, prefix: str, count: int = 1, *, thorough: bool = False) -> list[str]:
+    """Take the next `count` IDs with that prefix, across all worktrees of this clone.
+
+    With `team.reserve`, across all clones. `thorough` looks at every fetched branch again.
+    """
     with project.lock():
         marks = [project.state_path("ids.json")]
         if shared := worktrees.shared_folder(project.root):
@@ -36,7 +59,7 @@ def allocate(project: Project, prefix: str, count: int = 1) -> list[str]:
         names = [*_folders(project.work)]
         names += (name for row in index.items(project) for name in (row.id, *row.aliases))
         saved = [evidence.read(mark) for mark in marks]
-        if saved[0] is None:
+        if thorough or saved[0] is None:
             names += _in_git_history(project)
         for sibling in worktrees.siblings(project.root):
             names += _folders(sibling / project.relative(project.work))
@@ -46,7 +69,9 @@ def allocate(project: Project, prefix: str, count: int = 1) -> list[str]:
         for other, number in filter(None, map(ids.numbered, names)):
             highest[other] = max(highest.get(other, 0), number)
         first = highest[prefix] + 1
-        highest[prefix] += count
+        if count and project.config.settings["team"]["reserve"]:
+            first = _reserved(project, prefix, first, count)
+        highest[prefix] = first + count - 1
         text = evidence.render({"highest": [f"{name}-{n}" for name, n in highest.items()]})
         for mark in marks:
             files.write(mark, text, sync=False)
