@@ -12,12 +12,15 @@ from gatework.work import evidence, index, links, store, tampering
 from gatework.work.index import Row
 from gatework.work.item import COMPLETE
 
+ERROR, WARNING = "error", "warning"
+
 
 class Finding(NamedTuple):
     code: str
     id: str
     path: str
     message: str
+    severity: str = ERROR  # a warning does not fail the audit
 
 
 def _of_row(project: Project, row: Row, known: dict[str, Row]) -> Iterator[tuple[str, str]]:
