@@ -52,9 +52,14 @@ def ask(ctx: Context, summary: str, question: Callable[[], Question]) -> Result:
     return Result.pending(summary, request=waiting[-1] if waiting else None)
 
 
+def placeholders_of(ctx: Context) -> dict[str, str]:
+    """The values of {{id}}, {{title}}, {{product}} and a run's inputs."""
+    product = {"product": ctx.config.settings["paths"]["product"]}
+    return product | ctx.inputs | {"id": ctx.item.id, "title": ctx.item.title}
+
+
 def worded(ctx: Context, text: str) -> str:
-    """`text` with {{id}}, {{title}} and a run's inputs filled in."""
-    return fill(text, ctx.inputs | {"id": ctx.item.id, "title": ctx.item.title})
+    return fill(text, placeholders_of(ctx))
 
 
 @check

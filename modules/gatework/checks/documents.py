@@ -1,0 +1,128 @@
+"""Checks that require a document of another cycle, and checks on a document's text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from gatework.checks import Context, Mode, Result, check
+from gatework.checks.asking import worded
+from gatework.checks.files import PLACEHOLDER, placeholders
+from gatework.checks.result import FAIL, PENDING
+from gatework.checks.runs import child_outcome
+from gatework.config.catalog import Pattern
+from gatework.documents import shelf
+from gatework.documents.document import CYCLE, Document, place, recording, type_name
+from gatework.documents.inputs import expand
+from gatework.support import files, frontmatter
+from gatework.support.markdown import Outline
+
+
+@check
+def document(
+    ctx: Context,
+    *,
+    type: str,
+    path: str,
+    outcome: list[str] | None = None,
+    context: list[str] | None = None,
+    inputs: list[str] | None = None,
+    title: str = "",
+    brief: str = "",
+) -> Result:
+    """A document's own run has finished, with one of these outcomes if any are named.
+
+    `context` names context providers. They are evaluated for this item, and reach the requests.
+    """
+    values = {
+        "type": type_name(ctx.config, type),
+        "path": place(ctx.project, worded(ctx, path)),
+        "title": worded(ctx, title),
+        "brief": worded(ctx, brief),
+        "inputs": "\n".join(worded(ctx, pattern) for pattern in inputs or []),
+        "context": " ".join(context or []),
+    }
+    return child_outcome(ctx, CYCLE, {k: v for k, v in values.items() if v}, outcome or [])
+
+
+@check
+def document_may_start(ctx: Context) -> Result:
+    """The type is known, no other run has the path, and no file of the user's is there."""
+    doc = Document.of(ctx.item, ctx.config)
+    shelf.require_free(ctx.project, doc.path, again=True)
+    ctx.project.template(doc.spec["template"])
+    expand(ctx.project, doc.patterns)
+    return Result.ok()
+
+
+@check
+def document_needs(ctx: Context, *, step: str) -> Result:
+    """The document's type has not switched off this step: clarify, review or consent."""
+    doc = Document.of(ctx.item, ctx.config)
+    return Result.ok() if doc.spec.get(step, True) else Result.fail(f"{doc.type} has no {step}")
+
+
+def _gaps(doc: Document) -> Iterator[str]:
+    parts = frontmatter.split(doc.text())
+    outline = Outline(parts.body, parts.body_line)
+    if not outline.visible():
+        yield f"{doc.path} is empty" if doc.file.exists() else f"{doc.path} does not exist"
+    for title in doc.spec.get("sections", []):
+        found = outline.named(title)
+        if not found:
+            yield f"{doc.path} has no '## {title}' section"
+        elif not any(map(outline.visible, found)):
+            yield f"{doc.path}:{found[0].line}  '{title}' is empty"
+    for number, line in enumerate(parts.head.split("\n"), 1):
+        if PLACEHOLDER.search(line):
+            yield f"{doc.path}:{number}  {line.strip()[:80]}"
+    yield from placeholders(outline, doc.path)
+
+
+def _through_gates(ctx: Context, doc: Document) -> Result:
+    """The type's own gates. A command gets the document's path as its argument."""
+    ctx.argument = f"./{doc.path}"
+    try:
+        found = {gate: ctx.evaluate(gate) for gate in doc.spec.get("qa_gates", [])}
+    finally:
+        ctx.argument = None
+    failed = {gate: result for gate, result in found.items() if result.result == FAIL}
+    if not failed:
+        waiting = sorted(
+            (r for r in found.values() if r.result == PENDING), key=lambda r: r.deferred
+        )
+        return waiting[0] if waiting else Result.ok()
+    findings = [
+        f"{gate}: {text}"
+        for gate, result in failed.items()
+        for text in (ctx.config.gate(gate).get("message") or result.summary, *result.details)
+        if text
+    ]
+    return Result.fail("its QA gates fail", findings or list(failed))
+
+
+@check
+def document_sound(ctx: Context) -> Result:
+    """The required sections have text, no placeholder is left, and the type's QA gates pass."""
+    doc = Document.of(ctx.item, ctx.config)
+    found = Result.from_failures("it is not filled in", _gaps(doc))
+    found = found if found.result == FAIL else _through_gates(ctx, doc)
+    if found.result == FAIL and ctx.mode is Mode.ACT:  # For the request that asks to mend them.
+        findings = {"visit": len(ctx.item.history), "lines": list(found.details)}
+        with ctx.project.lock():
+            for path, text in recording(ctx.item, findings=findings).items():
+                files.write(ctx.project.root / path, text)
+    return found
+
+
+@check
+def document_matches(ctx: Context, *, pattern: Pattern, section: str = "") -> Result:
+    """The document's body, or one section of it, matches a regular expression."""
+    doc = Document.of(ctx.item, ctx.config)
+    text = frontmatter.split(doc.text()).body.replace("\r\n", "\n")
+    if section:
+        outline = Outline(text)
+        text = "".join(outline.source(s.content, s.end) for s in outline.named(section))
+    if re.search(pattern, text, re.MULTILINE):
+        return Result.ok()
+    return Result.fail(f"{section or doc.path} does not match '{pattern}'")

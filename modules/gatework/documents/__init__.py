@@ -1,0 +1,1 @@
+"""Documents that runs write, and what is known about each."""
