@@ -1,0 +1,1 @@
+"""Finding records, memories and items by their words, or by their meaning."""

@@ -1,0 +1,38 @@
+"""Telling, without reading it, whether a file is as it was when a cache was made."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from pathlib import Path
+
+from gatework.work.index import _settled
+
+# By the name of a file in its folder: a change time, and a hash of the rest of its signature.
+Stamps = dict[str, tuple[int, int]]
+
+
+def take(folder: Path, inner: str = "") -> Stamps:
+    """Stamps of the Markdown files in `folder`, or of the file `inner` in each of its folders."""
+    found, base = {}, f"{folder}{os.sep}"
+    with contextlib.suppress(OSError):
+        for child in os.listdir(folder):
+            if inner or (child[-3:].lower() == ".md" and child[0] != "."):
+                name = f"{child}/{inner}" if inner else child
+                try:
+                    stat = os.lstat(base + name)
+                except OSError:
+                    continue
+                found[name] = stat.st_ctime_ns, hash((stat.st_mtime_ns, stat.st_size, stat.st_ino))
+    return found
+
+
+class Clock:
+    """Started before stamps are taken, it says which of them a cache may keep."""
+
+    def __init__(self) -> None:
+        self.began = time.time_ns()
+
+    def trusts(self, stamp: tuple[int, int]) -> bool:
+        return _settled(stamp, self.began)
