@@ -1,0 +1,18 @@
+"""The real Backlog.md program, and tasks written as it writes them."""
+
+from harness import outside
+
+
+def backlog(project, *args):
+    """Run `backlog` in the project, and return what it printed."""
+    folder = outside.TOOLS / "backlog/node_modules/.bin"
+    ran = project.execute(outside.program("backlog", "run `./just tools`", folder), *args)
+    assert ran.exit_code == 0, ran.text
+    return ran.out
+
+
+def write_task(project, name, *, title="A task", status="To Do", more="", body="", to="tasks"):
+    text = f"---\nid: {name}\ntitle: {title}\nstatus: {status}\n{more}---\n{body}"
+    path = f"backlog/{to}/{name.lower()} - Task.md"
+    project.write(path, text)
+    return path
