@@ -12,7 +12,7 @@ import click
 
 import gatework
 from gatework.cli import output
-from gatework.support.errors import GateworkError, did_you_mean
+from gatework.support.errors import GateworkError, did_you_mean, explained
 
 _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
 _SECTIONS = {
@@ -65,21 +65,11 @@ def root() -> None:
 
 
 def _as_ours(error: Exception) -> GateworkError:
-    if isinstance(error, GateworkError):
-        return error
     if isinstance(error, click.ClickException):
         ctx = getattr(error, "ctx", None)
         path = ctx.command_path if ctx else "gatework"
         return GateworkError("usage", error.format_message(), f"{path} --help")
-    if isinstance(error, OSError):
-        cause = f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")
-        return GateworkError("io", cause, "Mend the cause and run the command again.")
-    if os.environ.get("GATEWORK_DEBUG"):
-        raise error
-    message = f"gatework failed: {type(error).__name__}: {error}"
-    return GateworkError(
-        "internal", message, "Run it with GATEWORK_DEBUG=1, and report what it prints."
-    )
+    return explained(error)
 
 
 def main() -> NoReturn:

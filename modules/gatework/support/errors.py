@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -40,6 +41,21 @@ class BadFile(GateworkError):
     def __init__(self, path: str, line: int, cause: str) -> None:
         self.problem = Problem(path, line, cause)
         super().__init__("unreadable", str(self.problem), f"Correct {path}.", [self.problem])
+
+
+def explained(error: Exception) -> GateworkError:
+    """Any error as one that a user can read. GATEWORK_DEBUG lets an unforeseen one through."""
+    if isinstance(error, GateworkError):
+        return error
+    if isinstance(error, OSError):
+        cause = f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+        return GateworkError("io", cause, "Mend the cause and run the command again.")
+    if os.environ.get("GATEWORK_DEBUG"):
+        raise error
+    message = f"gatework failed: {type(error).__name__}: {error}"
+    return GateworkError(
+        "internal", message, "Run it with GATEWORK_DEBUG=1, and report what it prints."
+    )
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

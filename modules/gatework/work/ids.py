@@ -6,7 +6,7 @@ import re
 
 _SHAPE = r"[A-Za-z][A-Za-z0-9]*(?:[-_.][A-Za-z0-9]+)*"
 _ID = re.compile(rf"{_SHAPE}|[0-9]+")
-_PORTAL = re.compile(rf"\[\[[ \t]*({_SHAPE})[ \t]*(?:[|#][^\]\n]{{0,200}})?\]\]")
+PORTAL = re.compile(rf"\[\[[ \t]*({_SHAPE})[ \t]*(?:[|#][^\]\n]{{0,200}})?\]\]")
 _PADDING = re.compile(r"(?<![0-9])0+(?=[0-9])")
 _NUMBERED = re.compile(r"([A-Za-z][A-Za-z0-9]*(?:-[A-Za-z]+)*)-([0-9]{1,12})(?![0-9])")
 
@@ -39,4 +39,4 @@ def order(text: str) -> str:
 
 def portals(text: str) -> list[str]:
     """The IDs written as [[ID]]."""
-    return list(dict.fromkeys(n.upper() for n in _PORTAL.findall(text) if "-" in n))
+    return list(dict.fromkeys(n.upper() for n in PORTAL.findall(text) if "-" in n))

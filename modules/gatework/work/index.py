@@ -124,14 +124,6 @@ def _signature(folder: str, with_evidence: bool) -> tuple[int, ...]:
     return found
 
 
-def _settled(signature: tuple[int, ...], began: int) -> bool:
-    """Whether a later edit must give another signature. One in the same clock tick might not."""
-    return all(
-        changed < began - (50_000_000 if changed % 1_000_000_000 else 2_000_000_000)
-        for changed in signature[::2]
-    )
-
-
 def scan(project: Project, places: list[Path], name: str, progress: Progress = iter) -> list[Row]:
     """A row for each folder in `places` that has a WORK.md, in the order of their IDs."""
     began, cached = time.time_ns(), cache.load(str(project.root), name)
@@ -163,7 +155,7 @@ def scan(project: Project, places: list[Path], name: str, progress: Progress = i
         except OSError:
             signature = (began,)
         rows.append(row)
-        if _settled(signature, began) and not row.is_broken:
+        if cache.settled(signature, began) and not row.is_broken:
             kept[folder], changed = (signature, with_evidence, tuple(row)), True
     if changed:
         cache.save(str(project.root), name, (scope, kept))

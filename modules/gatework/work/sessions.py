@@ -117,6 +117,10 @@ def note_written(project: Project, name: str, owned: str) -> None:
     files.write(project.state_path("written", name), owned, sync=False)
 
 
+def written_note(project: Project, name: str) -> Path:
+    return project.state / "written" / name
+
+
 def last_written(project: Project, name: str) -> str | None:
-    path = project.state / "written" / name
+    path = written_note(project, name)
     return path.read_text("utf-8", "replace") if path.is_file() else None
