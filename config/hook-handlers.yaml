@@ -13,6 +13,7 @@ events:
   SessionStart:
     - {handler: session_log, priority: 10}
     - {handler: recovery, priority: 20}          # the item, its phase and the next command
+    - {handler: reminders, priority: 30}         # after compaction, each may come again
 
   UserPromptSubmit:
     - {handler: person_commands, priority: 10}   # a typed /approve, /reject or /sign-off
@@ -26,6 +27,7 @@ events:
   PostToolUse:
     - {handler: writer, matcher: Edit|Write, priority: 10}   # advances the edited item
     - {handler: shell_watch, matcher: Bash, priority: 20}    # owned keys changed by a command
+    - {handler: reminders, matcher: Bash|Edit|Write, priority: 30}   # the context is filling up
     # - {name: lint, command: ./scripts/lint-hook, matcher: Edit|Write, timeout: 20}
 
   PostToolUseFailure:

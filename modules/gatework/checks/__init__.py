@@ -5,7 +5,13 @@ through the `gatework.checks` entry point group; here, `@check` in any module of
 """
 
 from gatework.checks.context import Context, Mode
-from gatework.checks.registry import answer_rule, check, closing_rule, context_provider
+from gatework.checks.registry import (
+    answer_rule,
+    check,
+    closing_rule,
+    context_provider,
+    starting_rule,
+)
 from gatework.checks.result import ChildRun, Result
 
 __all__ = [
@@ -17,4 +23,5 @@ __all__ = [
     "check",
     "closing_rule",
     "context_provider",
+    "starting_rule",
 ]

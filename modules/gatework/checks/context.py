@@ -61,6 +61,10 @@ class Context:
         """Another gate's result."""
         return self._evaluate(self, gate)
 
+    def about(self, item: Item) -> Context:
+        """The same view of another item, such as a nested run's parent."""
+        return Context(item, self.caller, min(self.mode, Mode.LOOK), self.config, self._evaluate)
+
     @cached_property
     def ledger(self) -> Json:
         return ledger.read(self.item)

@@ -40,7 +40,7 @@ def _in_patch(patch: str) -> Iterator[str]:
                 tests[path] = tests.get(path, 0) + (1 if added else -1)
             if added and re.search(_SKIP, text):
                 skipped[path] = True
-            if added and re.search(_STUB, text):
+            if added and re.search(_STUB, text) and not path.endswith(".md"):
                 stubs[path] = True
     for what, paths in (
         ("tests were skipped in", list(skipped)),

@@ -10,7 +10,7 @@ from gatework.config.model import Config
 from gatework.support.errors import GateworkError
 
 F = TypeVar("F", bound=Callable[..., Any])
-KINDS = ("check", "effect", "answer_rule", "closing_rule", "context_provider")
+KINDS = ("check", "effect", "answer_rule", "closing_rule", "starting_rule", "context_provider")
 
 
 def mark(kind: str) -> Callable[[F], F]:
@@ -29,6 +29,11 @@ def check(function: F) -> F:
 def closing_rule(function: F) -> F:
     """`(ctx) -> Result`. It runs at every close, whatever the config says."""
     return mark("closing_rule")(function)
+
+
+def starting_rule(function: F) -> F:
+    """`(ctx) -> Result`. It runs whenever an item enters a cycle, whatever the config says."""
+    return mark("starting_rule")(function)
 
 
 def answer_rule(function: F) -> F:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from gatework.work.requests import Request
 
 PASS, FAIL, PENDING = "pass", "fail", "pending"
+CRASH = "crash"  # as `by`: the check could not decide, so its failure must steer nothing
 
 
 class ChildRun(NamedTuple):

@@ -16,7 +16,7 @@ from gatework.support.errors import GateworkError, did_you_mean, explained
 
 _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
 _SECTIONS = {
-    "Items": "new edit list ready show status tick reword descope",
+    "Items": "new edit list ready show status tick reword descope renumber",
     "Cycles and closing": "start advance back pause check close-work sign-off abandon reopen",
     "Requests": "requests respond approve reject",
     "Runs and documents": "run runs doc elaborate",

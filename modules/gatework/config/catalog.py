@@ -7,6 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 # Annotate an option with one of these, and `config check` follows the name or path.
 GateName: TypeAlias = str
 CycleName: TypeAlias = str
+DocumentType: TypeAlias = str
+ProviderName: TypeAlias = str
+TemplateName: TypeAlias = str
 ItemPath: TypeAlias = str  # from the item's folder
 Pattern: TypeAlias = str  # a regular expression
 

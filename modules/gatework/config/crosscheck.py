@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from gatework.config import schemas
+from gatework.config import schemas, shipped
 from gatework.config.catalog import GATE_KEYS, Catalog
 from gatework.config.merged import Merged
+from gatework.support import layout
 from gatework.support.errors import GateworkError, did_you_mean
 from gatework.support.files import inside
 from gatework.support.yaml_read import MAX_DEPTH, KeyPath
@@ -36,6 +37,7 @@ class CrossCheck:
         self.parts: dict[str, list[tuple[KeyPath, str]]] = {}
 
     def run(self) -> None:
+        self.data.setdefault("documents", {})
         for name, gate in self.data["gates"].items():
             self.gate(gate, ("gates", name), self.parts.setdefault(name, []))
         self.loops()
@@ -46,6 +48,8 @@ class CrossCheck:
                 self.names("gate", node, ["begins_work"], ("nodes", name))
         self.names("cycle", self.data["routing"], ["quick", "close"], ("routing",))
         self.routes(self.data["routing"].get("start", {}), ("routing", "start"))
+        for name, document in self.data["documents"].items():
+            self.document(document, ("documents", name))
         self.handlers()
         for key, path in self.data["settings"]["paths"].items():
             self.path(path, ("settings", "paths", key), "")
@@ -99,6 +103,13 @@ class CrossCheck:
                         self.name("gate", value, place)
                     case "CycleName":
                         self.name("cycle", value, place)
+                    case "DocumentType":
+                        self.name("document", value, place)
+                    case "ProviderName":
+                        known = self.catalog["context_provider"]
+                        self.name("context provider", value, place, known)
+                    case "TemplateName":
+                        self.template(value, place)
                     case "Pattern":
                         self.pattern(value, place)
                     case "ItemPath":
@@ -171,6 +182,18 @@ class CrossCheck:
         for index, (place, phase) in enumerate(phases):
             if index not in reached:
                 self.report(place, f"nothing reaches the phase '{phase['name']}'")
+
+    def document(self, document: Table, at: KeyPath) -> None:
+        self.names("gate", document, ["qa_gates"], at)
+        for place, pattern in _each(document, "inputs", at):
+            self.path(pattern, place, "")
+        for place, name in _each(document, "template", at):
+            self.template(name, place)
+
+    def template(self, name: str, at: KeyPath) -> None:
+        own = self.root / (layout.config_folder(str(self.root)) or "config")
+        if not any(Path(folder, "templates", name).is_file() for folder in (own, shipped.CONFIG)):
+            self.report(at, f"there is no template '{name}' in templates/")
 
     def handlers(self) -> None:
         for event in self.data["events"]:

@@ -30,7 +30,7 @@ def validate(root: Path, folder: str | None, catalog: Catalog) -> tuple[Config, 
         merged.add(source, validate=source.text not in untouched)
     CrossCheck(merged, catalog, root).run()
     targets = {kind: {n: e.target for n, e in named.items()} for kind, named in catalog.items()}
-    data = {"documents": {}, "targets": targets, "fingerprints": merged.fingerprints}
+    data = {"targets": targets, "fingerprints": merged.fingerprints}
     return Config(**data | settle(merged.data)), sorted({*unread, *merged.problems})
 
 

@@ -22,6 +22,7 @@ class Change(NamedTuple):
     additions: Sequence[Addition] = ()
     fields: Mapping[str, Any] = {}  # this item's frontmatter, the owned keys aside
     archive: bool = False
+    abandon: Mapping[str, str] = {}  # other items, each with the reason; from `afterwards` only
     notes: Sequence[str] = ()  # for the user
 
 
@@ -33,7 +34,7 @@ def effect(function: F) -> F:
 def afterwards(function: F) -> F:
     """An effect that runs a command: after the transition, outside the lock, until it succeeds.
 
-    Only the notes of its Change are used.
+    Only `notes` and `abandon` of its Change are used.
     """
     function.__dict__["gatework_afterwards"] = True
     return effect(function)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gatework.checks import Context
-from gatework.config.catalog import ItemPath
+from gatework.config.catalog import ItemPath, TemplateName
 from gatework.effects import Addition, Change, effect
 from gatework.support import prose
 from gatework.support.errors import GateworkError
@@ -13,7 +13,7 @@ from gatework.work.create import fill
 
 
 @effect
-def scaffold(ctx: Context, *, template: str, path: ItemPath) -> Change | None:
+def scaffold(ctx: Context, *, template: TemplateName, path: ItemPath) -> Change | None:
     """Copy a template into the item's folder, unless the file is there."""
     target = inside(ctx.project.root, path, ctx.item.folder)
     if target.exists():

@@ -15,7 +15,15 @@ from gatework.checks.registry import KINDS
 from gatework.config.catalog import Catalog, Entry
 
 _TYPES = {"bool": "boolean", "int": "integer", "float": "number", "str": "string"}
-_NAMES = ("GateName", "CycleName", "ItemPath", "Pattern")
+_NAMES = (
+    "GateName",
+    "CycleName",
+    "DocumentType",
+    "ProviderName",
+    "TemplateName",
+    "ItemPath",
+    "Pattern",
+)
 
 
 def _schema(annotation: str) -> dict[str, Any]:

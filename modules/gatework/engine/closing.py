@@ -7,7 +7,7 @@ import re
 from gatework.checks import Context
 from gatework.checks.result import FAIL
 from gatework.engine import routing
-from gatework.engine.gates import Line, Report, call, evaluate
+from gatework.engine.gates import Report, broken_rules, evaluate
 from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit, stopped
 from gatework.support.errors import Refused
 from gatework.work import closing_record, ledger
@@ -44,8 +44,7 @@ def report(ctx: Context) -> Report:
 
 
 def _report(ctx: Context, gates: list[str]) -> Report:
-    rules = [Line(n, call(ctx, "closing_rule", n, {})) for n in ctx.config.targets["closing_rule"]]
-    broken = [line for line in rules if line.found.result == FAIL]
+    broken = broken_rules(ctx, "closing_rule")
     found = evaluate(ctx, gates, asking=not broken)
     said = {text for line in found.lines for text in line.found.details}
     unsaid = [line for line in broken if not said.intersection(line.found.details)]

@@ -6,7 +6,7 @@ from gatework.checks import Context, Mode
 from gatework.checks.result import FAIL
 from gatework.config.model import Cycle, Phase
 from gatework.engine import routing
-from gatework.engine.gates import Report, evaluate
+from gatework.engine.gates import Report, broken_rules, evaluate
 from gatework.engine.moves import (
     BLOCKED,
     FINISHED,
@@ -40,6 +40,8 @@ def require_fitting(ctx: Context, cycle: Cycle) -> None:
 def begin(ctx: Context, cycle: Cycle) -> Decision:
     """Enter a cycle at its first phase. A run's entry gates passed before it was saved."""
     require_fitting(ctx, cycle)
+    if broken := [] if ctx.item.is_run else broken_rules(ctx, "starting_rule"):
+        return stopped(Report(FAIL, broken))
     report = evaluate(ctx, [] if ctx.item.is_run else cycle.entry_gates)
     if not report.passed:
         return stopped(report)
@@ -132,10 +134,11 @@ def leave(ctx: Context, event: Event, at: Visit) -> Decision:
     if _waits(ctx, event, at.phase):
         return Decision(WORKING)
     report = Report() if at.phase.kind == "chain" else evaluate(ctx, at.phase.exit_gates)
-    if report.result == FAIL and at.phase.on_fail and ctx.mode is Mode.ACT:
+    failed = report.result == FAIL and not report.crashed
+    if failed and at.phase.on_fail and ctx.mode is Mode.ACT:
         decision = _on_fail(ctx, at, report, at.phase.on_fail)
     elif not report.passed:
-        just_arrived = report.result == FAIL and event.follows
+        just_arrived = failed and event.follows
         return Decision(WORKING, report) if just_arrived else stopped(report)
     elif at.phase.kind in ("chain", "end"):
         decision = _chain(ctx, at.cycle, [], report)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gatework.checks import Context, Mode, Result, registry
-from gatework.checks.result import FAIL, PASS, PENDING
+from gatework.checks.result import CRASH, FAIL, PASS, PENDING
 from gatework.config.catalog import GATE_KEYS
 from gatework.config.model import Config, Table
 from gatework.support import files
@@ -16,7 +16,6 @@ from gatework.work.item import Item
 from gatework.work.sessions import Caller
 
 DEFINITION = f"{evidence.FOLDER}/definition.json"
-_CRASH = "crash"  # `not` must not turn a check that could not decide into a pass
 _LATER = "later"
 _WORST_FIRST = (FAIL, PENDING, _LATER, PASS)
 _BEST_FIRST = (PASS, PENDING, _LATER, FAIL)
@@ -43,6 +42,10 @@ class Report(NamedTuple):
     @property
     def passed(self) -> bool:
         return self.result == PASS
+
+    @property
+    def crashed(self) -> bool:
+        return any(line.blocking and line.found.by == CRASH for line in self.lines)
 
     def to_json(self) -> evidence.Json:
         checks = [line.to_json() for line in self.lines]
@@ -84,7 +87,8 @@ def _folded(result: str, summary: str, lines: Sequence[Line]) -> Result:
     details = [f"{line.name}: {text}" for line in lines for text in line.to_json()["details"]]
     waiting = Report(lines=lines).waiting_on if result == PENDING else None
     found = waiting or Result(PENDING if result == _LATER else result, deferred=result == _LATER)
-    return found._replace(summary=summary, details=details)
+    crashed = result == FAIL and Report(lines=lines).crashed
+    return found._replace(summary=summary, details=details, by=CRASH if crashed else "")
 
 
 class _Evaluation:
@@ -111,7 +115,7 @@ class _Evaluation:
 
     def table(self, gate: Table, name: str) -> Report:
         if "when" in gate and not (condition := self.gate(gate["when"], name)).passed:
-            return Report() if condition.result == FAIL else condition
+            return Report() if condition.result == FAIL and not condition.crashed else condition
         if "check" in gate:
             found = self.check(gate, name)
             report = Report(_LATER if found.deferred else found.result, [Line(name, found)])
@@ -138,7 +142,7 @@ class _Evaluation:
 
     def opposite(self, gate: Table, name: str) -> Report:
         inner = self.gate(gate["not"], name)
-        if inner.result not in (PASS, FAIL) or any(ln.found.by == _CRASH for ln in inner.lines):
+        if inner.result not in (PASS, FAIL) or inner.crashed:
             return inner
         what = gate["not"] if isinstance(gate["not"], str) else "the gate inside it"
         found = Result.fail(f"{what} passes, and must not") if inner.passed else Result.ok()
@@ -169,7 +173,13 @@ def call(ctx: Context, kind: str, name: str, options: Table) -> Result:
     except (Exception, SystemExit) as error:
         cause = f"the check crashed: {type(error).__name__}: {error}"
     summary, *details = cause.splitlines()
-    return Result.fail(summary, details)._replace(by=_CRASH)
+    return Result.fail(summary, details)._replace(by=CRASH)
+
+
+def broken_rules(ctx: Context, kind: str) -> list[Line]:
+    """The closing or starting rules that fail. They hold whatever the config says."""
+    lines = (Line(name, call(ctx, kind, name, {})) for name in ctx.config.targets[kind])
+    return [line for line in lines if line.found.result == FAIL]
 
 
 def evaluate(ctx: Context, gates: Iterable[str], *, asking: bool = True) -> Report:

@@ -13,7 +13,7 @@ from gatework.work import ledger
 
 
 class Undecided(Exception):
-    """A `when` gate is pending, so the way ahead is not known yet."""
+    """A `when` gate is pending or crashed, so the way ahead is not known yet."""
 
     def __init__(self, report: Report) -> None:
         self.report = report
@@ -21,7 +21,7 @@ class Undecided(Exception):
 
 def applies(ctx: Context, gate: str | None) -> bool:
     report = evaluate(ctx, [gate] if gate else [])
-    if report.result == PENDING:
+    if report.result == PENDING or report.crashed:
         raise Undecided(report)
     return report.passed
 

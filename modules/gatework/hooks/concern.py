@@ -100,21 +100,33 @@ def matters(root: str, payload: "dict[str, Any]") -> bool:
     event, summary = payload["hook_event_name"], cache.load(root, "hooks")
     if not isinstance(summary, tuple) or summary[0] != config_bytes(root):
         return True
-    _, work, commands = summary
+    _, work, commands, limits = summary
     if any(name == event and fits(matcher, subject(payload)) for name, matcher in commands):
         return True
     try:
         state = json.loads(_bytes(layout.session_file(root, text_at(payload, "session_id"))))
-        governed = bool(state["items"][:1])
-    except (ValueError, TypeError, KeyError):
+    except ValueError:
         return True
-    if state.get("ended"):
+    if not isinstance(state, dict) or not isinstance(state.get("items"), list):
         return True
+    if state.get("ended") or _event_matters(root, work, payload, state):
+        return True
+    if limits and (event == "UserPromptSubmit" or (event == "PostToolUse" and state.get("worked"))):
+        from gatework.hooks import context_use
+
+        return context_use.turned(state, payload, limits)
+    return False
+
+
+def _event_matters(
+    root: str, work: str, payload: "dict[str, Any]", state: "dict[str, Any]"
+) -> bool:
+    event, governed = payload["hook_event_name"], bool(state["items"])
     if event == "Stop":
         return governed
     if event == "UserPromptSubmit":
         prompt = text_at(payload, "prompt").lstrip().replace("/gatework:", "/", 1)
-        return governed or prompt.startswith(PERSON_COMMANDS)
+        return governed or bool(state.get("worked")) or prompt.startswith(PERSON_COMMANDS)
     if event.startswith("Subagent"):
         return subject(payload).endswith(REVIEWER)
     if "ToolUse" not in event:

@@ -43,7 +43,9 @@ def _save_summary(project: Project, config_bytes: list[bytes]) -> None:
         for entry in enabled(project, event)
         if "command" in entry
     ]
-    summary = (config_bytes, project.relative(project.work), commands)
+    reminds = any(e.get("handler") == "reminders" for e in enabled(project, "UserPromptSubmit"))
+    limits = {key: project.config.thresholds[key] for key in ("context_percent", "context_window")}
+    summary = (config_bytes, project.relative(project.work), commands, limits if reminds else {})
     if cache.load(str(project.root), "hooks") != summary:
         cache.save(str(project.root), "hooks", summary)
 

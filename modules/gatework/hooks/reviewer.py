@@ -7,6 +7,7 @@ that neither a message to it nor a later request can get another out of it.
 from __future__ import annotations
 
 import re
+import sys
 from typing import Any
 
 from gatework.checks import Mode, review, verdict
@@ -63,6 +64,11 @@ def _launch(call: Call) -> Reply:
         state["tickets"] = [*others, {"item": item.id, "request": request.id}]
     given = call.payload["tool_input"]
     kept = {key: given[key] for key in ("subagent_type", "run_in_background") if key in given}
+    if (
+        "--plugin" in sys.argv
+        and not (call.project.root / f".claude/agents/{ledger.REVIEWER}.md").exists()
+    ):
+        kept["subagent_type"] = f"gatework:{ledger.REVIEWER}"  # A plugin's agents carry its name.
     return Reply(input=kept | {"description": f"Review {item.id}", "prompt": prompt(ctx, request)})
 
 

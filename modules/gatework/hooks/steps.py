@@ -12,9 +12,9 @@ from gatework.engine.step import Step, after_close, next_command, to_answer
 from gatework.hooks import writer
 from gatework.support import files, locks
 from gatework.support.errors import BadFile, GateworkError
-from gatework.work import claims, evidence, ledger, store
+from gatework.work import claims, evidence, index, ledger, store
 from gatework.work.item import Item
-from gatework.work.sessions import Caller
+from gatework.work.sessions import PERSON, Caller
 
 _MOST_MOVES = 200
 
@@ -68,7 +68,17 @@ def _attempt(item: Item, event: Event) -> tuple[Item, Decision]:
     if decision.transition is None:
         return item, decision
     item, notes = writer.apply(ctx, decision.transition)
+    if event.kind != "edit" and (decision.transition.enter or item.is_closed):
+        _abandon_children(item, event)
     return item, decision._replace(notes=[*decision.notes, *notes, *_afterwards(item, event)])
+
+
+def _abandon_children(item: Item, event: Event) -> None:
+    """A nested run belongs to one visit of its parent to a phase."""
+    for row in index.runs(item.project) if item.project.runs.is_dir() else ():
+        if row.run and row.run["parent"] == item.id and not row.is_closed:
+            reason = f"{item.id} no longer waits for it"
+            take(store.load(item.project, row), Event("abandon", event.caller, reason=reason))
 
 
 def _afterwards(item: Item, event: Event) -> list[str]:
@@ -78,14 +88,17 @@ def _afterwards(item: Item, event: Event) -> list[str]:
         return []
     with locks.locked(path.with_suffix(".lock"), timeout=600):
         ctx, uses = _context(item, event), (evidence.read(path) or {}).get("effects", [])
-        notes = [note for use in uses for note in writer.run_effect(ctx, use).notes]
+        notes: list[str] = []
+        for change in (writer.run_effect(ctx, use) for use in uses):
+            notes += change.notes
+            for name, reason in change.abandon.items():
+                if not (other := store.find(item.project, name)).is_closed:
+                    take(other, Event("abandon", PERSON, reason=reason))
         path.unlink(missing_ok=True)
     return notes
 
 
 def _child_step(parent: Item, child: ChildRun, event: Event) -> Step:
-    from gatework.work import index
-
     for row in index.runs(parent.project):
         if row.run and (row.run["parent"], row.run["parent_key"]) == (parent.id, child.key):
             run = store.load(parent.project, row)
@@ -96,6 +109,21 @@ def _child_step(parent: Item, child: ChildRun, event: Event) -> Step:
 
 def take(item: Item, event: Event) -> Step:
     """Do what the event allows, save, and return. Nothing here waits for an answer."""
+    if item.is_run or event.kind in ("edit", "claim"):  # Hooks never touch the network.
+        return _take(item, event)
+    if item.project.config.settings["team"]["reserve"]:
+        from gatework.work import team_claims
+
+        with team_claims.around(item, event.kind, event.caller, take=event.take) as notes:
+            step = _take(item, event)
+    else:
+        step, notes = _take(item, event), []
+    if event.kind == "start" and step.state != BLOCKED:
+        notes += claims.advice(step.item, event.caller)
+    return step._replace(notes=[*step.notes, *notes])
+
+
+def _take(item: Item, event: Event) -> Step:
     first, notes, moved = item, _afterwards(item, event), False
     seen = [(item.entry.get("cycle"), item.entry.get("phase"))]
     for _ in range(_MOST_MOVES):

@@ -8,6 +8,7 @@ tree      the digest of the code, without the by-products in `left_out`
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Sequence
 
 from gatework.support.hashing import fingerprint
@@ -45,7 +46,9 @@ def changed(item: Item, binding: Json, code: Callable[[], tree.Tree]) -> list[st
     if "text" in binding:
         now = to_text(item, binding["of"], ticks=binding["ticks"])["text"]
         folder = item.project.relative(item.folder)
-        found += [f"{folder}/{name}" for name in tree.differing(binding["text"], now)]
+        found += [
+            posixpath.normpath(f"{folder}/{name}") for name in tree.differing(binding["text"], now)
+        ]
     if "tree" in binding:
         files = code().without(binding["left_out"] | tree.byproducts(item.project))
         if binding["tree"] not in map(tree.digest, (files, code().without(binding["left_out"]))):

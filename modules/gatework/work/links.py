@@ -13,6 +13,8 @@ from gatework.work import ids, index, records
 from gatework.work.evidence import Json
 from gatework.work.index import Row
 
+NEEDS_APPROVAL = "needs-approval"  # the label of a story that a person has yet to approve
+
 # A row's field, and the name of the same link seen from its other end.
 KINDS = {
     "blocked_by": "blocks",
@@ -84,6 +86,7 @@ def ready(project: Project, rows: list[Row]) -> list[Row]:
         row
         for row in rows
         if not (row.is_closed or row.is_broken or row.tripped or open_blockers(row, known))
+        and NEEDS_APPROVAL not in row.labels
         and not is_live(project, row.session)
     ]
 

@@ -45,6 +45,7 @@ def remarks(summary: Json) -> list[str]:
         f"blocked by {', '.join(summary['waits_for'])}": summary["waits_for"],
         "blocked by the circuit breaker": summary["tripped"],
         f"held by session {(summary['holder'] or '')[:8]}": summary["holder"],
+        "waits for approval": links.NEEDS_APPROVAL in summary["labels"],
         "its session is gone": summary["crashed"],
         f"paused: {summary['paused']}": summary["paused"],
         f"stale: {summary['stale_days']} days": summary["stale"],

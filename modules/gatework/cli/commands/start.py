@@ -16,7 +16,9 @@ from gatework.cli.output import Output
     shell_complete=common.cycle_names,
     help="This cycle, and not the one that the routes pick.",
 )
-@click.option("--take", is_flag=True, help="Take it from a live session. For people only.")
+@click.option(
+    "--take", is_flag=True, help="Take it from a live session or another clone. For people only."
+)
 def main(name: str, cycle: str | None, take: bool) -> Output:
     """Claim an item and enter its cycle, or resume its phase."""
     return common.step(name, "start", cycle=cycle, take=take)
