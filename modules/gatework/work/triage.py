@@ -13,7 +13,7 @@ from gatework.config.project import Project
 from gatework.support import cache, files, layout
 from gatework.support.errors import BadFile
 from gatework.support.hashing import fingerprint
-from gatework.work import evidence, index, observations
+from gatework.work import evidence, observations
 from gatework.work.evidence import Json
 from gatework.work.item import OBSERVATIONS, Item
 
@@ -66,7 +66,7 @@ def pending(project: Project) -> dict[str, int | None]:
             counts[folder] = None if os.path.islink(folder) else _count(project, folder)
             # `settled` wants the change times at even places.
             times = tuple(value for changed in signature[1::4] for value in (changed, 0))
-            if counts[folder] is not None and index._settled(times, began):
+            if counts[folder] is not None and cache.settled(times, began):
                 kept[folder] = (signature, counts[folder])
     if kept != known:
         cache.save(str(project.root), "observations", kept)
