@@ -9,6 +9,7 @@ from gatework.config.model import Table
 
 PROGRAM = "gatework-hook"
 HOW_TO_INSTALL = "In a clone of gatework, run: pipx install ."
+HOW_TO_REINSTALL = "In an up-to-date clone of gatework, run: pipx install --force ."
 
 
 def command(event: str, *, plugin: bool = False) -> str:
@@ -19,6 +20,10 @@ def command(event: str, *, plugin: bool = False) -> str:
     else:
         otherwise = f"echo 'No {PROGRAM} on PATH. {HOW_TO_INSTALL}' >&2"
     return f"command -v {PROGRAM} >/dev/null && exec {PROGRAM}{' --plugin' * plugin}; {otherwise}"
+
+
+def is_usual(event: str, given: str) -> bool:
+    return given in (command(event), command(event, plugin=True))
 
 
 def _union(matchers: list[str]) -> str:

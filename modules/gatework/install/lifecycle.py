@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 import gatework
-from gatework.config import load
+from gatework.config import load, shipped
 from gatework.config.project import Project
 from gatework.engine.catalog import discover
+from gatework.engine.opening import root_of
 from gatework.hooks import dispatch
 from gatework.install import appended, copies, hook_commands, manifest, merging, recipe, settings
 from gatework.install.plan import Plan
 from gatework.support import files, layout
-from gatework.support.errors import GateworkError
+from gatework.support.errors import GateworkError, Refused
+from gatework.work import sessions
 
 
 class Installed(NamedTuple):
@@ -23,7 +26,18 @@ class Installed(NamedTuple):
     outdated: list[str]
 
 
-def _as_planned(plan: Plan, folder: str) -> Project:
+def root_here() -> Path:
+    """A repository inside another project is a project of its own."""
+    root, top = root_of(or_new=True), layout.repository_top(os.getcwd())
+    return Path(top) if top and Path(top).is_relative_to(root) else root
+
+
+def with_defaults(root: Path) -> Project:
+    """For what must work whatever state the project's own config is in."""
+    return Project(root, None, load.validate(Path(shipped.ROOT), None, discover())[0])
+
+
+def as_planned(plan: Plan, folder: str) -> Project:
     """Only the two files that an install depends on: a fault in another must not stop it."""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch).resolve()
@@ -41,19 +55,23 @@ def hook_entries(project: Project, *, plugin: bool = False) -> dict[str, dict[st
     return hook_commands.entries(handlers, plugin=plugin)
 
 
-def _install(plan: Plan, *, upgrade: bool, hooks: bool, test_command: str | None) -> Installed:
+def require_current(plan: Plan) -> None:
+    """An older gatework would put older files and hooks in place of the project's."""
     if plan.manifest.is_newer:
-        raise GateworkError(
-            "newer-install",
-            f"gatework {plan.manifest.version} was used here; this is {gatework.__version__}.",
-            "Pull in your clone of gatework, and run there: pipx install --force .",
+        message = (
+            f"The project uses gatework {plan.manifest.version}; this is {gatework.__version__}."
         )
+        raise GateworkError("newer-install", message, hook_commands.HOW_TO_REINSTALL)
+
+
+def _install(plan: Plan, *, upgrade: bool, hooks: bool, test_command: str | None) -> Installed:
+    require_current(plan)
     folder = copies.config_folder(plan.root)
     outdated = copies.sync(plan, folder, upgrade=upgrade)
     if test_command is not None:
         copies.set_test_command(plan, f"{folder}/gatework.yaml", test_command)
         plan.kept.pop(f"{folder}/gatework.yaml", None)
-    project = _as_planned(plan, folder)
+    project = as_planned(plan, folder)
     if hooks:
         settings.sync(plan, hook_entries(project))
     recipe.sync(plan)
@@ -79,7 +97,16 @@ def upgrade(root: Path) -> Installed:
     return _install(plan, upgrade=True, hooks=bool(plan.manifest.commands), test_command=None)
 
 
+def _refuse_mid_work(root: Path) -> None:
+    """With its hooks and its session's state gone, an agent would count as a person."""
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID")
+    if session and (sessions.read(with_defaults(root), session) or {}).get("items"):
+        message = "This session holds an item, so only a person can remove gatework."
+        raise Refused("person-only", message, "Ask the user to run it in their own terminal.")
+
+
 def uninstall(root: Path) -> Plan:
+    _refuse_mid_work(root)
     plan = Plan(root)
     settings.sync(plan, {})
     recipe.sync(plan, wanted=False)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 from gatework.install import appended
@@ -15,6 +17,17 @@ _DEFINED = re.compile(
 )
 _IMPORT = re.compile(r"""^import\??\s+['"](.+?)['"]""", re.MULTILINE)
 _OTHER_SHELL = re.compile(r"^\ufeff?set\s+(windows-)?(power)?shell\b", re.MULTILINE)
+
+
+def too_old() -> str | None:
+    """Why the `just` on PATH, if there is one, could not read a justfile with the recipe in it."""
+    if not (just := shutil.which("just")):
+        return None
+    said = subprocess.run([just, "--version"], capture_output=True, stdin=subprocess.DEVNULL).stdout
+    found = re.search(rb"(\d+)\.(\d+)", said)
+    if found and (int(found[1]), int(found[2])) < (1, 29):
+        return f"needs just 1.29 or later, and this is {found[0].decode()}"
+    return None
 
 
 def _recipe(text: str) -> str:
@@ -57,6 +70,9 @@ def sync(plan: Plan, *, wanted: bool = True) -> None:
         if wanted or added:
             plan.kept[name] = "its close-work recipe is the project's own"
         wanted = False
+    elif wanted and not added and (old := too_old()):
+        plan.notes.append(f"No close-work recipe was added: it {old}.")
+        wanted = False
     recipe = _recipe(theirs)
-    current = [old for old in added if old.strip() == recipe.strip() and appended.holds(text, old)]
+    current = [p for p in added if p.strip() == recipe.strip() and appended.holds(text, p)]
     appended.sync(plan, name, (current or [recipe]) if wanted else [])

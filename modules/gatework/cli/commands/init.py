@@ -6,7 +6,6 @@ import click
 
 from gatework.cli import common
 from gatework.cli.output import Output
-from gatework.engine.opening import root_of
 from gatework.support import prose
 
 
@@ -24,7 +23,7 @@ def main(test_command: str | None, no_hooks: bool, dry_run: bool) -> Output:
 
     if test_command is not None and not test_command.strip():
         raise click.BadParameter("it is empty.", param_hint="--test-command")
-    root = root_of(or_new=True)
+    root = lifecycle.root_here()
     plan, project, outdated = lifecycle.init(root, hooks=not no_hooks, test_command=test_command)
     plan.notes += report.advice(project, hooks=not no_hooks)
     then = 'gatework new "TITLE" -d "DELIVERABLE"'

@@ -6,7 +6,6 @@ import click
 
 from gatework.cli import common
 from gatework.cli.output import Output
-from gatework.engine.opening import root_of
 from gatework.support import layout
 
 
@@ -21,7 +20,7 @@ def main(dry_run: bool) -> Output:
 
     from gatework.install import lifecycle, report
 
-    plan = lifecycle.uninstall(root_of(or_new=True))
+    plan = lifecycle.uninstall(lifecycle.root_here())
     done, nothing = "gatework is removed; work items stay:", "There is nothing to remove."
     values = report.values(plan, dry_run=dry_run)
     lines = report.lines(plan, done, nothing, dry_run=dry_run)

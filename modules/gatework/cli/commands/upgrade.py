@@ -8,7 +8,6 @@ import gatework
 from gatework.cli import common
 from gatework.cli.output import Output
 from gatework.config import shipped
-from gatework.engine.opening import root_of
 
 
 @common.command("upgrade")
@@ -20,7 +19,7 @@ def main(dry_run: bool) -> Output:
     """
     from gatework.install import lifecycle, report
 
-    plan, version = lifecycle.upgrade(root_of(or_new=True)).plan, gatework.__version__
+    plan, version = lifecycle.upgrade(lifecycle.root_here()).plan, gatework.__version__
     if plan.kept:
         plan.notes.append(f"To compare, this version's files are in {shipped.ROOT}")
     done, nothing = f"Upgraded to gatework {version}:", f"Up to date with gatework {version}."
