@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gatework.checks import Context, Mode, Result, check, registry
-from gatework.config.catalog import GateName, ItemPath
+from gatework.config.catalog import GateName, ItemPath, ProviderName
 from gatework.support import prose
 from gatework.work import bindings, requests
 from gatework.work.create import fill
@@ -100,7 +100,7 @@ def answered(
     schema: dict[str, Any] | None = None,
     kind: str = "question",
     who: str = requests.ANYONE,
-    context: list[str] | None = None,
+    context: list[ProviderName] | None = None,
     rule: str = "",
     on_approve: dict[str, Any] | None = None,
     on_reject: dict[str, Any] | None = None,

@@ -6,11 +6,11 @@ import contextlib
 import os
 from collections.abc import Callable
 
-from gatework.checks import Context, Mode, Result, check, registry
+from gatework.checks import Context, Result, check, registry
 from gatework.checks.asking import ask, placeholders_of
-from gatework.documents import inputs, questions
+from gatework.documents import questions
 from gatework.documents.document import Document, record
-from gatework.support import files
+from gatework.support import clock, files
 from gatework.support.errors import BadFile
 from gatework.work import bindings, requests, store
 from gatework.work.create import fill
@@ -32,10 +32,15 @@ def given(ctx: Context, *kinds: str, visit: int | None = None) -> list[Request]:
     return [request for request in asked(ctx, *kinds, visit=visit) if request.state == ANSWERED]
 
 
-def parent_of(ctx: Context) -> Context | None:
+def _parent(ctx: Context) -> Context | None:
     name = ctx.item.meta.get("parent")
-    parent = store.find(ctx.project, name) if name else None
-    return Context(parent, ctx.caller, Mode.LOOK, ctx.config, ctx._evaluate) if parent else None
+    return ctx.about(store.find(ctx.project, name)) if name else None
+
+
+def blanks(ctx: Context, doc: Document) -> dict[str, str]:
+    """What fills a type's template and prompt: the parent's values, and the document's own."""
+    own = {"title": doc.title, "path": doc.path, "date": clock.now()[:10]}
+    return placeholders_of(_parent(ctx) or ctx) | own
 
 
 def _background(ctx: Context, doc: Document) -> Json:
@@ -51,12 +56,12 @@ def _background(ctx: Context, doc: Document) -> Json:
         "path": doc.path,
         "purpose": doc.spec.get("description"),
         "sections": doc.spec.get("sections"),
-        "inputs": [name for name in inputs.expand(ctx.project, doc.patterns) if name != doc.path],
+        "inputs": doc.sources(),
         "brief": brief,
         "clarified": said,
     }
     values = {key: value for key, value in values.items() if value}
-    if parent := parent_of(ctx):
+    if parent := _parent(ctx):
         for name in doc.given.get("context", "").split():
             values[name] = registry.find(ctx.config, "context_provider", name)(parent)
     return values
@@ -114,9 +119,9 @@ def document_written(ctx: Context) -> Result:
     """Someone has written the document: in its file, or in their answer."""
     if given(ctx, WRITE):
         return Result.ok()
-    doc, parent = Document.of(ctx.item, ctx.config), parent_of(ctx)
-    sources = [name for name in inputs.expand(ctx.project, doc.patterns) if name != doc.path]
-    instructions = fill(doc.spec.get("prompt", ""), placeholders_of(parent or ctx))
+    doc = Document.of(ctx.item, ctx.config)
+    sources = doc.sources()
+    instructions = fill(doc.spec.get("prompt", ""), blanks(ctx, doc))
 
     def more() -> Json:
         texts = _input_texts(ctx, sources)

@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from gatework.checks import Context, Mode, Result, check
 from gatework.checks.asking import worded
 from gatework.checks.files import PLACEHOLDER, placeholders
-from gatework.checks.result import FAIL, PENDING
+from gatework.checks.result import CRASH, FAIL, PENDING
 from gatework.checks.runs import child_outcome
-from gatework.config.catalog import Pattern
+from gatework.config.catalog import DocumentType, Pattern, ProviderName
 from gatework.documents import shelf
 from gatework.documents.document import CYCLE, Document, place, recording, type_name
-from gatework.documents.inputs import expand
 from gatework.support import files, frontmatter
 from gatework.support.markdown import Outline
 
@@ -22,10 +21,10 @@ from gatework.support.markdown import Outline
 def document(
     ctx: Context,
     *,
-    type: str,
+    type: DocumentType,
     path: str,
     outcome: list[str] | None = None,
-    context: list[str] | None = None,
+    context: list[ProviderName] | None = None,
     inputs: list[str] | None = None,
     title: str = "",
     brief: str = "",
@@ -51,7 +50,7 @@ def document_may_start(ctx: Context) -> Result:
     doc = Document.of(ctx.item, ctx.config)
     shelf.require_free(ctx.project, doc.path, again=True)
     ctx.project.template(doc.spec["template"])
-    expand(ctx.project, doc.patterns)
+    doc.sources()
     return Result.ok()
 
 
@@ -98,7 +97,8 @@ def _through_gates(ctx: Context, doc: Document) -> Result:
         for text in (ctx.config.gate(gate).get("message") or result.summary, *result.details)
         if text
     ]
-    return Result.fail("its QA gates fail", findings or list(failed))
+    crashed = any(result.by == CRASH for result in failed.values())
+    return Result.fail("its QA gates fail", findings or failed)._replace(by=CRASH * crashed)
 
 
 @check

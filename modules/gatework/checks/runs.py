@@ -13,9 +13,12 @@ from gatework.work.item import Item
 
 def children(ctx: Context, gate: str) -> list[Item]:
     """The runs that a gate of this item started, oldest first."""
-    rows = (r for r in index.runs(ctx.project) if r.run and r.run["parent"] == ctx.item.id)
-    found = [store.load(ctx.project, row) for row in rows]
-    own = [run for run in found if str(run.meta["parent_key"]).rpartition("@")[0] == gate]
+    own = [
+        store.load(ctx.project, row)
+        for row in index.runs(ctx.project)
+        if row.run and row.run["parent"] == ctx.item.id
+        if str(row.run["parent_key"]).rpartition("@")[0] == gate
+    ]
     return sorted(own, key=lambda run: int(run.meta["parent_key"].rpartition("@")[2]))
 
 

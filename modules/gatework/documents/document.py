@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gatework.config.model import Config, Table
 from gatework.config.project import Project
-from gatework.documents.inputs import MARKDOWN
+from gatework.documents.inputs import MARKDOWN, expand
 from gatework.support import files, layout, prose
 from gatework.support.errors import GateworkError, did_you_mean
 from gatework.work import evidence
@@ -79,6 +79,9 @@ class Document(NamedTuple):
     def patterns(self) -> list[str]:
         """Its inputs: the type's, and those given for this run."""
         return [*self.spec.get("inputs", []), *self.given.get("inputs", "").splitlines()]
+
+    def sources(self) -> list[str]:
+        return [name for name in expand(self.run.project, self.patterns) if name != self.path]
 
     def text(self) -> str:
         """As stored; empty if there is no file."""

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from gatework.checks import Context
-from gatework.checks.asking import placeholders_of
-from gatework.checks.document_requests import WRITE, given, parent_of
+from gatework.checks.document_requests import WRITE, blanks, given
 from gatework.documents import inputs
 from gatework.documents.document import Document, record, recording
 from gatework.effects import Change, effect
-from gatework.support import clock, files, prose
+from gatework.support import files, prose
 from gatework.support.hashing import fingerprint
 from gatework.work.create import fill
 
@@ -26,10 +25,8 @@ def scaffold_document(ctx: Context) -> Change:
         text = doc.text()
         change = _kept(ctx, f"before-{len(ctx.item.history)}.md", text)
     else:
-        values = placeholders_of(parent_of(ctx) or ctx)
-        values |= {"title": doc.title, "date": clock.now()[:10]}
         template = ctx.project.template(doc.spec["template"])
-        text = fill(template, {key: prose.inline(value) for key, value in values.items()})
+        text = fill(template, {key: prose.inline(value) for key, value in blanks(ctx, doc).items()})
         change = Change({doc.path: text})
     return change._replace(files={**change.files, **recording(ctx.item, known=fingerprint(text))})
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
 from collections.abc import Mapping
 
 from gatework.config.model import Config, Cycle
 from gatework.config.project import Project
-from gatework.engine.gates import DEFINITION
+from gatework.documents.document import CYCLE as DOCUMENT
+from gatework.engine.gates import DEFINITION, config_of
 from gatework.support import clock, frontmatter, prose
 from gatework.support.errors import GateworkError, did_you_mean
-from gatework.work import evidence, index, journal
+from gatework.work import evidence, index, journal, store
 from gatework.work.item import ACTIVE, Item
-from gatework.work.store import RUN_PREFIX
+
+MOST_INPUT = 100_000  # characters, in all
 
 
 def _inputs(cycle: Cycle, given: Mapping[str, str]) -> dict[str, str]:
@@ -32,6 +32,8 @@ def _inputs(cycle: Cycle, given: Mapping[str, str]) -> dict[str, str]:
             faults.append(f"the input '{key}' is missing")
         elif key in values and values[key] not in spec.get("choices", [values[key]]):
             faults.append(f"'{key}' must be one of: {', '.join(spec['choices'])}")
+    if sum(len(key) + len(value) for key, value in values.items()) > MOST_INPUT:
+        faults.append(f"the inputs pass the limit of {MOST_INPUT} characters")
     if faults:
         needed = [f"--input {key}=…" for key, spec in declared.items() if spec.get("required")]
         raise GateworkError(
@@ -42,22 +44,38 @@ def _inputs(cycle: Cycle, given: Mapping[str, str]) -> dict[str, str]:
     return values
 
 
+def _config(project: Project, parent: str | None) -> Config:
+    """A nested run is a part of its parent, and so has the definition that its parent has."""
+    return config_of(store.find(project, parent)) if parent else project.config
+
+
 def _definition(config: Config, cycle: Cycle) -> str:
-    """The cycle, and every gate that it could reach."""
-    gates: evidence.Json = {}
-    queue = [cycle.table, config.documents]
-    while queue:
-        for name in re.findall(r'"((?:[^"\\]|\\.)*)"', json.dumps(queue.pop(), ensure_ascii=False)):
-            if name in config.gates and name not in gates:
-                gates[name] = config.gates[name]
-                queue.append(gates[name])
-    tables = {
-        "cycles": {cycle.name: cycle.table},
-        "gates": gates,
-        "documents": config.documents,
-        "thresholds": {"circuit_breaker": config.thresholds["circuit_breaker"]},
+    """The cycle, and every gate and nested cycle that it could reach."""
+    runnable = {
+        name: table for name, table in config.cycles.items() if table.get("node", "none") == "none"
     }
-    return evidence.render({"config": tables})
+    known = {"cycles": runnable | {cycle.name: cycle.table}, "gates": config.gates}
+    kept: evidence.Json = {"cycles": {cycle.name: cycle.table}, "gates": {}}
+    queue = [cycle.table]
+    while queue:
+        for name in _words(queue.pop()):
+            for kind, tables in known.items():
+                if name in tables and name not in kept[kind]:
+                    kept[kind][name] = tables[name]
+                    queue.append(tables[name])
+        if DOCUMENT in kept["cycles"] and "documents" not in kept:
+            kept["documents"] = config.documents
+            queue.append(config.documents)
+    limits = {"circuit_breaker": config.thresholds["circuit_breaker"]}
+    return evidence.render({"config": kept | {"thresholds": limits}})
+
+
+def _words(value: object) -> list[str]:
+    """Every string in a table: any of them may name a gate or a cycle."""
+    if isinstance(value, dict | list):
+        children = value.values() if isinstance(value, dict) else value
+        return [word for child in children for word in _words(child)]
+    return [value] if isinstance(value, str) else []
 
 
 def draft(
@@ -68,15 +86,17 @@ def draft(
     parent: tuple[str, str] | None = None,
 ) -> Item:
     """A run that is not on disk yet, so that its entry gates can be checked first."""
-    name, values = f"{RUN_PREFIX}{os.urandom(4).hex().upper()}", _inputs(cycle, inputs)
-    subject = prose.clip(prose.one_line(" ".join(values[key] for key in inputs)), 80)
+    cycle = _config(project, parent[0]).cycle(cycle.name) if parent else cycle
+    name, values = f"{store.RUN_PREFIX}{os.urandom(4).hex().upper()}", _inputs(cycle, inputs)
+    named = [key for key, spec in cycle.table.get("inputs", {}).items() if spec.get("required")]
+    subject = prose.clip(prose.one_line(" ".join(values[key] for key in named or inputs)), 80)
     meta = {
         "id": name,
         "title": f"{cycle.name}: {subject}" if subject else cycle.name,
         "status": ACTIVE,
         "cycle": cycle.name,
         "number": 0,
-        "trigger": prose.one_line(trigger),
+        "trigger": prose.clip(prose.one_line(trigger), 200),
         "created": clock.now(),
         "inputs": values,
         **({"parent": parent[0], "parent_key": parent[1]} if parent else {}),
@@ -89,6 +109,7 @@ def draft(
 def save(run: Item) -> Item:
     """Number the run and write it. A parent's step gets one child, however many ask at once."""
     project, cycle = run.project, run.meta["cycle"]
+    config = _config(project, run.meta.get("parent"))
     with project.lock():
         others = [(row, row.run) for row in index.runs(project) if row.run]
         for row, other in others if "parent" in run.meta else ():
@@ -100,9 +121,7 @@ def save(run: Item) -> Item:
         numbers = [str(other["number"]) for _, other in others if other["cycle"] == cycle]
         number = 1 + max((int(n) for n in numbers if n.isdecimal()), default=0)
         texts: dict[str, str | None] = {
-            project.relative(run.folder / DEFINITION): _definition(
-                project.config, project.config.cycle(cycle)
-            ),
+            project.relative(run.folder / DEFINITION): _definition(config, config.cycle(cycle)),
             run.path: frontmatter.change(run.text, {"number": number}, run.path),
         }
         journal.commit(project, journal.Batch(texts, {}, {}))
