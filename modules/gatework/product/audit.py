@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from gatework.config.project import Project
-from gatework.product import chains, progress, stories
+from gatework.product import chains, feedback, progress, stories
 from gatework.product.chains import Chains
 from gatework.product.stories import IMPLEMENTS, TRACES, Story
 from gatework.support import prose
-from gatework.work import records
+from gatework.work import ids, index, records
 from gatework.work.audit import Finding
 from gatework.work.index import Row
 
@@ -42,6 +42,18 @@ def _of_labels(known: Chains, found: list[Story]) -> Iterator[Finding]:
                 yield Finding("dangling-label", story.id, story.path, message)
 
 
+def _of_feedback(
+    project: Project, known: Chains, rows: list[Row], found: list[Story]
+) -> Iterator[Finding]:
+    if waiting := feedback.unsettled(rows):
+        keys = {*known.by_key, *stories.by_key(found), *index.by_key(rows + index.runs(project))}
+        for row in waiting:
+            for name in feedback.subjects(row):
+                if ids.key(name) not in keys:
+                    message = f"is feedback on {prose.clip(name, 120)}, which is not here"
+                    yield Finding("dangling-label", row.id, row.path, message)
+
+
 def _untraced(project: Project, found: list[Story]) -> Iterator[Finding]:
     bare = [story for story in found if IMPLEMENTS not in dict(story.traces())]
     for run in progress.runs(project, progress.ARCHITECT):
@@ -54,4 +66,9 @@ def _untraced(project: Project, found: list[Story]) -> Iterator[Finding]:
 
 def findings(project: Project, rows: list[Row]) -> list[Finding]:
     known, found = chains.load(project, records.FOLDERS), stories.load(project, rows)
-    return [*_of_records(known), *_of_labels(known, found), *_untraced(project, found)]
+    return [
+        *_of_records(known),
+        *_of_labels(known, found),
+        *_of_feedback(project, known, rows, found),
+        *_untraced(project, found),
+    ]

@@ -30,15 +30,15 @@ def to_json(project: Project, row: Row) -> Json:
 
 def file(project: Project, about: str, text: str) -> Item:
     """File feedback on a story or a record."""
-    words, known = create.required(text, "feedback"), chains.load(project)
+    known = chains.load(project)
     is_record = known.get(about) or about.strip().upper().startswith(("CAP-", "DEC-", "ENT-"))
     name = known.find(about).id if is_record else stories.find(project, about).id
-    return create.create(project, draft(name, words, text))
+    return create.create(project, draft(name, text))
 
 
-def draft(about: str, words: str, text: str) -> create.Draft:
+def draft(about: str, text: str) -> create.Draft:
     return create.Draft(
-        f"Feedback on {about}: {prose.clip(words, 80)}",
+        f"Feedback on {about}: {prose.clip(create.required(text, 'feedback'), 80)}",
         [f"The feedback on {about} is answered"],
         text,
         labels=[f"{VERB}:{about}"],

@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 from gatework.config.project import Project
-from gatework.product import chains, conditions, coverage, diff, feedback, progress, review, stories
+from gatework.product import (
+    approval,
+    chains,
+    conditions,
+    coverage,
+    diff,
+    feedback,
+    progress,
+    review,
+    stories,
+)
 from gatework.product.chains import Chains
 from gatework.product.progress import ARCHITECT, CHANGE, DISCOVERY, Run
-from gatework.product.stories import Story
 from gatework.support import prose
-from gatework.work import index, links, requests, views
+from gatework.work import index, requests, views
 from gatework.work.evidence import Json
 
 _PHASES = {
@@ -62,17 +71,6 @@ def _cycle_action(project: Project, label: str, cycle: str, why_not: str | None)
     return _action(label, conditions.busy(project, cycle) or why_not, cycle=cycle, inputs=inputs)
 
 
-def first_ready(project: Project) -> Story | None:
-    """The first approved story that nothing blocks and nobody holds."""
-    rows = index.items(project)
-    ready = {row.path for row in links.ready(project, rows)}
-    for story in stories.load(project, rows):
-        held = story.has(stories.NEEDS_APPROVAL) or story.has(stories.NEEDS_REVIEW)
-        if story.is_open and any(story.traces()) and story.path in ready and not held:
-            return story
-    return None
-
-
 def _begin(project: Project, runs: list[Run]) -> Json:
     """With a `request`: approve it and advance its `run`. Then `story` is the one to start."""
     label = "Begin implementation"
@@ -82,7 +80,7 @@ def _begin(project: Project, runs: list[Run]) -> Json:
                 made = progress.published(project, run).get("stories", [])
                 first = made[0]["id"] if made else None
                 return _action(label, None, request=request.id, run=run.id, story=first)
-    story = first_ready(project)
+    story = approval.first_ready(project)
     why_not = None if story else "no story waits for approval, and none is ready"
     return _action(label, why_not, request=None, run=None, story=story and story.id)
 

@@ -66,6 +66,12 @@ def published(project: Project, run: Run) -> Json:
     return evidence.read((project.root / run.row.path).parent / PUBLISHED) or {}
 
 
+def sealed(run: Item, name: str) -> Json:
+    """A file of the run's evidence that must be there."""
+    label = run.project.relative(run.folder / name)
+    return evidence.parse(files.read_text(run.folder / name, label, evidence.LIMIT), label)
+
+
 def document(project: Project, run: str, stage: str) -> Path:
     folder = project.config.settings["paths"]["product"]
     return files.inside(project.root, f"{folder}/{run}/{stage}.md")
@@ -75,3 +81,16 @@ def scope(project: Project) -> Path | None:
     """The MVP scope in force: discovery's, or that of the latest approved revision."""
     paths = (document(project, run.id, SCOPE) for run in approved(project, DISCOVERY, CHANGE)[::-1])
     return next((path for path in paths if path.is_file()), None)
+
+
+def risks(run: Item) -> list[Json]:
+    given = (answer for answer in answers(run).values() if isinstance(answer, dict))
+    return [risk for answer in given for risk in answer.get("risks", [])]
+
+
+def pivot(run: Item) -> Json | None:
+    """The option that a person chose."""
+    given = answers(run)
+    choice = given.get("pivot_choice", {}).get("choice")
+    options = given.get("pivot_options", {}).get("options", [])
+    return next((option for option in options if option["name"] == choice), None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,6 +33,10 @@ class Draft(NamedTuple):
     entities: Sequence[str] = ()
     supersedes: str = ""
 
+    @property
+    def prefix(self) -> str:
+        return _PREFIXES.get(self.kind) or SUBTYPES[self.subtype]
+
 
 class Writing:
     """Records that are to be written together. Hold the lock until `files` are."""
@@ -39,17 +44,15 @@ class Writing:
     def __init__(self, project: Project, run: str | None = None) -> None:
         self.project, self.run = project, run
         self.chains = chains.load(project)  # with the new records
-        self.files: dict[str, str | None] = {}
+        self.files: dict[str, str] = {}
         self.written: list[Record] = []
 
-    def inherited(self, draft: Draft) -> Draft:
+    def _inherited(self, draft: Draft) -> Draft:
         """A new version, filled in from the latest one."""
         old = self.chains.find(self.chains.latest(draft.supersedes), draft.kind)
         return draft._replace(
             description=draft.description or old.description,
-            subtype=chains.subtype(old)
-            if old.kind == CAPABILITY
-            else draft.subtype or chains.subtype(old),
+            subtype=draft.subtype or chains.subtype(old),
             rationale=draft.rationale or old.rationale,
             serves=draft.serves or chains.linked(old, "serves"),
             entities=draft.entities or chains.linked(old, "entities"),
@@ -75,28 +78,36 @@ class Writing:
             raise GateworkError("too-large", message, "Shorten it.")
         return text
 
-    def add(self, draft: Draft, source: str) -> Record:
-        """`source` is the stage that it comes from."""
-        if draft.supersedes:
-            draft = self.inherited(draft)
-            name = records.next_version(draft.supersedes)
-        else:
-            if draft.kind == CAPABILITY:
-                draft = draft._replace(subtype=draft.subtype or FUNCTIONAL)
-            prefix = _PREFIXES.get(draft.kind) or SUBTYPES[draft.subtype]
-            self._text(f"{prefix}-000", draft, source)  # Bad input must not use up an ID.
-            (name,) = numbering.allocate(self.project, prefix)
-        path, text = (
-            records.path_of(self.project, draft.kind, name),
-            self._text(name, draft, source),
-        )
-        if os.path.lexists(self.project.root / path):
+    def _record(self, name: str, draft: Draft, source: str) -> Record:
+        path = records.path_of(self.project, draft.kind, name)
+        if path in self.files or os.path.lexists(self.project.root / path):
             raise GateworkError("exists", f"{path} is in the way.", "gatework audit")
+        text = self.files[path] = self._text(name, draft, source)
         meta, parts = frontmatter.read(text, path)
-        self.files[path] = text
-        self.written.append(Record(name, draft.kind, meta["name"], path, meta, parts.body))
-        self.chains = Chains([*self.chains.records, self.written[-1]])
-        return self.written[-1]
+        return Record(name, draft.kind, meta["name"], path, meta, parts.body)
+
+    def add(self, drafts: Sequence[Draft], source: str) -> list[Record]:
+        """`source` is the stage that they come from."""
+        drafts = [self._inherited(draft) if draft.supersedes else draft for draft in drafts]
+        for draft in drafts:
+            self._text("ID-000", draft, source)  # Bad input must not use up an ID.
+        wanted = Counter(draft.prefix for draft in drafts if not draft.supersedes)
+        fresh = {p: iter(numbering.allocate(self.project, p, n)) for p, n in wanted.items()}
+        names = (
+            records.next_version(d.supersedes) if d.supersedes else next(fresh[d.prefix])
+            for d in drafts
+        )
+        new = [self._record(name, d, source) for name, d in zip(names, drafts, strict=True)]
+        self.written += new
+        self.chains = Chains([*self.chains.records, *new])
+        return new
+
+    def with_labels(self) -> tuple[dict[str, str | None], list[Story]]:
+        """The records' files with those of the stories that now need review, and these stories."""
+        supersedes = any(chains.linked(record, "supersedes") for record in self.written)
+        found = stories.load(self.project) if supersedes else []
+        labelled = stories.saved(self.project, review.marked(self.chains, found))
+        return {**self.files, **labelled}, review.affected_by(self.chains, self.written, found)
 
 
 def _require_current(known: Chains, name: str, kind: str | None) -> Record:
@@ -119,8 +130,9 @@ def _checked(known: Chains, draft: Draft) -> Draft:
     for key, kind in chains.LINKS.items():
         for name in getattr(draft, key):
             _require_current(known, name, kind)
-    if draft.kind == CAPABILITY and draft.subtype:
-        draft = draft._replace(subtype=draft.subtype.strip().lower().replace("-", "_"))
+    if draft.kind == CAPABILITY and not draft.supersedes:
+        spelled = draft.subtype.strip().lower().replace("-", "_")
+        draft = draft._replace(subtype=spelled or FUNCTIONAL)
         if draft.subtype not in SUBTYPES:
             message = (
                 f"Unknown subtype '{draft.subtype[:80]}'{did_you_mean(draft.subtype, SUBTYPES)}"
@@ -133,8 +145,7 @@ def by_hand(project: Project, draft: Draft) -> tuple[Record, list[Story]]:
     """Write one record. Return it, and the stories that it affects, which are now labelled."""
     with project.lock():
         writing = Writing(project)
-        record = writing.add(_checked(writing.chains, draft), BY_HAND)
-        found = stories.load(project) if draft.supersedes else []
-        labelled = stories.saved(project, review.marked(writing.chains, found))
-        journal.commit(project, journal.Batch(writing.files | labelled, {}, {}))
-    return record, review.affected_by(writing.chains, [record], found)
+        (record,) = writing.add([_checked(writing.chains, draft)], BY_HAND)
+        texts, affected = writing.with_labels()
+        journal.commit(project, journal.Batch(texts, {}, {}))
+    return record, affected

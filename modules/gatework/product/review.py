@@ -9,6 +9,7 @@ from gatework.product import chains, diff, stories
 from gatework.product.chains import Chains
 from gatework.product.stories import NEEDS_REVIEW, RETIRED, TRACES, Story
 from gatework.support import prose
+from gatework.support.errors import GateworkError
 from gatework.work import ids, journal
 from gatework.work.evidence import Json
 from gatework.work.records import Record
@@ -56,8 +57,32 @@ def relinked(known: Chains, story: Story) -> Story:
     return story._replace(labels=tuple(map(moved, story.labels))).relabelled(drop=[NEEDS_REVIEW])
 
 
-def retired(story: Story) -> Story:
-    return story.relabelled(add=[RETIRED], drop=[NEEDS_REVIEW, stories.NEEDS_APPROVAL])
+def retired(project: Project, found: Iterable[Story]) -> dict[str, str | None]:
+    """The files that set stories aside. An open work item has then yet to be abandoned."""
+    from gatework.product import backlog
+
+    texts: dict[str, str | None] = {}
+    for story in found:
+        if story.task and story.is_open:
+            texts |= backlog.archive(project, story.task)
+        else:
+            aside = story.relabelled(add=[RETIRED], drop=[NEEDS_REVIEW, stories.NEEDS_APPROVAL])
+            texts |= stories.saved(project, [aside])
+    return texts
+
+
+def to_abandon(found: Iterable[Story]) -> list[str]:
+    return [story.id for story in found if story.is_open and not story.task]
+
+
+def chosen(project: Project, known: Chains, names: Iterable[str]) -> list[Story]:
+    """The affected stories with these IDs; with none, all of them."""
+    affected = {story.path: story for story in diff.affected(known, stories.load(project))}
+    named = {story.path: story for story in (stories.find(project, name) for name in names)}
+    if others := [story.id for path, story in named.items() if path not in affected]:
+        message = f"Not affected by a superseded record: {prose.some(others)}."
+        raise GateworkError("not-affected", message, "gatework superseded")
+    return list((named or affected).values())
 
 
 def save(project: Project, changed: list[Story]) -> None:

@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gatework.config.project import Project
 from gatework.product.chains import CAPABILITY, DECISION, ENTITY
 from gatework.support import files, frontmatter
-from gatework.work import ids, index, store
+from gatework.support.errors import Problem
+from gatework.work import ids, index, links, store
 from gatework.work.evidence import Json
 from gatework.work.index import Row
-from gatework.work.item import ABANDONED, COMPLETE
+from gatework.work.item import ABANDONED, COMPLETE, FILE
+
+if TYPE_CHECKING:
+    from gatework.product.backlog import Task
+    from gatework.work.create import Draft
 
 IMPLEMENTS = "implements"
 # A trace label's first half, with the kind of record that its second half names.
 TRACES = {IMPLEMENTS: CAPABILITY, "uses": DECISION, "touches": ENTITY}
-NEEDS_REVIEW, NEEDS_APPROVAL, RETIRED = "needs-review:superseded", "needs-approval", "retired"
+NEEDS_REVIEW, RETIRED = "needs-review:superseded", "retired"
+NEEDS_APPROVAL = links.NEEDS_APPROVAL
 WAITING, STARTED, DONE = "waiting", "started", "done"
 
 
@@ -27,6 +33,8 @@ class Story(NamedTuple):
     path: str
     labels: tuple[str, ...]
     state: str = WAITING  # or started, done, abandoned
+    aliases: tuple[str, ...] = ()  # keys of the IDs that it had before
+    task: Task | None = None  # if it is Backlog.md's
 
     @property
     def is_open(self) -> bool:
@@ -62,40 +70,99 @@ def in_backlog(project: Project) -> bool:
     return bool(project.config.settings["stories"] == "backlog-md")
 
 
-def of_row(row: Row, first_node: str) -> Story:
+def _of_row(row: Row, first_node: str) -> Story:
     if row.is_closed:
         state = DONE if row.status == COMPLETE else ABANDONED
     else:
-        state = (
-            STARTED if row.phase or row.session or row.done or row.node != first_node else WAITING
-        )
-    return Story(row.id, row.title, row.path, row.labels, state)
+        begun = row.phase or row.session or row.done or row.node != first_node
+        state = STARTED if begun else WAITING
+    return Story(row.id, row.title, row.path, row.labels, state, row.aliases)
+
+
+def _of_task(task: Task) -> Story:
+    state = DONE if task.done else STARTED if task.started else WAITING
+    aliases = tuple(map(ids.key, task.published_as))
+    return Story(task.id, task.title, task.path, task.labels, state, aliases, task)
+
+
+def of_rows(project: Project, rows: list[Row]) -> list[Story]:
+    first_node = next(iter(project.config.nodes))
+    return [_of_row(row, first_node) for row in rows if row.title]
+
+
+def scan(project: Project, rows: list[Row] | None = None) -> tuple[list[Story], list[Problem]]:
+    """Whatever could be a story, and what cannot be read. Only trace labels make it count."""
+    if in_backlog(project):
+        from gatework.product import backlog
+
+        tasks, problems = backlog.scan(project)
+        return [_of_task(task) for task in tasks], problems
+    rows = index.items(project) if rows is None else rows
+    return of_rows(project, rows), [row.problem for row in rows if row.fault and row.problem]
 
 
 def load(project: Project, rows: list[Row] | None = None) -> list[Story]:
-    """Whatever could be a story. One without trace labels affects nothing."""
-    first_node = next(iter(project.config.nodes))
-    rows = index.items(project) if rows is None else rows
-    return [of_row(row, first_node) for row in rows if row.title]
+    return scan(project, rows)[0]
 
 
-def saved(project: Project, changed: Iterable[Story]) -> dict[str, str | None]:
-    """The files of stories whose labels have changed. Hold the lock until they are written."""
-    return {
-        story.path: frontmatter.change(
-            files.read_text(project.root / story.path, story.path),
-            {"labels": list(story.labels)},
-            story.path,
-        )
-        for story in changed
-    }
+def by_key(found: list[Story]) -> dict[str, Story]:
+    """By `ids.key`, former IDs included."""
+    former = {alias: story for story in found for alias in story.aliases}
+    return former | {ids.key(story.id): story for story in found}
 
 
 def find(project: Project, name: str) -> Story:
-    return of_row(index.summarise(store.find(project, name)), next(iter(project.config.nodes)))
+    """A story, or any work item."""
+    if in_backlog(project):
+        from gatework.product import backlog
+
+        if task := backlog.finder(backlog.tasks(project))(name):
+            return _of_task(task)
+    return of_rows(project, [index.summarise(store.find(project, name))])[0]
 
 
 def as_published(entries: list[Json], found: Iterable[Story]) -> list[tuple[Story, Json]]:
     """Those of `found` that a run published, each with its entry in the run's list."""
-    by_key = {ids.key(entry["id"]): entry for entry in entries}
-    return [(story, by_key[key]) for story in found if (key := ids.key(story.id)) in by_key]
+    listed = {ids.key(entry["id"]): entry for entry in entries}
+    return [
+        (story, listed[key])
+        for story in found
+        # Backlog.md hands a draft's number out again; a task says what it was published as.
+        for key in (story.aliases if story.task else (ids.key(story.id), *story.aliases))
+        if key in listed
+    ]
+
+
+def saved(project: Project, changed: Iterable[Story]) -> dict[str, str | None]:
+    """The files of stories whose labels have changed. Hold the lock until they are written."""
+    from gatework.product import backlog
+
+    def text(story: Story) -> str:
+        if story.task:
+            return backlog.with_labels(story.task, story.labels)
+        before = files.read_text(project.root / story.path, story.path)
+        return frontmatter.change(before, {"labels": list(story.labels)}, story.path)
+
+    return {story.path: text(story) for story in changed}
+
+
+def new_ids(project: Project, count: int) -> list[str]:
+    """Hold the lock until the files from `new_files` are written."""
+    from gatework.product import backlog
+    from gatework.work import create, numbering
+
+    if in_backlog(project):
+        return backlog.draft_ids(project, count)
+    return numbering.allocate(project, create.Draft("").prefix, count) if count else []
+
+
+def new_files(project: Project, names: list[str], drafts: list[Draft]) -> dict[str, str]:
+    from gatework.product import backlog
+    from gatework.work import create
+
+    if in_backlog(project):
+        return backlog.draft_files(project, drafts)[1]
+    return {
+        project.relative(project.active / name / FILE): create.render(project, name, draft)
+        for name, draft in zip(names, drafts, strict=True)
+    }

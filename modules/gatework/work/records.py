@@ -14,7 +14,7 @@ from gatework.support import cache, clock, files, frontmatter, prose
 from gatework.support.errors import BadFile, Problem
 from gatework.support.hashing import fingerprint
 from gatework.support.yaml_render import as_read
-from gatework.work import ids, index
+from gatework.work import ids
 
 FOLDERS = {
     "capability": "capabilities",
@@ -36,7 +36,7 @@ class Record(NamedTuple):
     @property
     def is_intact(self) -> bool:
         """Whether it still says what it said when it was written, formatting aside."""
-        return self.meta.get("seal") == _seal(self.meta, self.body)
+        return self.meta.get("seal") == seal(self.meta, self.body)
 
     @property
     def description(self) -> str:
@@ -51,7 +51,7 @@ class Record(NamedTuple):
         return re.split(rf"(?m)^{RATIONALE}[ \t]*$", self.body.replace("\r\n", "\n"), maxsplit=1)
 
 
-def _seal(meta: dict[str, Any], body: str) -> str:
+def seal(meta: dict[str, Any], body: str) -> str:
     from gatework.support.markdown import Outline
 
     values = {key: value for key, value in as_read(meta).items() if key != "seal"}
@@ -73,7 +73,7 @@ def render(name: str, kind: str, title: str, fields: dict[str, Any], body: str) 
     meta = {"id": name, "kind": kind, "name": prose.one_line(title), "created": clock.now()}
     meta |= fields
     body = body.strip() + "\n"
-    return frontmatter.render(meta | {"seal": _seal(meta, body)}, body)
+    return frontmatter.render(meta | {"seal": seal(meta, body)}, body)
 
 
 def read(project: Project, file: Path) -> Record:
@@ -110,7 +110,7 @@ def _of_kind(project: Project, kind: str, problems: list[Problem]) -> list[Recor
                 problems.append(error.problem)
                 continue
         found.append(Record._make(entry[1]))
-        if index._settled(signature, began):
+        if cache.settled(signature, began):
             kept[file.path] = entry
     if kept != known:
         cache.save(str(project.root), FOLDERS[kind], kept)

@@ -9,7 +9,7 @@ from gatework.cli.output import Output
 from gatework.engine.opening import open_project
 from gatework.product import chains, coverage, stories
 from gatework.support import prose
-from gatework.work import index, views
+from gatework.work import index
 from gatework.work.evidence import Json
 
 
@@ -35,7 +35,8 @@ def main() -> Output:
     """Show how far each current capability is built."""
     project = open_project()
     rows, known = index.items(project, output.progress), chains.load(project)
-    covered = coverage.compute(known, stories.load(project, rows))
-    problems = [problem._asdict() for problem in known.problems] + views.problems(rows)
+    told, unread = stories.scan(project, rows)
+    covered = coverage.compute(known, told)
+    problems = [problem._asdict() for problem in (*known.problems, *unread)]
     values = coverage.to_json(covered) | {"problems": problems}
     return Output(values, _lines(covered, values))
