@@ -1,0 +1,146 @@
+"""Mermaid flowcharts of the cycles, and of what blocks what."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from gatework.config.model import AWAIT_OPERATOR, Config, Cycle
+from gatework.support import prose
+from gatework.work import ids, index
+from gatework.work.index import Row
+
+_SHAPES = {"box": '["{}"]', "round": '(["{}"])', "nested": '[["{}"]]', "choice": '{{{{"{}"}}}}'}
+# Outlines only, so that they suit a light page and a dark one.
+_STYLES = {"done": "stroke:#2da44e,stroke-width:2px", "gone": "stroke-dasharray:4 3,opacity:0.6"}
+
+
+def _text(*lines: str) -> str:
+    """Every character that could mean something to Mermaid or HTML becomes an entity."""
+    clipped = (prose.clip(prose.one_line(line), 80) for line in lines if line)
+    escaped = (re.sub(r"[^\w ,.?→…-]", lambda m: f"#{ord(m[0])};", line) for line in clipped)
+    # Mermaid finds this statement even inside a quoted label.
+    return re.sub(r"(?<=direction) ", "#32;", "<br>".join(escaped))
+
+
+class Chart:
+    """Nodes get numbers for names, so that no word of the user's is read as a keyword."""
+
+    def __init__(self, direction: str) -> None:
+        self._lines, self._names = [f"flowchart {direction}"], dict[str, str]()
+        self._edges: list[tuple[str, str, str]] = []
+        self._styles: set[str] = set()
+
+    def node(self, key: str, *label: str, shape: str = "box", style: str = "") -> str:
+        if key not in self._names:
+            name = self._names[key] = f"n{len(self._names) + 1}"
+            marked = f":::{style}" if style else ""
+            self._lines.append(f"  {name}{_SHAPES[shape].format(_text(*label))}{marked}")
+            self._styles.add(style)
+        return key
+
+    def edge(self, source: str, target: str, *label: str, dotted: bool = False) -> None:
+        arrow = ("-.->" if dotted else "-->") + (f'|"{_text(*label)}"|' if any(label) else "")
+        self._edges.append((source, arrow, target))
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __str__(self) -> str:
+        edges = (f"  {self._names[a]} {arrow} {self._names[b]}" for a, arrow, b in self._edges)
+        styles = (
+            f"  classDef {name} {css}" for name, css in _STYLES.items() if name in self._styles
+        )
+        return "\n".join([*self._lines, *dict.fromkeys(edges), *styles])
+
+
+def _ways(chain: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each cycle that a chain can lead to, and when."""
+    routes = chain.get("routes", [])
+    for number, route in enumerate(routes):
+        yield route["cycle"], route.get("when") or ("else" if number else "")
+        if not route.get("when"):
+            return
+    if chain:
+        yield chain.get("fallback", AWAIT_OPERATOR), "else" if routes else ""
+
+
+def _nested(config: Config, gate: Any) -> Iterator[str]:
+    """The cycles that a gate, or a list of gates, runs."""
+    if isinstance(gate, str):
+        yield from _nested(config, config.gate(gate))
+    elif isinstance(gate, list):
+        for inner in gate:
+            yield from _nested(config, inner)
+    elif gate:
+        yield from [gate["cycle"]] if gate.get("cycle") in config.cycles else []
+        yield from _nested(config, [gate.get(key) for key in ("all", "any", "not")])
+
+
+def cycles(config: Config) -> Chart:
+    """Every cycle, and the routes between them."""
+    chart, found = Chart("TD"), [config.cycle(name) for name in config.cycles]
+    chart.node("", "start", shape="round")
+    for cycle in found:
+        where = f"in {cycle.node}" if cycle.node else "a run"
+        chart.node(cycle.name, cycle.name, where, shape="box" if cycle.node else "nested")
+    chains = [("", config.routing["start"]), *((cycle.name, cycle.chain) for cycle in found)]
+    for source, chain in chains:
+        for target, when in _ways(chain):
+            chart.edge(source, chart.node(target, target, shape="round"), when)
+    if quick := config.routing.get("quick"):
+        chart.edge("", quick, "new --quick")
+    for cycle in found:
+        for target in _nested(config, [phase.exit_gates for phase in cycle.phases]):
+            chart.edge(cycle.name, target, "runs", dotted=True)
+    return chart
+
+
+def phases(cycle: Cycle) -> Chart:
+    """One cycle. An arrow names the gates that must pass to follow it."""
+    chart = Chart("TD")
+    first = chart.node("", cycle.name, shape="round")
+    for phase in cycle.phases:
+        shape = "round" if phase.kind == "end" else "choice" if phase.kind == "chain" else "box"
+        when = f"only when {phase.when}" if phase.when else ""
+        chart.node(phase.name, phase.name, when, phase.outcome or "", shape=shape)
+
+    def onward(source: str, start: int, gates: list[str], failed: bool = False) -> None:
+        """To the phase at `start`, and past it if it may be skipped."""
+        completion = [cycle.completion_gate] if cycle.completion_gate else []
+        for phase in cycle.phases[start:]:
+            completes = phase.kind == "chain" or (phase.kind == "end" and bool(cycle.node))
+            needed = dict.fromkeys([*gates, *completion * completes, *phase.entry_gates])
+            chart.edge(source, phase.name, *(["fails"] if failed else needed), dotted=failed)
+            if not phase.when:
+                return
+        chart.edge(source, chart.node("/", "completed", shape="round"), *gates, *completion)
+
+    onward(first, 0, cycle.entry_gates)
+    for number, phase in enumerate(cycle.phases):
+        if phase.kind not in ("chain", "end"):
+            after = cycle.phases.index(cycle.phase(phase.next)) if phase.next else number + 1
+            onward(phase.name, after, phase.exit_gates)
+        if phase.on_fail:
+            onward(phase.name, cycle.phases.index(cycle.phase(phase.on_fail)), [], failed=True)
+        for target, when in _ways(cycle.chain) if phase.kind == "chain" else ():
+            chart.edge(phase.name, chart.node(f"/{target}", target, shape="round"), when)
+    return chart
+
+
+def _item(chart: Chart, row: Row) -> str:
+    return chart.node(row.key, row.id, row.title, style="done" if row.is_closed else "")
+
+
+def dependencies(shown: Iterable[Row], rows: list[Row]) -> Chart:
+    """An arrow from each blocker to the item that waits for it."""
+    chart, known = Chart("LR"), index.by_key(rows)
+    for row in shown:
+        for name in row.blocked_by:
+            if blocker := known.get(ids.key(name)):
+                source = _item(chart, blocker)
+            else:
+                source = chart.node(ids.key(name), name, "not found", style="gone")
+            chart.edge(source, _item(chart, row))
+    return chart
