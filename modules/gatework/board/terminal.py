@@ -1,0 +1,122 @@
+"""`watch`: following the project, and drawing it in a terminal."""
+
+from __future__ import annotations
+
+import signal
+import time
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from rich import box
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from gatework.board import columns, feeding, news
+from gatework.board.watching import Watcher
+from gatework.config.project import Project
+from gatework.engine.step import Step
+from gatework.support import clock, prose
+from gatework.support.errors import GateworkError
+from gatework.work import index, views
+from gatework.work.evidence import Json
+from gatework.work.index import Row
+
+_NEWS_LINES, _CARD_LINES, _NARROWEST = 4, 4, 16
+
+
+class Frame(NamedTuple):
+    project: Project
+    rows: list[Row]
+    events: list[Json]
+
+
+def follow(root: Path, progress: index.Progress) -> Iterator[Frame]:
+    """The project now, and again after each change. Edits go to the writer on the way."""
+    watcher = Watcher(root)
+    project, rows = watcher.look(progress)
+    count, said = len(views.select(rows)), ""
+    events = [news.event("watching", f"Watching {prose.count(count, 'open item')}.", open=count)]
+    trouble = GateworkError("unwatched", watcher.trouble, "")
+    while True:
+        # A fault is reported once, and not again at each save while it lasts.
+        yield Frame(project, rows, events + [news.of_error(trouble)] * (trouble.message != said))
+        changed, said, events = watcher.wait(), trouble.message, []
+        try:
+            project, now = watcher.look()
+            fed = list(feeding.feed(project, changed))
+            steps = [step for step in fed if isinstance(step, Step)]
+            project, now = watcher.look() if steps else (project, now)
+            events = [news.of_error(error) for error in fed if isinstance(error, GateworkError)]
+            events += news.between(project, rows, now, steps)
+            rows, trouble = now, GateworkError("unwatched", watcher.trouble, "")
+        except GateworkError as error:
+            trouble = error
+        except OSError as error:
+            trouble = GateworkError("io", str(error), "Mend the cause, and save again.")
+        said = said if trouble.message else ""
+
+
+def _card(card: Json) -> Text:
+    if card["broken"]:
+        first, title, remarks = "", "cannot be read", [card["problem"]]
+    else:
+        first = "{done}/{total}".format(**card["deliverables"]) + f" {card['phase'] or ''}"
+        title, remarks = card["title"], views.remarks(card)
+    alarming = card["broken"] or card["crashed"] or card["tripped"] or card["waits_for"]
+    return Text.assemble(
+        (card["id"], "bold"),
+        (f" {first}\n", "cyan"),
+        f"{prose.one_line(title)}\n",
+        (
+            prose.one_line("; ".join(remarks)) + "\n" * bool(remarks),
+            "red" if alarming else "yellow",
+        ),
+    )
+
+
+class Screen:
+    """Lays itself out for whatever size the terminal has."""
+
+    def __init__(self, frame: Frame, events: deque[Json]) -> None:
+        self.frame, self.events = frame, events
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        project, rows, _ = self.frame
+        most = max(1, (console.height - _NEWS_LINES - 6) // _CARD_LINES)
+        shown = columns.arrange(project, rows, rows, most, most)
+        if len(shown) * (_NARROWEST + 3) > console.width:
+            shown = [column for column in shown if column.total] or shown[:1]
+        name = prose.one_line(project.root.name)
+        yield Text.assemble((name, "bold"), ("  Save a file to advance it. Ctrl-C ends.", "dim"))
+        table = Table(box=box.SIMPLE_HEAD, expand=True, show_edge=False, pad_edge=False)
+        cells = []
+        for column in shown:
+            heading = Text.assemble(prose.one_line(column.name), (f" {column.total}", "dim"))
+            table.add_column(heading, ratio=1, no_wrap=True, overflow="ellipsis")
+            more = column.total - len(column.cards)
+            rest = [Text(f"and {more} more", "dim")] * bool(more)
+            cells.append(Text("\n").join([*map(_card, column.cards), *rest]))
+        table.add_row(*cells)
+        yield table
+        if not rows:
+            yield Text('No items yet. Next: gatework new "TITLE" -d "DELIVERABLE"')
+        for event in self.events:
+            at = time.strftime("%H:%M:%S ", time.localtime(clock.epoch(event["at"])))
+            said = (event["message"], "red" if event["event"] in ("error", "broken") else "")
+            yield Text.assemble((at, "dim"), said, no_wrap=True, overflow="ellipsis")
+
+
+def draw(frames: Iterator[Frame]) -> None:
+    events: deque[Json] = deque(maxlen=_NEWS_LINES)
+    frame = next(frames)  # A failure to start is printed as any other command's.
+    with Live(screen=True, auto_refresh=False) as live:
+        if hasattr(signal, "SIGWINCH"):
+            signal.signal(signal.SIGWINCH, lambda *_: live.refresh())
+        while True:
+            events.extend(frame.events)
+            live.update(Screen(frame, events), refresh=True)
+            frame = next(frames)
