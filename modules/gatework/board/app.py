@@ -1,0 +1,118 @@
+"""The board's routes, and the one place where an error becomes a page or a notice."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import logging
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response, StreamingResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from gatework.board import actions, inbox, item_page, pages, product_page
+from gatework.board.guard import Guard
+from gatework.board.rendering import render
+from gatework.board.site import Call, Notice, Page, Site
+from gatework.support import files
+from gatework.support.errors import GateworkError, Refused
+
+_PAGES: dict[str, Callable[[Call], Page | Response]] = {
+    "/": pages.board,
+    "/inbox": inbox.page,
+    "/items/{name}": item_page.page,
+    "/files/{path:path}": pages.file,
+    "/product": product_page.page,
+    "/product/report": product_page.report,
+    "/{rest:path}": pages.missing,
+}
+_ACTIONS: dict[str, Callable[[Call], Notice]] = {
+    "/items/{name}/{verb}": actions.on_item,
+    "/requests/{name}/{verb}": actions.on_request,
+    "/product/{verb}": product_page.act,
+}
+
+
+def _as_ours(error: Exception) -> GateworkError:
+    if isinstance(error, GateworkError):
+        return error
+    if isinstance(error, OSError | files.Changed):
+        return GateworkError("io", str(error), "Mend the cause, and try again.")
+    logging.getLogger("uvicorn.error").exception("gatework failed")
+    message = f"gatework failed: {type(error).__name__}: {error}"
+    return GateworkError("internal", message, "Report what the board's terminal shows.")
+
+
+def _status(error: GateworkError) -> int:
+    known = {"not-found": 404, "bad-id": 404, "outside-project": 404, "internal": 500}
+    return known.get(error.code, 409 if isinstance(error, Refused) else 422)
+
+
+def _page(site: Site, path: str, view: Callable[[Call], Page | Response]) -> Route:
+    def show(request: Request) -> Response:
+        frame = {"version": site.pulse.version, "name": site.watcher.root.name, "waiting": 0}
+        frame |= {"agent": site.caller.is_agent, "tab": request.url.path}
+        try:
+            call = Call(site, request.path_params, request.query_params)
+            frame |= {"waiting": inbox.count(call), "trouble": site.watcher.trouble}
+            if isinstance(page := view(call), Response):
+                return page
+            return HTMLResponse(render(page.template, frame | page.values), page.status)
+        except Exception as error:
+            ours = _as_ours(error)
+            # A broken config or file is the state of the project, and the page shows it.
+            status = _status(ours) if _status(ours) in (404, 500) else 200
+            return HTMLResponse(render("error", frame | {"error": ours}), status)
+
+    return Route(path, show)
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > files.MAX_BYTES:
+            raise GateworkError("too-large", "That is past the limit of 1 MiB.", "Shorten it.")
+    with contextlib.suppress(ValueError, RecursionError):
+        found = json.loads(body or "{}")
+        if isinstance(found, dict) and all(isinstance(value, str) for value in found.values()):
+            return found
+    raise GateworkError("usage", "The fields are not a JSON object of texts.", "Reload the page.")
+
+
+def _action(site: Site, path: str, act: Callable[[Call], Notice]) -> Route:
+    async def take(request: Request) -> Response:
+        try:
+            fields = await _fields(request)
+            # In a thread: closing may run the tests, and other pages must not wait for it.
+            notice = await run_in_threadpool(lambda: act(Call(site, request.path_params, fields)))
+            status = 409 if notice.tone == "bad" else 200
+        except Exception as error:
+            ours = _as_ours(error)
+            notice, status = actions.of_error(ours), _status(ours)
+        return HTMLResponse(render("notice", {"notice": notice}), status)
+
+    return Route(path, take, methods=["POST"])
+
+
+def create(site: Site, port: int, token: str) -> Starlette:
+    @contextlib.asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        site.pulse.start(site.watcher)
+        yield
+
+    async def events(request: Request) -> Response:
+        return StreamingResponse(site.pulse.stream(), media_type="text/event-stream")
+
+    routes = [
+        Route("/events", events),
+        Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        *(_action(site, path, act) for path, act in _ACTIONS.items()),
+        *(_page(site, path, view) for path, view in _PAGES.items()),
+    ]
+    return Starlette(routes=routes, middleware=[Middleware(Guard, port, token)], lifespan=lifespan)

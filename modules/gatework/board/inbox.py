@@ -1,0 +1,86 @@
+"""The inbox: open requests, items that are ready to close, and items that a breaker stopped."""
+
+from __future__ import annotations
+
+from gatework.board import columns, forms, pages
+from gatework.board.site import Call, Page
+from gatework.config.project import Project
+from gatework.support.errors import GateworkError
+from gatework.work import index, requests, sessions, store
+from gatework.work.evidence import Json
+from gatework.work.index import Row
+from gatework.work.item import Item, texts
+from gatework.work.requests import Request
+
+
+def outermost(project: Project, item: Item) -> Item:
+    """What drives a nested run."""
+    while item.is_run and item.meta.get("parent"):
+        item = store.find(project, item.meta["parent"])
+    return item
+
+
+def line_for_agent(request: Request, driver: Item) -> str:
+    if request.question.who == requests.PERSON:
+        return ""
+    if request.question.who == requests.REVIEWER:
+        return f"Run `gatework close-work {driver.id}` and start the review that it asks for."
+    return (
+        f"Run `gatework requests {request.id}` and answer it, "
+        f"then go on with `gatework advance {driver.id}`."
+    )
+
+
+def asked(call: Call, request: Request) -> Json:
+    """All that a request's form shows."""
+    project, question = call.project, request.question
+    item = Item(project, request.folder)
+    try:
+        driver = outermost(project, item)
+    except GateworkError:  # Its parent is broken or gone; the request can still be answered.
+        driver = item
+    context = dict(question.context or {})
+    named = (
+        texts(context.pop("files")) if question.kind == "approval" and "files" in context else []
+    )
+    return {
+        "request": request,
+        "title": item.title,
+        "fields": [] if question.on_approve is not None else forms.fields(question.schema),
+        "context": {key: value for key, value in context.items() if value},
+        "documents": [pages.document(project, project.root / name) for name in named],
+        "for_agent": line_for_agent(request, driver),
+        "allowed": not call.caller.is_agent
+        or (question.who == requests.ANYONE and question.on_approve is None),
+    }
+
+
+def _closable(call: Call) -> list[Row]:
+    """Every box is ticked, and neither an agent nor a request has the next word."""
+    asking = {request.item for request in call.waiting}
+    return [
+        row
+        for row in call.rows
+        if not row.is_closed
+        and 0 < row.total == row.done
+        and not (row.tripped or row.id in asking or sessions.is_live(call.project, row.session))
+    ]
+
+
+def _stopped(rows: list[index.Row]) -> list[Row]:
+    return [row for row in rows if row.tripped]
+
+
+def count(call: Call) -> int:
+    return len(call.waiting) + len(_closable(call)) + len(_stopped(call.rows))
+
+
+def page(call: Call) -> Page:
+    found = [asked(call, request) for request in call.waiting]
+    values = {
+        "yours": [one for one in found if one["request"].question.who != requests.ANYONE],
+        "anyones": [one for one in found if one["request"].question.who == requests.ANYONE],
+        "closable": columns.cards(call.project, _closable(call), call.rows),
+        "stopped": columns.cards(call.project, _stopped(call.rows), call.rows),
+    }
+    return Page("inbox", values)
