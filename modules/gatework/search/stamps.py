@@ -7,7 +7,7 @@ import os
 import time
 from pathlib import Path
 
-from gatework.work.index import _settled
+from gatework.support.cache import settled
 
 # By the name of a file in its folder: a change time, and a hash of the rest of its signature.
 Stamps = dict[str, tuple[int, int]]
@@ -35,4 +35,4 @@ class Clock:
         self.began = time.time_ns()
 
     def trusts(self, stamp: tuple[int, int]) -> bool:
-        return _settled(stamp, self.began)
+        return settled(stamp, self.began)
