@@ -46,6 +46,7 @@ def _in_folder(folder: Path) -> Files | None:
 
 
 def _from_hub(name: str) -> Files:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import (
         get_hf_file_metadata,
         hf_hub_download,
