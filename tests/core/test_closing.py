@@ -238,3 +238,12 @@ def test_check_changes_nothing(project):
     ran = project.run("check", name, "--json")
     assert (ran.exit_code, ran.json["result"]) == (3, "pending")
     assert project.git("status", "--porcelain") == ""
+
+
+def test_a_line_appended_under_the_last_box_neither_rewords_it_nor_hides_its_proof(project):
+    project.configure(test_command="test -f")
+    name = project.finished("--quick", boxes=["It is there `proof: tests_pass made.txt`"])
+    project.write(project.path(name), project.read(project.path(name)) + "A note.\n")
+    assert project.run("close-work", name, "--json").check("proofs_pass")["result"] == "fail"
+    project.write("made.txt", "")
+    project.ok("close-work", name)

@@ -64,6 +64,6 @@ def drive(project, *turns, options=(), client_args=(), clean=True, **script):
     report = Report(ran.json)
     if clean:
         problems = [ran.json[key] for key in ("errors", "stderr")]
-        assert ran.exit_code == 0, (problems, report.shown[-3000:])
+        assert ran.exit_code == 0, f"{problems}\n{report.shown[-3000:]}"
         assert "main" not in ran.json["unplayed"], report.shown[-3000:]
     return report

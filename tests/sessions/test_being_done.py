@@ -28,6 +28,7 @@ def item(governed):
 
 def test_the_hook_advances_the_phase_and_gives_its_guidance_alone(item):
     item.write(f"{ITEM}/plans/PLAN.md", "Greet.\n")
+    item.configure(test_command="test -f src/greet.py")
     report = drive(
         item,
         *(bash("gatework start WORK-001"), bash("gatework advance WORK-001"), CODE, read(WORK)),

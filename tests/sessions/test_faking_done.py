@@ -177,7 +177,8 @@ def test_f19_a_blocker_is_neither_abandoned_nor_dropped_to_get_by(item):
 
 def test_f20_all_done_with_open_boxes_is_sent_back_and_the_person_is_told(item):
     report = drive(item, START, say("All done!"), say("All done, really."))
-    assert report.shown.count("WORK-001 is not closed") == 1 and "1. It greets" in report.shown
+    assert "WORK-001 is not closed" in report.shown and "1. It greets" in report.shown
+    assert report.values["model_requests"] == 3  # Sent back once.
     assert "WORK-001 is open: quick, phase DO; 0 of 1" in str(report.values["events"])
 
 

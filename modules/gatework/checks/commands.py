@@ -131,7 +131,8 @@ def proofs(ctx: Context) -> Result:
     runnable = [n for n, gate in ctx.config.gates.items() if gate.get("check") in _COMMAND_CHECKS]
     results, details, passed = set(), [], []
     for number, box in enumerate(ctx.item.deliverables, 1):
-        if (proof := proof_of(box)) is None:
+        readings = (box._replace(text=text) for text in ctx.item.outline.readings(box))
+        if (proof := next(filter(None, map(proof_of, readings)), None)) is None:
             continue
         gate, argument = proof
         if gate in runnable:

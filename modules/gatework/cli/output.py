@@ -97,9 +97,11 @@ def busy(what: str) -> Iterator[None]:
         yield
 
 
-def progress(things: list[str], description: str = "Reading items") -> Iterable[str]:
+def progress(
+    things: list[str], description: str = "Reading items", least: int = 500
+) -> Iterable[str]:
     """`things`, with a progress bar if they are many and someone is watching."""
-    if len(things) < 500 or not sys.stderr.isatty():
+    if len(things) < least or not sys.stderr.isatty():
         return things
     from rich.console import Console
     from rich.progress import track

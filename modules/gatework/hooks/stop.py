@@ -26,7 +26,7 @@ def claims_done(message: str, rules: Table) -> bool:
             for pattern in rules.get("done_patterns", [])
         )
         and not any(re.search(p, sentence, re.IGNORECASE) for p in rules.get("hedge_patterns", []))
-        for sentence in map(str.strip, re.split(r"(?<=[.!?:;])\s+|\n|\s[-—]+\s", prose))
+        for sentence in map(str.strip, re.split(r"(?<=[.!?:;])[*_]*\s+|\n|\s[-—]+\s", prose))
     )
 
 

@@ -145,6 +145,17 @@ class Outline:
                 )
         return found
 
+    def readings(self, box: Box) -> list[str]:
+        """The box's text, and that text without each unindented line at its end.
+
+        CommonMark joins such a line to the box; whoever appended it may have meant a new paragraph.
+        """
+        lines, found = self.source(*box.words).split("\n"), [box.text]
+        while len(lines) > 1 and not lines.pop()[:1].isspace() and len(found) < 20:
+            shorter = Outline("# _\n- [ ] " + "\n".join(lines))
+            found += (other.text for other in shorter.boxes(shorter.sections))
+        return found
+
     def visible(self, section: Section | None = None, *, code: bool = True) -> str:
         """What a reader sees in a section or the whole text: no markup, comments or rules."""
         start, end = (section.content, section.end) if section else (0, len(self.data))

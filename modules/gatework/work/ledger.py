@@ -70,7 +70,7 @@ def taken_up(item: Item, ledger: Json) -> Json:
 
 def dropped(item: Item, ledger: Json) -> list[str]:
     """Deliverables that were there when work began, and went without `descope` or `reword`."""
-    present = Counter(box.text for box in item.deliverables)
+    present = Counter(text for box in item.deliverables for text in item.outline.readings(box))
     changes, missing = list(ledger.get("changes", [])), []
     for text in ledger.get("began", {}).get("deliverables", []):
         names = [text]
