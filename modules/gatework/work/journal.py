@@ -39,7 +39,9 @@ def commit(project: Project, batch: Batch) -> None:
         for target in batch.moves.values():
             if os.path.lexists(project.root / target):
                 raise GateworkError("exists", f"{target} is in the way.", "Move or rename it.")
-        files.write(project.work / FILE, evidence.render(batch._asdict()))
+        if len(text := evidence.render(batch._asdict())) > evidence.LIMIT:  # It could not be read.
+            raise GateworkError("too-large", "This change is larger than 16 MiB.", "Split it up.")
+        files.write(project.work / FILE, text)
         _carry_out(project, batch)
 
 
@@ -48,7 +50,10 @@ def recover(project: Project) -> None:
     if (project.work / FILE).exists():
         with project.lock():
             if values := evidence.read(project.work / FILE):
-                _carry_out(project, Batch(*(values[part] for part in Batch._fields)))
+                batch = Batch(*(values[part] for part in Batch._fields))
+                for path in (*batch.files, *batch.splices):
+                    files.sweep(_place(project, path).parent)
+                _carry_out(project, batch)
 
 
 def _place(project: Project, path: str) -> Path:

@@ -20,7 +20,9 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def _everything(project: Project, rows: list[index.Row]) -> list[Finding]:
-    return audit.of_items(project, rows)
+    from gatework.product import audit as product_audit
+
+    return audit.of_items(project, rows) + product_audit.findings(project, rows)
 
 
 def _said(one: Finding) -> str:
