@@ -8,7 +8,7 @@ import pytest
 from harness.project import verdict
 
 # What differs between two runs of one command: times, random IDs, and checksums over them.
-_CHANCE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:]+Z)?|\b[0-9a-fA-F]{8,}\b|\"(?=[0-9a-f]{32})")
+_CHANCE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:]+Z)?|\b[0-9a-fA-F]{8,}\b")
 
 
 def state(project):
@@ -96,7 +96,7 @@ def test_an_editors_save_between_the_read_and_the_write_is_not_lost(project, tmp
     name = project.finished() if verb == "close-work" else project.new()
     project.ok("start", name, "--cycle", "implementation")
     command, note = [verb, name, *[1] * (verb == "tick")], "\nA note, typed meanwhile.\n"
-    whole = project.copy(tmp_path / "copy")
+    whole = project.copy(tmp_path / "whole")
     operations, saves = whole.ok(*command, fault={}).operations, 0
     for at in range(1, len(operations) + 1):
         copy = project.copy(tmp_path / "copy")

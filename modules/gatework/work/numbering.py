@@ -54,8 +54,10 @@ def allocate(project: Project, prefix: str, count: int = 1, *, thorough: bool = 
     """
     with project.lock():
         marks = [project.state_path("ids.json")]
-        if shared := worktrees.shared_folder(project.root):
-            marks.append(shared / "ids.json")
+        clone = worktrees.clone_folder(project.root)
+        # It is made once there is a second worktree, and still counts after that is removed.
+        if clone and (clone.exists() or worktrees.shared_folder(project.root)):
+            marks.append(clone / "ids.json")
         names = [*_folders(project.work)]
         names += (name for row in index.items(project) for name in (row.id, *row.aliases))
         saved = [evidence.read(mark) for mark in marks]

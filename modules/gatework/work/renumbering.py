@@ -116,7 +116,7 @@ class _Plan:
         with contextlib.suppress(BadFile):
             meta, parts = frontmatter.read(text, path)
             if records.read(self.project, file).is_intact:
-                text = frontmatter.change(text, {"seal": records._seal(meta, parts.body)}, path)
+                text = frontmatter.change(text, {"seal": records.seal(meta, parts.body)}, path)
             if is_its_memory:
                 self.batch.files[path] = None
                 path = records.path_of(self.project, "memory", meta["id"])
