@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.documents import Run, note_type
+from harness.documents import Run, note_type, plug_in
 
 NOTE = "# Note\n\n## Gist\nShort.\n"
 NOTED = {"check": "document", "type": "note", "path": "{{product}}/{{id}}/{{topic}}.md"}
@@ -52,13 +52,13 @@ def test_a_config_edit_does_not_reach_a_document_that_the_run_starts_later(proje
 
 def test_the_parents_context_providers_reach_the_request(project):
     name = project.new()
-    project.ok("close-work", project.finished(), "--observe", "The cache is slow")
-    gate = NOTED | {"path": "docs/{{id}}.md", "context": ["observations"], "outcome": "stabilized"}
+    plug_in(project, "def asker(ctx): return ctx.item.id", context_providers="asker")
+    gate = NOTED | {"path": "docs/{{id}}.md", "context": ["asker"], "outcome": "stabilized"}
     note_type(project, {"noted": gate})
     project.add_cycle("documented", [{"name": "WRITE", "exit_gates": ["noted"]}, {"name": "DO"}])
     project.ok("start", name, "--cycle", "documented")
     run = Run(project, "advance", name)
-    assert "The cache is slow" in str(run.request["context"]["observations"])
+    assert run.request["context"]["asker"] == name
     assert run.answer(text=NOTE).step["phase"] == "DO"
     assert project.read(f"docs/{name}.md") == NOTE
 

@@ -78,3 +78,12 @@ def note_type(project, gates=None, cycles=None, **keys):
 def listed(project):
     (found,) = project.json("doc", "list")["documents"]
     return found
+
+
+def plug_in(project, source, **names):
+    """Install a package beside the project. `names` lists its functions by entry point group."""
+    project.write("../site/plug.py", source)
+    project.write("../site/plug-1.dist-info/METADATA", "Name: plug\nVersion: 1\n")
+    groups = (f"[gatework.{group}]\n{name} = plug:{name}\n" for group, name in names.items())
+    project.write("../site/plug-1.dist-info/entry_points.txt", "".join(groups))
+    project.env["PYTHONPATH"] = str(project.root.parent / "site")
