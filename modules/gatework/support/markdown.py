@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pyromark
@@ -19,6 +20,7 @@ _BREAKS = frozenset({"SoftBreak", "HardBreak"})
 _BOX = re.compile(
     rb"[ \t]*(?:[-+*]|\d+[.)])\s+\[( ?(?:[^\]\d\x80-\xff]?|[\x80-\xff]{2,7}) ?)\](?![(\[:])[ \t]*"
 )
+_TICKS = (b"x", b"X")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
@@ -136,13 +138,25 @@ class Outline:
                 found.append(
                     Box(
                         text.partition("]")[2].strip(),
-                        match[1] in (b"x", b"X"),
+                        match[1] in _TICKS,
                         self.line(match.start(1)),
                         match.span(1),
                         (match.end(), max(end, match.end())),
                         (token.start, token.end),
                     )
                 )
+        return found
+
+    def stray_boxes(self, sections: list[Section]) -> list[int]:
+        """Lines typed as open boxes that CommonMark reads as running text or as HTML."""
+        found, comment = [], False
+        for before, token in pairwise(self.tokens):
+            is_text = before.kind in _BREAKS or (token.kind == "Html" and not comment)
+            inside = is_text and any(s.content <= token.start < s.end for s in sections)
+            if inside and (match := _BOX.match(self.data, token.start)) and match[1] not in _TICKS:
+                found.append(self.line(match.start(1)))
+            if token.kind == "Html" and ("<!--" in token.name or "-->" in token.name):
+                comment = token.name.rfind("<!--") > token.name.rfind("-->")
         return found
 
     def readings(self, box: Box) -> list[str]:

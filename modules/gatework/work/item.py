@@ -103,7 +103,8 @@ class Item:
     @cached_property
     def closing_record(self) -> evidence.Json | None:
         record = evidence.read(self.folder / evidence.CLOSING)
-        return record if record and ids.key(record["id"]) == ids.key(self.id) else None
+        is_ours = record and "status" in record and ids.key(record["id"]) == ids.key(self.id)
+        return record if is_ours else None
 
     @cached_property
     def status(self) -> str:
