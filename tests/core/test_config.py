@@ -109,7 +109,7 @@ def test_plain_values_keep_their_spelling(project):
     gates = "gates:\n  on: {check: file_exists, path: 2026-01-01, blocking: no}\n"
     project.write("config/cycle-definitions.yaml", "\ufeff" + cycle.replace("\n", "\r\n"))
     project.write("config/gates.yaml", gates.rstrip())
-    project.write("config/gatework.yaml", "test_command: false\n")
+    project.write("config/gatework.yaml", "version: '1'\ntest_command: false\n")
     name = project.finished()
     assert project.json("start", name, "--cycle", "1.10")["phase"] == "NO"
     assert project.json("advance", name)["phase"] == "010"

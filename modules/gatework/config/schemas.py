@@ -13,7 +13,13 @@ from gatework.support.errors import did_you_mean
 from gatework.support.yaml_read import KeyPath, Plain, typed
 
 Schema = dict[str, Any]
-_WORDS = {"object": "a mapping", "array": "a list", "string": "text", "boolean": "true or false"}
+_WORDS = {
+    "object": "a mapping",
+    "array": "a list",
+    "string": "text",
+    "boolean": "true or false",
+    "integer": "a whole number",
+}
 
 
 @cache
@@ -53,7 +59,7 @@ def convert(value: Any, schema: Schema, root: Schema) -> Any:
     if isinstance(value, str) and kinds:
         if "array" in kinds and "string" not in kinds:
             return convert([value], schema, root)
-        return typed(value, kinds) if isinstance(value, Plain) else value
+        return typed(value, kinds) if isinstance(value, Plain) or "string" not in kinds else value
     if isinstance(value, list) and "items" in schema:
         return [convert(element, schema["items"], root) for element in value]
     if isinstance(value, dict) and {"properties", "additionalProperties"} & schema.keys():
@@ -95,7 +101,7 @@ def misfits(value: Any, schema: Schema) -> Iterator[tuple[KeyPath, str]]:
             hint = did_you_mean(found, map(str, broken["enum"]))
             yield path, f"{where}: unknown value '{found}'{hint}"
         elif error.validator == "type":
-            wanted = " or ".join(_WORDS.get(kind, f"a JSON {kind}") for kind in _kinds(broken))
+            wanted = " or ".join(_WORDS.get(kind, f"a {kind}") for kind in _kinds(broken))
             yield path, f"{where} must be {wanted}"
         elif error.validator == "required":
             yield (*path, "?"), f"{where}: {error.message}"
