@@ -147,10 +147,10 @@ cycles:
         effects: [scaffold_checkpoint]
       - name: FILL
         exit_gates: [checkpoint_written]
-      - name: VERIFY
+      - name: VERIFY           # the run is held here while a placeholder is left
         effects: [{effect: fill_checkpoint, answer: checkpoint_written}]
-        exit_gates: [checkpoint_complete]
       - name: CAPTURE          # "Learned" becomes a memory; the items link to the checkpoint
+        entry_gates: [checkpoint_complete]
         effects: [capture_checkpoint]
       - name: COMMIT           # its own files only; drop the effect to commit by hand
         effects: [{effect: commit_checkpoint, subject: "Checkpoint {{number}}"}]
