@@ -171,6 +171,7 @@ def test_another_live_sessions_item_is_left_alone(project):
 def test_a_project_below_the_top_of_git_commits_its_own_files(tmp_path):
     project = Project.create(tmp_path / "mono repo/app", git=False)
     project.git("init", "--quiet", "..")
+    project.commit()
     name = project.new("--quick")
     project.commit()
     project.write("src/app.py", "changed\n")
