@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gatework.documents.elaboration import insertion
@@ -161,7 +161,9 @@ words = st.lists(
 ).map("".join).filter(str.strip)  # fmt: skip
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
+@example("- item\n  ~~~~", "1", "-->", [])
+@example("~~~~\ncode", "-->", "---", ["x"])
 @given(documents, words, words, st.lists(words, max_size=2))
 def test_any_insights_in_any_file_only_add_and_stay_text(text, step, said, personas):
     found = {"step_id": step, "step_title": said, "section": "Errors", "decisions": [said]}

@@ -1,10 +1,12 @@
 """No command reads stdin unless given `-`. An agent's shell leaves it open, and sends nothing."""
 
+import select
 import shlex
 import socket
 import subprocess
 
 import click
+import pytest
 
 from gatework.cli.main import root
 from harness.documents import ADR, new
@@ -87,6 +89,20 @@ def test_no_command_waits_on_an_open_silent_socket(project):
                 process.kill()
         assert process.returncode in ((0, 1, 3) if words in listed else (0, 1, 2)), (words, said)
         assert "Traceback" not in said
+
+
+@pytest.mark.parametrize("words", [["board", "--no-open", "--port", "0"], ["watch"]])
+def test_a_command_that_keeps_running_leaves_stdin_unread(project, words):
+    ours, theirs = socket.socketpair()
+    with ours, theirs, start(project, words, theirs) as process:
+        try:
+            assert select.select([process.stdout], [], [], 120)[0] and process.stdout.readline()
+            ours.sendall(b"typed ahead")
+            project.new()
+            assert process.poll() is None
+        finally:
+            process.kill()
+        assert theirs.recv(99, socket.MSG_DONTWAIT) == b"typed ahead"
 
 
 def test_with_a_dash_the_answer_comes_from_the_socket(project):

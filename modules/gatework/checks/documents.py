@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -46,11 +47,15 @@ def document(
 
 @check
 def document_may_start(ctx: Context) -> Result:
-    """The type is known, no other run has the path, and no file of the user's is there."""
+    """The path is free and writable, and the type, template and inputs can be read."""
     doc = Document.of(ctx.item, ctx.config)
     shelf.require_free(ctx.project, doc.path, again=True)
     ctx.project.template(doc.spec["template"])
     doc.sources()
+    doc.text()
+    folder = next(folder for folder in doc.file.parents if folder.exists())
+    if not os.access(folder, os.W_OK):
+        return Result.fail(f"{ctx.project.relative(folder)} is not writable")
     return Result.ok()
 
 

@@ -67,8 +67,7 @@ def _end(outline: Outline, section: Section | None) -> int:
 
 def _closing(outline: Outline, label: str) -> str:
     """What must come first at the end of the file, lest the new text fall into an open block."""
-    blocks = (t for t in reversed(outline.tokens) if t.kind == "Start")
-    last = next(blocks, None)
+    last = outline.tokens[-1] if outline.tokens else None  # The end of the last outermost block.
     if last is None or last.name not in ("CodeBlock", "HtmlBlock"):
         return ""
     tail = outline.source(outline.data.rfind(b"\n", 0, last.start) + 1, len(outline.data))
