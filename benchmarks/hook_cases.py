@@ -1,0 +1,89 @@
+"""What the hooks cost."""
+
+import json
+import os
+import uuid
+
+import projects
+from timing import expect
+
+
+class Session:
+    """A Claude Code session, played by sending its payloads to the real hook."""
+
+    def __init__(self, bench, root):
+        self.bench, self.root, self.id = bench, root, str(uuid.uuid4())
+        self.env = {"CLAUDE_CODE_SESSION_ID": self.id, "CLAUDE_PID": str(os.getpid())}
+        self.hook("SessionStart", source="startup")
+
+    def hook(self, event, **fields):
+        payload = {"session_id": self.id, "cwd": str(self.root), "hook_event_name": event} | fields
+        program = self.bench.programs / "gatework-hook"
+        return self.bench.run(self.root, program, stdin=json.dumps(payload), env=self.env)
+
+    def edit(self, event, file):
+        given = {"file_path": str(file), "old_string": "- [ ]", "new_string": "- [x]"}
+        return self.hook(event, tool_name="Edit", tool_input=given)
+
+    def gatework(self, *args):
+        return self.bench.gatework(self.root, *args, env=self.env)
+
+    def take(self, item):
+        self.gatework("start", item, "--cycle", "implementation")
+
+    def release(self, item):
+        self.gatework("pause", item, "--reason", "Measured")
+
+
+def _unrelated(bench, root, count):
+    session, source = Session(bench, root), root / "src/app.py"
+    session.take(projects.name(1))
+    calls = {
+        "PreToolUse, edit": lambda: session.edit("PreToolUse", source),
+        "PostToolUse, edit": lambda: session.edit("PostToolUse", source),
+        "PostToolUse, shell call": lambda: session.hook(
+            "PostToolUse", tool_name="Bash", tool_input={"command": "ls src"}
+        ),
+    }
+    for title, call in calls.items():
+        work = f"{title} that does not concern it, {count:,} items"
+        yield bench.against_python(2, work, lambda call=call: expect(not (r := call()).out, r), 31)
+    session.release(projects.name(1))
+
+
+def unrelated_hook(bench):
+    yield from _unrelated(bench, projects.with_items(bench, 10), 10)
+    yield from _unrelated(bench, projects.large(bench), bench.size(10_000))
+
+
+def working_hook(bench):
+    root, unused, count = projects.busy(bench)
+    session = Session(bench, root)
+
+    def advance():
+        session.take(item := next(unused))
+        session.gatework("advance", item)
+        ran = session.edit("PostToolUse", projects.tick_all(root, item))
+        session.release(item)
+        return expect(f"{item} is now in" in ran.out, ran)
+
+    def start():
+        ran = session.hook("SessionStart", source="compact")
+        return expect(f"You hold {held}" in ran.out and "MEM-OLD" in ran.out, ran)
+
+    def stop():
+        # The same failures send an agent back only once, so each round has an item of its own.
+        stopping = Session(bench, root)
+        stopping.take(item := next(unused))
+        ran = stopping.hook("Stop", last_assistant_message="All done. The work is complete.")
+        stopping.release(item)
+        return expect(ran.json.get("decision") == "block", ran)
+
+    yield bench.against_python(7, f"A hook that advances a phase, {count:,} items", advance, 9)
+    session.take(held := next(unused))
+    yield bench.against_python(7, f"SessionStart, with related memories, {count:,} items", start)
+    session.release(held)
+    yield bench.against_python(7, f"Stop that sends the agent back, {count:,} items", stop, 9)
+
+
+CASES = [unrelated_hook, working_hook]
