@@ -3,6 +3,7 @@
 This runs on every tool call. Until `concern` says that the call matters, import nothing slow.
 """
 
+import gc
 import json
 import os
 import sys
@@ -22,6 +23,7 @@ def _answer() -> dict[str, object] | None:
     root = concern.root_of(payload)
     if root is None or not concern.matters(root, payload):
         return None
+    gc.disable()  # The process is over before a collection could pay for itself.
     from gatework.hooks.dispatch import answer
 
     return answer(root, payload)
