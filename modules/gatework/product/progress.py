@@ -29,6 +29,12 @@ class Run(NamedTuple):
         return not self.is_open and self.outcome == APPROVED
 
 
+def _outcome(project: Project, row: index.Row) -> str | None:
+    """From the closing record: anyone may edit the `outcome` in a run's frontmatter."""
+    record = evidence.read((project.root / row.path).parent / evidence.CLOSING)
+    return record.get("outcome") if record else None
+
+
 def runs(project: Project, *cycles: str) -> list[Run]:
     """Oldest first."""
     found = [
@@ -37,7 +43,7 @@ def runs(project: Project, *cycles: str) -> list[Run]:
         if (run := row.run) and run["cycle"] in (cycles or CYCLES)
     ]
     return [
-        Run(row.id, run["cycle"], not row.is_closed, run["outcome"], row)
+        Run(row.id, run["cycle"], not row.is_closed, _outcome(project, row), row)
         for _, row, run in sorted(found, key=lambda one: one[0])
     ]
 
