@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from gatework.board import columns, forms, pages
+from gatework.board import columns, forms, markup, pages, reports
 from gatework.board.site import Call, Page
 from gatework.config.project import Project
 from gatework.support.errors import GateworkError
-from gatework.work import index, requests, sessions, store
+from gatework.work import requests, sessions, store
 from gatework.work.evidence import Json
 from gatework.work.index import Row
 from gatework.work.item import Item, texts
@@ -31,6 +31,13 @@ def line_for_agent(request: Request, driver: Item) -> str:
     )
 
 
+def _to_approve(item: Item, paths: object) -> list[Json]:
+    project = item.project
+    if report := reports.of(item):
+        return [{"path": "Report", "html": markup.html(project, item.folder, report)}]
+    return [pages.document(project, project.root / path) for path in texts(paths)]
+
+
 def asked(call: Call, request: Request) -> Json:
     """All that a request's form shows."""
     project, question = call.project, request.question
@@ -40,15 +47,13 @@ def asked(call: Call, request: Request) -> Json:
     except GateworkError:  # Its parent is broken or gone; the request can still be answered.
         driver = item
     context = dict(question.context or {})
-    named = (
-        texts(context.pop("files")) if question.kind == "approval" and "files" in context else []
-    )
+    documents = _to_approve(item, context.pop("files", [])) if question.kind == "approval" else []
     return {
         "request": request,
         "title": item.title,
         "fields": [] if question.on_approve is not None else forms.fields(question.schema),
         "context": {key: value for key, value in context.items() if value},
-        "documents": [pages.document(project, project.root / name) for name in named],
+        "documents": documents,
         "for_agent": line_for_agent(request, driver),
         "allowed": not call.caller.is_agent
         or (question.who == requests.ANYONE and question.on_approve is None),
@@ -67,7 +72,7 @@ def _closable(call: Call) -> list[Row]:
     ]
 
 
-def _stopped(rows: list[index.Row]) -> list[Row]:
+def _stopped(rows: list[Row]) -> list[Row]:
     return [row for row in rows if row.tripped]
 
 

@@ -9,6 +9,7 @@ from gatework.board.site import Call, Page
 from gatework.checks import Context, Mode
 from gatework.engine import closing, gates, routing
 from gatework.engine.step import next_command
+from gatework.support import files
 from gatework.support.errors import GateworkError
 from gatework.work import ids, index, links, requests, store, views
 from gatework.work.evidence import Json
@@ -42,6 +43,7 @@ def _links(call: Call, found: list[Json]) -> dict[str, list[Json]]:
 
 
 def _shown(call: Call, item: Item, twins: list[index.Row]) -> Page:
+    files.inside(call.project.work, call.project.relative(item.file), call.project.root)
     ctx = gates.context(item, call.caller, Mode.LOOK)
     detail, project = views.detail(item, call.rows), call.project
     names = [name for name in item.markdown_files() if name != FILE]

@@ -34,21 +34,16 @@ def board(call: Call) -> Page:
     return Page("board", values)
 
 
-def text_of(project: Project, path: Path) -> str:
-    """Every file that the board shows or sends is read here."""
-    label = project.relative(path)
-    if markup.file_address(project, path) is None:
-        raise BadFile(label, 1, "the board shows only Markdown files inside the work folder")
-    return files.read_text(path, label)
-
-
 def document(project: Project, path: Path) -> Json:
     """A file's `html`, or the `problem` with it."""
+    label = project.relative(path)
+    if markup.file_address(project, path) is None:
+        return {"path": label, "problem": "the board shows only Markdown inside the work folder"}
     try:
-        body = frontmatter.split(text_of(project, path)).body
-        return {"path": project.relative(path), "html": markup.html(project, path.parent, body)}
+        body = frontmatter.split(files.read_text(path, label)).body
     except BadFile as error:
-        return {"path": project.relative(path), "problem": error.problem.message}
+        return {"path": label, "problem": error.problem.message}
+    return {"path": label, "html": markup.html(project, path.parent, body)}
 
 
 def file(call: Call) -> Page:

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from starlette.responses import Response
 
-from gatework.board import actions, inbox, pages
+from gatework.board import actions, inbox, reports
 from gatework.board.rendering import item_address
 from gatework.board.site import Call, Notice, Page
-from gatework.config.project import Project
 from gatework.engine import answers
 from gatework.engine.moves import FINISHED, Event
 from gatework.hooks import steps
@@ -20,13 +17,6 @@ from gatework.support.errors import GateworkError, Refused
 from gatework.work import requests, store
 from gatework.work.evidence import Json
 from gatework.work.item import Item
-
-
-def _report(project: Project) -> Path | None:
-    """The latest discovery run's own copy: the board sends nothing from outside the work folder."""
-    runs = reversed(progress.runs(project, progress.DISCOVERY))
-    copies = ((project.root / run.row.path).with_name(f"{progress.REPORT}.md") for run in runs)
-    return next((path for path in copies if path.is_file()), None)
 
 
 def page(call: Call) -> Page:
@@ -41,17 +31,19 @@ def page(call: Call) -> Page:
     values = {
         "product": found,
         "requests": [inbox.asked(call, request) for request in driven],
-        "has_report": _report(project) is not None,
         "statuses": coverage.WORDS,
     }
     return Page("product", values)
 
 
 def report(call: Call) -> Response:
-    if (path := _report(call.project)) is None:
-        raise GateworkError("not-found", "There is no validation report yet.", "Validate an idea.")
-    saved_as = {"content-disposition": 'attachment; filename="validation-report.md"'}
-    return Response(pages.text_of(call.project, path), 200, saved_as, "text/markdown")
+    project = call.project
+    for run in reversed(progress.runs(project, progress.DISCOVERY)):
+        if progress.document(project, run.id, progress.REPORT).is_file():
+            saved_as = {"content-disposition": 'attachment; filename="validation-report.md"'}
+            text = prose.printable(reports.of(progress.load(project, run)) or "")
+            return Response(text, 200, saved_as, "text/markdown")
+    raise GateworkError("not-found", "There is no validation report yet.", "Validate an idea.")
 
 
 def _begin(call: Call, action: Json) -> Notice:

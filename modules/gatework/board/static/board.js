@@ -78,7 +78,7 @@ async function post(form, button) {
 
 // A refusal shows beside its form, which keeps its text. Success may take the form away.
 async function send(form, button) {
-  if (form.querySelector("[aria-busy]")) return;
+  if (button?.hasAttribute("aria-busy")) return;
   const beside = (form.querySelector(".result") ? form : form.closest(".panel")).querySelector(".result");
   button?.setAttribute("aria-busy", "true");
   const [notice, isDone] = await post(form, button);

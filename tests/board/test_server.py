@@ -1,0 +1,144 @@
+"""The board over HTTP: who it serves, what it shows, and what it leaves alone."""
+
+import os
+import re
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness.board import Board, Running
+
+
+def listening(pid):
+    """The addresses that a process's own TCP sockets listen on, as the kernel has them."""
+    own = {os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()}
+    tables = [table.read_text() for table in Path(f"/proc/{pid}/net").glob("tcp*")]
+    rows = [line.split() for table in tables for line in table.splitlines()[1:]]
+    ours = (row[1].split(":") for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own)
+    return [(".".join(map(str, bytes.fromhex(at)[::-1])), int(port, 16)) for at, port in ours]
+
+
+def test_u26_it_listens_on_loopback_only_at_the_address_that_it_prints(project, running):
+    board = running(Running(project, "board", "--port", "0", env={"BROWSER": "true"}))
+    host, port = re.search(r"http://(.+):(\d+)/\?token=", board.line()).groups()
+    assert listening(board.process.pid) == [("127.0.0.1", int(port))] == [(host, int(port))]
+
+
+def test_a_busy_port_is_named(project):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        ran = project.run("board", "--no-open", "--port", port)
+    assert (ran.exit_code, ran.err) == (
+        2,
+        f"Port {port} is in use.\nNext: gatework board --port 0\n",
+    )
+
+
+def test_a_change_needs_the_token_the_host_and_the_origin(project, board):
+    name = project.finished()
+    close = f"/items/{name}/close-work"
+    refused = [
+        board.send("POST", close),
+        board.post(close, x_gatework_token="wrong"),
+        board.post(close, origin="http://example.invalid"),
+        board.post(close, origin="null"),
+        board.post(close, host="example.invalid", origin="http://example.invalid"),
+        board.get("/", host=f"example.invalid:{board.port}"),
+    ]
+    assert [response.status for response in refused] == [403] * 6
+    assert board.get(close).status == 404
+    assert board.send("POST", close, "[1", x_gatework_token=board.token).status == 422
+    assert board.token not in board.get(f"/?token={board.token}").text
+    assert not project.is_closed(name)
+    assert board.post(close).status == 200
+    assert project.is_closed(name)
+
+
+def test_u17_a_broken_item_or_config_is_shown_and_hides_nothing_else(project, board):
+    names = [project.new(title=title) for title in ("First", "Second", "Third")]
+    project.replace(project.path(names[1]), "status:", "owner: [@sam]\nstatus:")
+    page = board.get("/").words
+    assert "First" in page and "Third" in page and page.count("card broken") == 1
+    assert f"{project.path(names[1])}:4" in page
+    assert f"{project.path(names[1])}:4" in board.get(f"/items/{names[1]}").words
+
+    project.replace("config/gates.yaml", "check: observed", "check: obsrved")
+    broken = board.get("/")
+    assert broken.status == 200 and "config/gates.yaml" in broken.text and "obsrved" in broken.text
+    project.replace("config/gates.yaml", "obsrved", "observed")
+    project.configure("cycle-definitions", nodes={"staging": {}})
+    assert 'aria-label="staging"' in board.get("/").text
+
+
+def test_titles_and_markdown_stay_text_and_no_outside_file_is_served(project, board):
+    name = project.new("--label", '"><b>', title="<script>alert(1)</script>")
+    project.write("secret.md", "PRIVATE\n")
+    project.write(f"{project.folder(name)}/plans/PLAN.md", "The plan\n")
+    (project.root / project.folder(name) / "notes.md").symlink_to(project.root / "secret.md")
+    body = (
+        "<img src=x onerror=alert(1)>\n\n[a](JavaScript:alert(1)) [b](data:text/html,x) <b>c</b>\n"
+        "![d](https://example.invalid/d.png) [e](../../../../secret.md) [f](plans/PLAN.md)\n"
+        "[[WORK-9]] `[[WORK-8]]` <!-- hidden -->\n"
+    )
+    project.write(project.path(name), f"{project.read(project.path(name))}\n## More\n{body}")
+    page = board.get(f"/items/{name}")
+    main = page.text.partition("<main")[2]
+    assert not re.search(r"<(script|img|b)\b|PRIVATE", main + board.get("/").text.split("<main")[1])
+    assert "<script>alert(1)</script>" in page.words and "hidden" not in main
+    assert re.findall(r'href="([^"]*)"', main.partition('id="text"')[2].partition("<aside")[0]) == [
+        "https://example.invalid/d.png",
+        f"/files/active/{name}/plans/PLAN.md",
+        "/items/WORK-9",
+    ]
+    assert "script-src 'self';" in page.headers["content-security-policy"]
+    assert "The plan" in board.get(f"/files/active/{name}/plans/PLAN.md").text
+    outside = ("../../secret.md", "..%2F..%2Fsecret.md", project.root / "secret.md", "%00.md")
+    for path in (*outside, f"active/{name}/notes.md"):
+        assert board.get(f"/files/{path}").status == 404, path
+
+
+def test_looking_runs_no_command_and_a_slow_close_holds_up_no_page(project, board, tmp_path):
+    os.mkfifo(fifo := tmp_path / "fifo")
+    project.configure(test_command=f"touch {tmp_path}/ran; cat {fifo}")
+    name = project.finished()
+    waiting = project.new("--blocked-by", name, title="Comes after")
+    project.commit()
+    page = board.get(f"/items/{name}").words
+    assert "runs on `advance`, `check` or `close-work`" in page
+    assert "Blocks" in page and "Comes after" in page
+    assert not (tmp_path / "ran").exists() and project.git("status", "--short") == ""
+
+    with ThreadPoolExecutor() as pool:
+        closing = pool.submit(board.post, f"/items/{name}/close-work")
+        with open(fifo, "w"):  # The test command waits until this is closed.
+            blocked = board.get("/?flag=blocked").text
+        assert closing.result().status == 200
+    assert re.findall(r'href="/items/([\w-]+)', blocked) == [waiting]
+    assert project.is_closed(name)
+
+
+def test_only_a_persons_board_approves_and_signs_off(project, board, running):
+    gates = {"agreed": {"check": "approval"}}
+    project.add_cycle("agree", [{"name": "ASK", "exit_gates": ["agreed"]}, {"name": "DO"}], gates)
+    name, done, agent = project.new(), project.finished(), project.session()
+    project.ok("start", name, "--cycle", "agree")
+    request = project.json("advance", name)["request"]["id"]
+
+    agents = running(Board(project, env=agent.env))
+    assert agents.started["acts_as"] == "agent"
+    inbox = agents.get("/inbox").text
+    assert "An agent started this board" in inbox and "Approve<" not in inbox
+    for path, fields in {
+        f"/requests/{request}/approve": {},
+        f"/requests/{request}/respond": {"field.approved": "true"},
+        f"/items/{done}/sign-off": {},
+        f"/items/{done}/close-work": {"sign_off": "yes"},
+    }.items():
+        assert "Only a person may" in agents.post(path, fields).text, path
+
+    assert board.post(f"/requests/{request}/reject", {"reason": " "}).status == 422
+    assert board.post(f"/requests/{request}/reject", {"reason": "Too vague"}).status == 200
+    assert "a person rejected it: Too vague" in board.post(f"/items/{name}/advance").text
+    assert "answered already" in board.post(f"/requests/{request}/approve").text
+    assert board.post(f"/items/{done}/close-work", {"sign_off": "yes"}).status == 200
+    assert "a person's sign-off" in str(project.record(done))
