@@ -64,10 +64,16 @@ def require_allowed(request: Request, by: str) -> None:
         raise Refused("not-yours", f"Only {allowed} may answer {request.id}.", "Tell the user.")
 
 
-def picked_up_by(request: Request, item: Item) -> str:
-    """The command that acts on the answer. A nested run is driven from its outermost parent."""
+def outermost(item: Item) -> Item:
+    """A nested run is driven from its outermost parent."""
     while item.is_run and item.meta.get("parent"):
         item = store.find(item.project, item.meta["parent"])
+    return item
+
+
+def picked_up_by(request: Request, item: Item) -> str:
+    """The command that acts on the answer."""
+    item = outermost(item)
     if request.question.who == requests.REVIEWER:
         return f"gatework close-work {item.id}"
     return next_command(gates.context(item, Caller(), Mode.HOOK)) or f"gatework show {item.id}"

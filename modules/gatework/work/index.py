@@ -124,9 +124,6 @@ def _signature(folder: str, with_evidence: bool) -> tuple[int, ...]:
     return found
 
 
-_settled = cache.settled
-
-
 def scan(project: Project, places: list[Path], name: str, progress: Progress = iter) -> list[Row]:
     """A row for each folder in `places` that has a WORK.md, in the order of their IDs."""
     began, cached = time.time_ns(), cache.load(str(project.root), name)
