@@ -5,6 +5,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
 KEY = "context"  # in a session's state: the status line's figure, and the reminder's name
@@ -12,17 +13,23 @@ _TAIL_BYTES = 512 * 1024
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
-def _tail(path: str) -> bytes:
+def _last_lines(path: str) -> "Iterator[bytes]":
+    """The lines at the file's end, the last first. Mostly one of the first few is enough."""
     if not os.path.isfile(path):
-        return b""
+        return
     with open(path, "rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        return file.read()
+        tail = file.read()
+    end = len(tail)
+    while end > 0:
+        start = tail.rfind(b"\n", 0, end)
+        yield tail[start + 1 : end]
+        end = start
 
 
 def _tokens(transcript: str) -> int | None:
     """What the model was last sent. The format is the client's own: skip what does not fit."""
-    for line in reversed(_tail(transcript).split(b"\n")):
+    for line in _last_lines(transcript):
         if b'"usage"' not in line and b'"compact_boundary"' not in line:
             continue
         try:
