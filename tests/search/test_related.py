@@ -43,10 +43,10 @@ def test_a_word_that_most_memories_hold_relates_nothing(project):
 def test_an_unreadable_memory_fails_no_step(project):
     remember(project, "A-1", "Parser")
     project.write("docs/work/records/memories/MEM-A-2.md", b"\xff")
-    project.write(".gatework/cache/memories.sqlite/in-the-way", "")
+    project.write(".gatework/cache/related.sqlite/in-the-way", "")
     assert "MEM-A-1" in started(project, "Parser")
 
 
 def test_without_memories_no_index_is_made(project):
     assert "HYPOTHESIZE" in started(project, "Parser")
-    assert not list(project.root.glob(".gatework/cache/memories*"))
+    assert not list(project.root.glob(".gatework/cache/related*"))

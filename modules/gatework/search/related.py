@@ -44,6 +44,6 @@ def memories(project: Project, text: str, limit: int = 3) -> list[records.Record
     from gatework.search import database, entries, terms
 
     words = terms.of(text, terms.GRAMMAR.union(_COMMONPLACE.split()))
-    index = database.Index(project, "memories", [entries.Place("memory", folder)])
+    index = database.Index(project, "related", [entries.Place("memory", folder)])
     paths = index.ask(lambda db: _paths(db, words, limit))
     return [records.read(project, project.root / path) for path in paths]
