@@ -15,13 +15,16 @@ Stamps = dict[str, tuple[int, int]]
 
 def take(folder: Path, inner: str = "") -> Stamps:
     """Stamps of the Markdown files in `folder`, or of the file `inner` in each of its folders."""
-    found, base = {}, f"{folder}{os.sep}"
-    with contextlib.suppress(OSError):
+    found, base, opened = {}, f"{folder}{os.sep}", None
+    with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+        if os.stat in os.supports_dir_fd:  # Not walking the whole path each time saves a third.
+            base, opened = "", os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, opened)
         for child in os.listdir(folder):
             if inner or (child[-3:].lower() == ".md" and child[0] != "."):
                 name = f"{child}/{inner}" if inner else child
                 try:
-                    stat = os.lstat(base + name)
+                    stat = os.lstat(base + name, dir_fd=opened)
                 except OSError:
                     continue
                 found[name] = stat.st_ctime_ns, hash((stat.st_mtime_ns, stat.st_size, stat.st_ino))

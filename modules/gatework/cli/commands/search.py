@@ -92,7 +92,7 @@ def main(
         kinds=kinds or KINDS,
         model=model,
         reading=partial(output.progress, description="Indexing"),
-        embedding=partial(output.progress, description="Embedding"),
+        embedding=partial(output.progress, description="Embedding", least=20),
     )
     results = [_result(project, found, hit) for hit in found.hits]
     lines = list(output.table(["ID", "KIND", "TITLE"], map(_cells, results))) or [
