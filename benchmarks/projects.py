@@ -67,7 +67,7 @@ def _content(number, capabilities):
     dice = random.Random(number)
     title = "Show the {} of each {} in the {}".format(*dice.choices(WORDS, k=3))
     paragraphs = (" ".join(sentence(dice) for _ in range(5)) for _ in range(7))
-    context = "\n\n".join(paragraphs)[: ITEM_BYTES - 700].strip()
+    context = "\n\n".join(paragraphs)[: ITEM_BYTES - 800].strip()
     label = f"implements:CAP-F-{number % capabilities + 1:03}" if capabilities else "generated"
     return title, label, context, [sentence(dice) for _ in range(5)]
 

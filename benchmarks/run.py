@@ -18,6 +18,10 @@ from timing import Bench
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 CASES = [*hook_cases.CASES, *command_cases.CASES, *list_cases.CASES, *product_cases.CASES]
+if Path(__file__).with_name("board.py").exists():
+    import board
+
+    CASES += board.CASES
 VERDICTS = {True: "met", False: "**MISSED**", None: "not measured"}
 
 
@@ -42,7 +46,7 @@ def table(rows):
     yield "| Work | Measured | Baseline | Result | Target | Peak memory | Verdict |"
     yield "|---|--:|---|--:|--:|--:|---|"
     for row in rows:
-        cells = [*row[:5], row.peak, VERDICTS[row.met]]
+        cells = [*row[:5], row.peak, "" if row.target == "none" else VERDICTS[row.met]]
         yield f"| {' | '.join(cells)} |"
 
 
