@@ -181,7 +181,7 @@ def test_doc_new_refuses_bad_input_and_writes_nothing(project, tmp_path):
         (["adr", "docs/work/active/WORK-001/WORK.md"], "not for documents"),
         (["adr", "src/app.py"], "must end in .md"),
         (["adr", "README.md/a.md"], "leads through a file"),
-        (["adr", "a" * 250 + ".md"], "more than 200 bytes"),
+        (["adr", "a" * 253 + ".md"], "more than 255 bytes"),
         (["desing", "a.md"], "did you mean 'design'"),
         (["adr", "a.md", "--input", "nope.md"], "No file matches"),
         (["adr", "a.md", "--input", "../*.md"], "outside the project"),

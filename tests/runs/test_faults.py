@@ -57,7 +57,7 @@ def test_a_nested_run_killed_at_any_write_goes_on_from_there(project, tmp_path):
         first = copy.meta(run.step["request"]["item"])
         passed = [entry["phase"] for entry in first["node_history"]]
         assert passed == ["PREPARE", "GENERATE", "QA", "STABILIZED"]
-        assert len(list(copy.root.glob("docs/work/runs/*"))) == 3
+        assert len(list(copy.root.glob("docs/work/runs/RUN-*"))) == 3
         assert len(list(copy.root.glob("docs/work/runs/*/evidence/requests/*.json"))) == 2
     assert killed.exit_code == 3 and writes > 15
 

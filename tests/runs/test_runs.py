@@ -73,7 +73,7 @@ def test_a_bad_answer_is_refused_with_field_and_cause_and_the_request_stays_open
     run = release(project)
     for answer, cause in [
         ('{"risk": "hihg"}', "risk: unknown value 'hihg'; did you mean 'high'?"),
-        ('{"risk": "low", "hours": "2"}', "hours must be a JSON integer"),
+        ('{"risk": "low", "hours": "2"}', "hours must be a whole number"),
         ('{"risk": "low", "hour": 2}', "unknown key 'hour'"),
         ("{}", "'risk' is a required property"),
         ('{"risk": ', "not JSON"),

@@ -8,7 +8,7 @@ import subprocess
 import click
 import pytest
 
-from gatework.cli.main import root
+from gatework.cli.root import root
 from harness.documents import ADR, new
 from harness.project import BIN
 

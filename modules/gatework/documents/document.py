@@ -38,8 +38,8 @@ def place(project: Project, path: str, base: Path | None = None) -> str:
 
     if "\n" in path or prose.printable(path) != path:
         raise refuse("holds a control character")
-    if any(len(part.encode()) > 200 for part in Path(path).parts):  # Room for a temporary name.
-        raise refuse("has a part of more than 200 bytes")
+    if any(len(part.encode()) > 255 for part in Path(path).parts):
+        raise refuse("has a part of more than 255 bytes")
     file = files.inside(project.root, path, base)
     name = project.relative(file)
     if file.suffix.lower() not in MARKDOWN or file.is_dir():
