@@ -237,3 +237,14 @@ def test_other_packages_add_checks_and_effects(project):
     assert (project.phase(name), project.meta(name)["status"]) == ("B", "active")
     crashed = project.run("check", name, "--gate", "odd")
     assert crashed.exit_code == 1 and "ValueError: oops" in crashed.out
+
+
+def test_going_back_does_not_reset_the_breaker(project):
+    phases = [{"name": "FIX"}, {"name": "TRY", "exit_gates": ["works"], "on_fail": "FIX"}]
+    project.configure("thresholds", circuit_breaker=2)
+    name = started(project, phases, {"works": has("works")})
+    for _ in range(3):
+        project.run("advance", name)
+    project.ok("back", name, "--to", "FIX", "--reason", "Again")
+    project.ok("advance", name)
+    assert "Circuit breaker" in project.run("advance", name).out

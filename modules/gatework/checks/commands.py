@@ -32,7 +32,8 @@ def command(
     cache: bool = True,
 ) -> Result:
     """A bash command exits 0. A pass holds until the code, or the part in `paths`, changes."""
-    shown = prose.clip(prose.one_line(f"{run} {ctx.argument or ''}"), 120)
+    shown = (run if "{arg}" in run else f"{run} {{arg}}").replace("{arg}", ctx.argument or "")
+    shown = prose.clip(prose.one_line(shown), 120)
     waits = Result.pending(f"`{shown}` runs on `advance`, `check` or `close-work`")
     if ctx.mode is Mode.HOOK:
         return waits

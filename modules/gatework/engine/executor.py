@@ -87,14 +87,15 @@ def _chain(ctx: Context, cycle: Cycle, visits: list[Visit], report: Report) -> D
 
 def _failures(ctx: Context, at: Visit) -> int:
     """How often the phase has failed since it last passed, or since a person reset the count."""
-    count = 0
+    count, went_back = 0, False
     for entry in reversed(ctx.item.history):
         if (entry.get("cycle"), entry.get("phase")) == (at.cycle.name, at.phase.name):
-            if entry.get("exited") and not entry.get("failed"):
+            if entry.get("exited") and not entry.get("failed") and not went_back:
                 break
             count += bool(entry.get("failed"))
         if entry.get("reset"):
             break
+        went_back = "reason" in entry
     return count
 
 
