@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from harness import product
 from harness.project import verdict
 
 # What differs between two runs of one command: times, random IDs, and checksums over them.
@@ -58,6 +59,13 @@ def renumber(project):
     return ["renumber", name]
 
 
+def publish_stories(project):
+    product.discover(project)
+    step = product.architect(project, approved=False)
+    project.ok("approve", step["request"]["id"])
+    return ["advance", step["id"]]
+
+
 def without_ids(files):
     """An ID that a killed command drew is not handed out again."""
     return [re.sub(r"WORK-\d+", "WORK", text) for text in files]
@@ -89,6 +97,26 @@ def test_a_fault_at_any_file_operation_leaves_the_old_state_or_the_new(
             assert without_ids(state(copy)) == without_ids(done), operation
         assert list((copy.root / "docs").rglob("*.tmp")) == [], operation
     assert False in outcomes
+
+
+@pytest.mark.parametrize("kind", ["kill", "full"])
+def test_a_fault_while_publishing_leaves_all_the_stories_or_none(project, tmp_path, kind):
+    """The run takes several steps, each whole; so this looks at what it publishes."""
+
+    def published(copy):
+        titles = [item["title"] for item in copy.json("list")["items"]]
+        return titles, len(list(copy.root.glob("docs/work/records/[de]*/*.md")))
+
+    command, whole = publish_stories(project), (["Sign in", "Edit the list", "See changes live"], 4)
+    operations = project.copy(tmp_path / "copy").ok(*command, fault={}).operations
+    for at, operation in enumerate(operations, 1):
+        if "/.gatework/" not in operation:
+            copy = project.copy(tmp_path / "copy")
+            copy.run(*command, fault={"kind": kind, "at": at})
+            if published(copy) != whole:
+                assert (published(copy), copy.findings()) == (([], 0), []), operation
+                copy.ok(*command)
+            assert (published(copy), copy.findings()) == (whole, []), operation
 
 
 @pytest.mark.parametrize("verb", ["tick", "advance", "close-work"])

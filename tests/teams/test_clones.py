@@ -113,3 +113,9 @@ def test_hooks_never_touch_the_network(pair, tmp_path):
     agent.hook("SessionEnd", reason="other")
     assert one.phase(name) != "DO"
     assert not calls.exists()
+
+
+def test_a_fresh_clone_goes_on_from_the_records_that_it_pulled(project, clones):
+    project.ok("record", "add", "capability", "--name", "Accounts")
+    one, _ = clones(reserve=False)
+    assert one.json("record", "add", "capability", "--name", "Lists")["id"] == "CAP-F-002"

@@ -45,6 +45,10 @@ def read(text: str, label: str) -> tuple[dict[str, Any], Parts]:
     """The frontmatter's keys as written, and the file's parts."""
     parts = split(text)
     if not parts.closing:
+        if not parts.body.strip():
+            raise BadFile(label, 1, "the file is empty")
+        if parts.body.lstrip().startswith("---") and re.search(r"---[ \t]*\r(?!\n)", text):
+            raise BadFile(label, 1, "its lines end in CR alone; save it with LF or CRLF")
         cause = "has no closing '---' line" if _OPENING.match(text) else "is missing"
         raise BadFile(label, 1, f"the frontmatter {cause}: it stands between two '---' lines")
     first_line = parts.opening.count("\n") + 1

@@ -118,6 +118,17 @@ class _Reader:
                 self.weigh(event, child, depth + 1)
 
 
+def _hint(text: str, line: str, problem: str) -> str:
+    """The likely cause, where the parser's words do not name it."""
+    if re.match(r" *\t", line):
+        return " (the line is indented with a tab; use spaces)"
+    if key := re.search(r"(?m)^[ -]*([\w-]{1,60}):\xa0", text):
+        return f" (a no-break space follows '{key[1]}:'; type an ordinary space)"
+    if "mapping values" in problem or "any token" in problem:
+        return " (quote a value that holds ': ' or starts with a symbol)"
+    return ""
+
+
 def parse(
     text: str, label: str, first_line: int = 1, lines: dict[KeyPath, int] | None = None
 ) -> Any:
@@ -129,10 +140,8 @@ def parse(
         if error.context_mark and any(w in str(error.context) for w in ("flow", "quoted", "key")):
             mark = error.context_mark  # The fault is where the unclosed thing began.
         line = mark.line if mark else 0
-        source = "".join(text.split("\n")[line : line + 1]).strip()[:60]
-        hint = " (quote a value that holds ': ' or starts with a symbol)" * (
-            "mapping values" in str(error.problem) or "any token" in str(error.problem)
-        )
+        written = "".join(text.split("\n")[line : line + 1])
+        source, hint = written.strip()[:60], _hint(text, written, str(error.problem))
         cause = f"not valid YAML: {error.problem}, in `{source}`{hint}"
         raise BadFile(label, line + first_line, cause) from error
     except yaml.reader.ReaderError as error:

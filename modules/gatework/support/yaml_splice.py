@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -137,10 +138,7 @@ class _Splicer:
         return None if wanted else edits
 
 
-def splice(text: str, changes: dict[str, Any], newline: str, label: str) -> str:
-    """`text`, a mapping that ends in a line end, with the top-level keys in `changes` set."""
-    old = yaml_read.parse(text, label)
-    new = old | changes
+def _spliced(text: str, old: dict[str, Any], new: dict[str, Any], newline: str) -> str:
     events = yaml.parse(text, yaml.CBaseLoader)
     root = _node(next(e for e in events if isinstance(e, yaml.NodeEvent)), events, text)
     pieces, at = [], 0
@@ -149,11 +147,17 @@ def splice(text: str, changes: dict[str, Any], newline: str, label: str) -> str:
     for start, end, replacement in edits:
         pieces += [text[at:start], replacement]
         at = end
-    result = "".join(pieces) + text[at:]
-    try:
-        if yaml_read.parse(result, label) == as_read(new):
+    return "".join(pieces) + text[at:]
+
+
+def splice(text: str, changes: dict[str, Any], newline: str, label: str) -> str:
+    """`text`, a mapping that ends in a line end, with the top-level keys in `changes` set."""
+    old = yaml_read.parse(text, label)
+    new = old | changes
+    # ValueError: a colon, dash or line end is not where it usually is, as after `? key`.
+    with contextlib.suppress(BadFile, ValueError):
+        result = _spliced(text, old, new, newline)
+        if result.endswith("\n") and yaml_read.parse(result, label) == as_read(new):
             return result
-    except BadFile:
-        pass
     keys = ", ".join(changes)
     raise BadFile(label, 1, f"cannot change {keys} alone; write them as plain keys, with no anchor")

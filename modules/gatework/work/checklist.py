@@ -13,6 +13,8 @@ from gatework.work.create import box, required
 from gatework.work.item import Item
 
 _PROOF = re.compile(r"`proof:\s*([^\s`]*)\s*([^`]*)`[\s.]*$", re.IGNORECASE)
+# A next line that would become part of a box put above it.
+_RUNS_ON = re.compile(rb"\r?\n(?![ \t]*(?:\r?\n|\Z)| {0,3}(?:#{1,6}|[-+*])[ \t])")
 
 
 def proof_of(deliverable: Box) -> tuple[str, str] | None:
@@ -39,6 +41,27 @@ def _replaced(item: Item, edits: Iterable[tuple[tuple[int, int], str]]) -> str:
     return item.parts.head + data.decode()
 
 
+def _states(boxes: Iterable[Box]) -> list[tuple[str, bool]]:
+    return [(found.text, found.ticked) for found in boxes]
+
+
+def _checked(item: Item, text: str, line: int, wanted: Sequence[tuple[str, bool] | None]) -> str:
+    """`text`, provided that its boxes are those wanted; None stands for any one box.
+
+    In Markdown, an edit to one line can change what the lines around it mean.
+    """
+    found = _states(Item(item.project, item.folder, text).deliverables)
+    if len(found) != len(wanted) or any(
+        w not in (None, f) for w, f in zip(wanted, found, strict=True)
+    ):
+        cause = (
+            "this edit would hide or change a deliverable; look here for an empty box, "
+            "or a fence or comment that is never closed"
+        )
+        raise BadFile(item.path, line, cause)
+    return text
+
+
 def _text_end(item: Item, start: int, end: int) -> int:
     """The end of the last line between the two that is not blank."""
     data = item.outline.data
@@ -48,7 +71,9 @@ def _text_end(item: Item, start: int, end: int) -> int:
 
 def tick(item: Item, numbers: Iterable[int]) -> str:
     boxes = {numbered(item, number) for number in numbers}
-    return _replaced(item, ((found.mark, "x") for found in boxes if not found.ticked))
+    text = _replaced(item, ((found.mark, "x") for found in boxes if not found.ticked))
+    wanted = [(found.text, found.ticked or found in boxes) for found in item.deliverables]
+    return _checked(item, text, min((found.line for found in boxes), default=1), wanted)
 
 
 def reword(item: Item, number: int, text: str) -> str:
@@ -57,15 +82,20 @@ def reword(item: Item, number: int, text: str) -> str:
     if (proof := _PROOF.search(found.text)) and not _PROOF.search(words):
         words += f" {proof[0]}"
     gap = "" if item.outline.data[found.words[0] - 1] in b" \t" else " "
-    return _replaced(item, [(found.words, gap + words)])
+    states = _states(item.deliverables)
+    wanted = [*states[: number - 1], None, *states[number:]]
+    return _checked(item, _replaced(item, [(found.words, gap + words)]), found.line, wanted)
 
 
 def remove(item: Item, number: int) -> str:
     """Take out a deliverable, with whatever is nested in it."""
-    (start, end), data = numbered(item, number).item, item.outline.data
+    found, data = numbered(item, number), item.outline.data
+    start, end = found.item
+    wanted = _states(other for other in item.deliverables if not start <= other.item[0] < end)
     start = data.rfind(b"\n", 0, end - len(data[start:end].lstrip())) + 1
     end = _text_end(item, start, end)
-    return _replaced(item, [((start, data.find(b"\n", end) + 1 or len(data)), "")])
+    text = _replaced(item, [((start, data.find(b"\n", end) + 1 or len(data)), "")])
+    return _checked(item, text, found.line, wanted)
 
 
 def add(item: Item, texts: Sequence[str]) -> str:
@@ -86,15 +116,13 @@ def add(item: Item, texts: Sequence[str]) -> str:
     else:
         at = _text_end(item, 0, len(outline.data)) if outline.data.strip() else 0
         lines = [""] * bool(at) + ["## Deliverables", *lines]
+    if _RUNS_ON.match(outline.data, at):
+        lines.append("")
     newline = newline_of(item.text)
     added = "".join(newline + line for line in lines) + newline * (not outline.data)
     text = _replaced(item, [((at, at), added)])
-    if len(Item(item.project, item.folder, text).deliverables) != len(texts) + len(
-        item.deliverables
-    ):
-        cause = "a fence or comment that is never closed would hide the new deliverable"
-        raise BadFile(item.path, outline.line(at), cause)
-    return text
+    wanted = [*_states(item.deliverables), *[None] * len(texts)]
+    return _checked(item, text, outline.line(at), wanted)
 
 
 def _counted(marker: str, step: int) -> str:

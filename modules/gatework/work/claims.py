@@ -97,6 +97,7 @@ def remember(item: Item, session: str, *, holds: bool = True) -> None:
     with sessions.editing(item.project, session) as state:
         others = [other for other in state["items"] if other != folder]
         state["items"] = others + [folder] * holds
+        state["worked"] = state.get("worked") or holds  # Reminders outlast the claim.
 
 
 def follow(before: Item, after: Item, caller: Caller) -> None:

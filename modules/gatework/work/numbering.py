@@ -9,22 +9,30 @@ from pathlib import Path
 
 from gatework.config.project import Project
 from gatework.support import files, worktrees
-from gatework.work import evidence, ids, index
+from gatework.work import evidence, ids, index, records
+
+# Memories have no numbers of their own.
+_RECORDS = [f"records/{name}" for kind, name in records.FOLDERS.items() if kind != "memory"]
 
 
 def _folders(work: Path) -> Iterator[str]:
-    for place in (work / "active", work / "archive"):
+    for place in (work / name for name in ("active", "archive", *_RECORDS)):
         with contextlib.suppress(OSError):
             yield from os.listdir(place)
 
 
 def _in_git_history(project: Project) -> list[str]:
-    """Folders that were ever committed, on any branch: a deleted item's ID stays taken."""
+    """Items and records that were ever committed, on any branch: a deleted ID stays taken."""
     from gatework.support.git import Git
 
     options = ("--all", "--format=", "--name-only", "--no-renames", "--diff-filter=A")
     paths = Git(project.root).ask("log", *options, "--", project.relative(project.work)) or ""
-    return [path.split("/")[-2] for path in paths.splitlines() if path.endswith("/WORK.md")]
+    places = (path.rpartition("/") for path in paths.splitlines())
+    return [
+        folder.rpartition("/")[2] if name == "WORK.md" else name
+        for folder, _, name in places
+        if name == "WORK.md" or folder.endswith(tuple(_RECORDS))
+    ]
 
 
 def _reserved(project: Project, prefix: str, first: int, count: int) -> int:
