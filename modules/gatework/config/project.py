@@ -29,6 +29,10 @@ class Project:
         """A path under `.gatework/`, for something that is about to be written."""
         return Path(cache.state_folder(str(self.root)), *parts)
 
+    def deferred_effects(self, name: str) -> Path:
+        """Where effects that run after a transition wait until they have succeeded."""
+        return self.state / "afterwards" / f"{name}.json"
+
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Keep other gatework processes from writing, in any worktree of this clone."""

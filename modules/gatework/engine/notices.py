@@ -43,4 +43,4 @@ def of(project: Project, rows: list[Row]) -> list[str]:
 
 def _owes(project: Project, run: Row) -> bool:
     """Whether an effect that follows the run's last transition, such as a commit, has failed."""
-    return (project.state / "afterwards" / f"{run.id}.json").exists()
+    return project.deferred_effects(run.id).exists()

@@ -83,7 +83,7 @@ def _abandon_children(item: Item, event: Event) -> None:
 
 def _afterwards(item: Item, event: Event) -> list[str]:
     """Run the effects that wait for the lock to be released, also those that a kill cut short."""
-    path = item.project.root / writer.deferred_effects(item)
+    path = item.project.deferred_effects(item.id)
     if event.kind == "edit" or not path.exists():
         return []
     with locks.locked(path.with_suffix(".lock"), timeout=600):
@@ -183,7 +183,9 @@ def _step(first: Item, item: Item, event: Event, decision: Decision, notes: list
         notes = [*notes, *said]
     elif event.kind == "close":
         following = f"gatework close-work {item.id}"
-    if decision.state == BLOCKED and closing and not event.caller.is_agent:
+    if decision.state == BLOCKED and (
+        event.kind == "start" or (closing and not event.caller.is_agent)
+    ):
         following = f"gatework show {item.id}"
     if waiting:
         following = waiting.next or (request and to_answer(ctx, request)) or following

@@ -96,11 +96,6 @@ def run_effect(ctx: Context, use: Table) -> Change:
     return change if isinstance(change, Change) else Change()
 
 
-def deferred_effects(item: Item) -> str:
-    """Where effects that run after a transition wait until they have succeeded."""
-    return item.project.relative(item.project.state / "afterwards" / f"{item.id}.json")
-
-
 def _add_effects(ctx: Context, move: Transition, batch: journal.Batch) -> list[Change]:
     item, changes, later = ctx.item, [], []
     ctx.closing = bool(move.record) and not item.is_run
@@ -111,7 +106,8 @@ def _add_effects(ctx: Context, move: Transition, batch: journal.Batch) -> list[C
         else:
             changes.append(run_effect(ctx, use))
     if later:
-        batch.files[deferred_effects(item)] = evidence.render({"effects": later})
+        waiting = ctx.project.relative(ctx.project.deferred_effects(item.id))
+        batch.files[waiting] = evidence.render({"effects": later})
     for change in changes:
         batch.files.update(change.files)
         wanted = [(item.path, dict(change.fields))]

@@ -15,11 +15,10 @@ from gatework.config.project import Project
 from gatework.support import cache
 from gatework.support.errors import BadFile, Problem
 from gatework.work import evidence, ids
-from gatework.work.item import CLOSED, FILE, Item, texts
+from gatework.work.item import CLOSED, FILE, RUN_KEYS, Item, texts
 
 # Wraps the folders that must be read again, so that a door can show progress.
 Progress = Callable[[list[str]], Iterable[str]]
-_RUN_KEYS = ("cycle", "number", "trigger", "parent", "parent_key", "inputs", "outcome", "created")
 
 
 class Row(NamedTuple):
@@ -91,7 +90,7 @@ def summarise(item: Item) -> Row:
         tuple(mentions),
         tuple(item.documents),
         tuple(map(ids.key, texts(item.meta.get("aliases")))),
-        {key: item.meta.get(key) for key in _RUN_KEYS} if item.is_run else None,
+        {key: item.meta.get(key) for key in RUN_KEYS} if item.is_run else None,
         fault,
     )
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 FILE = "WORK.md"
 OBSERVATIONS = "observations.md"
 OWNED_KEYS = ("status", "closed", "current_node", "node_history")
+RUN_KEYS = ("cycle", "number", "trigger", "parent", "parent_key", "inputs", "outcome", "created")
 ACTIVE, COMPLETE, ABANDONED = "active", "complete", "abandoned"
 CLOSED = (COMPLETE, ABANDONED)
 _TEXT_KEYS = ("id", "title", "status", "current_node")
@@ -142,7 +143,8 @@ class Item:
     @property
     def owned(self) -> dict[str, Any]:
         """What only the writer may change, and the ID that evidence and links hang on."""
-        return {"id": ids.key(self.id)} | {key: self.meta.get(key) for key in OWNED_KEYS}
+        keys = OWNED_KEYS + RUN_KEYS * self.is_run
+        return {"id": ids.key(self.id)} | {key: self.meta.get(key) for key in keys}
 
     @property
     def labels(self) -> list[str]:
