@@ -17,13 +17,23 @@ def _names_under(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in found)
 
 
+def _is_gateworks(folder: Path, name: str) -> bool:
+    return (
+        "/" in name
+        or name == "gatework.yaml"
+        or b"$schema=schemas/" in (folder / name).read_bytes()
+    )
+
+
 def config_folder(root: Path) -> str:
     """The one that is in use; else `config`, unless that holds files of the project's own."""
     if found := layout.config_folder(str(root)):
         return found
     there = set(_names_under(root / "config"))
-    left_by_uninstall = "gatework.yaml" in there and there <= {*_names_under(Path(shipped.CONFIG))}
-    return "config" if not there or left_by_uninstall else "config/gatework"
+    # A shipped name with gatework's schema line, or among the templates, was left by `uninstall`.
+    others = there - set(_names_under(Path(shipped.CONFIG)))
+    others |= {name for name in there - others if not _is_gateworks(root / "config", name)}
+    return "config/gatework" if others else "config"
 
 
 def shipped_texts(folder: str) -> dict[str, str]:

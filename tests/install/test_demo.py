@@ -1,0 +1,27 @@
+"""`gatework demo`."""
+
+from harness.installing import snapshot
+from harness.project import GIT_IDENTITY, Project
+
+
+def test_the_demo_refuses_then_closes_with_no_identity_or_path_inside_another_project(project):
+    project.env = {key: value for key, value in project.env.items() if key not in GIT_IDENTITY}
+    before = snapshot(project)
+    said = project.ok("demo", "the demo", env={"PATH": "", "CLAUDE_CODE_SESSION_ID": "x"}).out
+    marks = ["is not done", "FAIL slug(", "1 of 2 open", "is not done", "FAIL", "is closed"]
+    for mark in marks:
+        _, found, said = said.partition(mark)
+        assert found, mark
+    demo = Project(project.root / "the demo")
+    assert demo.meta("WORK-001")["status"] == "complete"
+    assert demo.git("status", "--porcelain") == ""
+    assert demo.json("audit")["findings"] == []
+    outside = {k: v for k, v in snapshot(project).items() if not k.startswith("the demo")}
+    assert outside == before
+
+
+def test_the_demo_overwrites_nothing(project):
+    before = snapshot(project)
+    for taken in ("src", "src/app.py"):
+        assert project.json("demo", taken)["error"]["code"] == "not-empty"
+    assert snapshot(project) == before
