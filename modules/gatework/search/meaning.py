@@ -29,6 +29,8 @@ class Model:
         self.edition = [layout.signature(path) for path in files]
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
+        # Threads that spin while they wait take nearly twice the CPU on a busy machine.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self.tokenizer = Tokenizer.from_file(files.tokenizer).compile()
             self.session = onnxruntime.InferenceSession(
