@@ -26,9 +26,9 @@ def diff_and_coverage(bench):
         yield at_most(2, f"`{name} --json`, {_size(bench)}", ran, base, "`list --json`")
 
 
-def _search(bench, mode, query):
+def _search(bench, root, mode, query):
     def job():
-        ran = bench.gatework(projects.large(bench), "search", f"--{mode}", query, "--json")
+        ran = bench.gatework(root, "search", f"--{mode}", query, "--json")
         return expect(ran.json["mode"] == mode and len(ran.json["results"]) == 10, ran)
 
     return job
@@ -36,7 +36,7 @@ def _search(bench, mode, query):
 
 def search_words(bench):
     # Most generated items hold both words, so nearly all of them have to be ranked.
-    job = _search(bench, "words", "refunds of an invoice")
+    job = _search(bench, projects.large(bench), "words", "refunds of an invoice")
     yield bench.against_python(10, f"`search` by words, {_size(bench)}", job)
 
 
@@ -45,8 +45,11 @@ def search_meaning(bench):
     if note := bench.gatework(projects.empty(bench), "search", "x", "--json").json["note"]:
         yield Row(work, "", note.splitlines()[0], "", f"≤ {times(50)}", None)
     else:
-        # No generated text holds these words.
-        yield bench.against_python(50, work, _search(bench, "meaning", "reimbursing buyers"), 7)
+        # Embedding 10,000 different texts takes minutes. A query still scores every story.
+        sizes = {"product_records": bench.size(1000), "texts": 200}
+        root = projects.with_items(bench, bench.size(10_000), **sizes)
+        job = _search(bench, root, "meaning", "reimbursing buyers")  # No text holds these words.
+        yield bench.against_python(50, f"{work} with 200 different texts", job, 7)
 
 
 CASES = [diff_and_coverage, search_words, search_meaning]

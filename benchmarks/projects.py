@@ -112,15 +112,16 @@ def _add_record(root, record, kind, dice, fields):
     write(root / "docs/work/records" / records.FOLDERS[kind] / f"{record}.md", text)
 
 
-def with_items(bench, count, *, product_records=0, memories=0):
+def with_items(bench, count, *, product_records=0, memories=0, texts=None):
     """`count` open items. Half the product's records are capabilities, which the items implement.
 
-    The rest are decisions and entities. The last capability has no decision.
+    The rest are decisions and entities. The last capability has no decision. With `texts`, the
+    items repeat that many different texts.
     """
     root, dice, half = empty(bench), random.Random(0), product_records // 2
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     for number in range(1, count + 1):
-        title, label, context, boxes = _content(number, half)
+        title, label, context, boxes = _content(number % texts if texts else number, half)
         head = _FRONTMATTER.format(id=name(number), title=title, label=label, now=now)
         deliverables = "".join(f"- [ ] {box}\n" for box in boxes)
         body = f"## Context\n{context}\n\n## Deliverables\n{deliverables}"

@@ -16,12 +16,11 @@ import list_cases
 import product_cases
 from timing import Bench
 
+import board
+
 REPOSITORY = Path(__file__).resolve().parents[1]
 CASES = [*hook_cases.CASES, *command_cases.CASES, *list_cases.CASES, *product_cases.CASES]
-if Path(__file__).with_name("board.py").exists():
-    import board
-
-    CASES += board.CASES
+CASES += board.CASES
 VERDICTS = {True: "met", False: "**MISSED**", None: "not measured"}
 
 
