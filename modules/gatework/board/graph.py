@@ -80,7 +80,7 @@ def _nested(config: Config, gate: Any) -> Iterator[str]:
 
 def cycles(config: Config) -> Chart:
     """Every cycle, and the routes between them."""
-    chart, found = Chart("TD"), [config.cycle(name) for name in config.cycles]
+    chart, found = Chart("LR"), [config.cycle(name) for name in config.cycles]
     chart.node("", "start", shape="round")
     for cycle in found:
         where = f"in {cycle.node}" if cycle.node else "a run"
@@ -104,7 +104,8 @@ def phases(cycle: Cycle) -> Chart:
     for phase in cycle.phases:
         shape = "round" if phase.kind == "end" else "choice" if phase.kind == "chain" else "box"
         when = f"only when {phase.when}" if phase.when else ""
-        chart.node(phase.name, phase.name, when, phase.outcome or "", shape=shape)
+        ends = f"ends as {phase.outcome}" if phase.outcome not in (None, phase.name) else ""
+        chart.node(phase.name, phase.name, when, ends, shape=shape)
 
     def onward(source: str, start: int, gates: list[str], failed: bool = False) -> None:
         """To the phase at `start`, and past it if it may be skipped."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import json
+import re
 import time
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader
+from markupsafe import Markup, escape
 
 from gatework.engine.gates import Line
 from gatework.support import clock, prose
@@ -34,6 +35,11 @@ def _lasted(entry: dict[str, Any]) -> str:
     return ""
 
 
+def _with_code(text: str) -> Markup:
+    """gatework's messages put commands in backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
 def _check(line: Line) -> dict[str, Any]:
     """A gate's line in the shape that a closing record has."""
     return line.to_json() | {"by": line.found.by}
@@ -52,7 +58,7 @@ _TEMPLATES.filters |= {
     "lasted": _lasted,
     "check": _check,
     "words": lambda name: str(name).replace("_", " ").capitalize(),
-    "pretty": lambda value: json.dumps(value, indent=2, ensure_ascii=False),
+    "code": _with_code,
     "query": lambda values: "/?" + urlencode({key: v for key, v in values.items() if v}),
 }
 
