@@ -52,7 +52,7 @@ def on_item(call: Call) -> Notice:
 
 def _picked_up(call: Call, item: Item, said: str) -> Notice:
     """A run goes on at once. An item is its holder's to move."""
-    driver = inbox.outermost(call.project, item)
+    driver = answers.outermost(item)
     if not driver.is_run:
         return Notice(said, link=(item_address(driver.id), f"Open {driver.id}"))
     notice = of_step(steps.take(driver, Event("advance", call.caller)))

@@ -4,20 +4,13 @@ from __future__ import annotations
 
 from gatework.board import columns, forms, markup, pages, reports
 from gatework.board.site import Call, Page
-from gatework.config.project import Project
+from gatework.engine import answers
 from gatework.support.errors import GateworkError
-from gatework.work import requests, sessions, store
+from gatework.work import requests, sessions
 from gatework.work.evidence import Json
 from gatework.work.index import Row
 from gatework.work.item import Item, texts
 from gatework.work.requests import Request
-
-
-def outermost(project: Project, item: Item) -> Item:
-    """What drives a nested run."""
-    while item.is_run and item.meta.get("parent"):
-        item = store.find(project, item.meta["parent"])
-    return item
 
 
 def line_for_agent(request: Request, driver: Item) -> str:
@@ -43,7 +36,7 @@ def asked(call: Call, request: Request) -> Json:
     project, question = call.project, request.question
     item = Item(project, request.folder)
     try:
-        driver = outermost(project, item)
+        driver = answers.outermost(item)
     except GateworkError:  # Its parent is broken or gone; the request can still be answered.
         driver = item
     context = dict(question.context or {})

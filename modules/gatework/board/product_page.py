@@ -26,7 +26,7 @@ def page(call: Call) -> Page:
         for request in call.waiting
         if found["run"]
         and request.folder.parent == project.runs
-        and inbox.outermost(project, Item(project, request.folder)).id == found["run"]["id"]
+        and answers.outermost(Item(project, request.folder)).id == found["run"]["id"]
     ]
     values = {
         "product": found,

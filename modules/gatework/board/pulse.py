@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import threading
 import time
 from collections.abc import AsyncIterator
@@ -21,8 +22,10 @@ class Pulse:
         loop = asyncio.get_running_loop()
 
         def relay() -> None:
-            while watcher.wait() is not None and not self._stopped:
-                loop.call_soon_threadsafe(self._changed)
+            with contextlib.suppress(RuntimeError):  # The loop has closed: the board is ending.
+                while True:
+                    watcher.wait()
+                    loop.call_soon_threadsafe(self._changed)
 
         threading.Thread(target=relay, daemon=True).start()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import errno
 import secrets
 import socket
@@ -38,13 +39,17 @@ class Server(uvicorn.Server):
         self.site = Site(watcher, sessions.caller(watcher.look(progress)[0]))
         self.url = f"http://{_LOOPBACK}:{self.port}/?token={token}"
         made = app.create(self.site, self.port, token)
-        quiet = {"log_level": "warning", "access_log": False, "server_header": False}
-        super().__init__(uvicorn.Config(made, ws="none", proxy_headers=False, **quiet))  # type: ignore[arg-type]
+        super().__init__(uvicorn.Config(made, ws="none", proxy_headers=False, log_level="warning"))
 
     def serve_forever(self, *, open_browser: bool) -> None:
         if open_browser:  # A browser that is started this way may not return until it is closed.
             threading.Thread(target=webbrowser.open, args=[self.url], daemon=True).start()
         self.run([self._socket])
+
+    async def main_loop(self) -> None:
+        """uvicorn's own looks for Ctrl-C ten times a second, which shows as CPU use."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(0.5)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Open pages would hold their streams for ever. An action under way may finish."""
