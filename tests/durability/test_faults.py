@@ -109,6 +109,7 @@ def test_a_fault_while_publishing_leaves_all_the_stories_or_none(project, tmp_pa
 
     command, whole = publish_stories(project), (["Sign in", "Edit the list", "See changes live"], 4)
     operations = project.copy(tmp_path / "copy").ok(*command, fault={}).operations
+    assert "os.rename /docs/work/active/WORK-003/WORK.md" in operations
     for at, operation in enumerate(operations, 1):
         if "/.gatework/" not in operation:
             copy = project.copy(tmp_path / "copy")

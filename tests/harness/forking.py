@@ -54,7 +54,8 @@ def _arm(fault, operations):
 
 
 def _child(job, main, pipes):
-    operations, code = [], 70
+    operations, code, leave = [], 70, os._exit
+    os._exit = sys.exit  # gatework leaves abruptly, and the operations must still be reported.
     try:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(pipes[0][1], 1)
@@ -75,7 +76,7 @@ def _child(job, main, pipes):
         sys.stdout.flush()
         sys.stderr.flush()
         os.write(pipes[2][1], json.dumps(operations).encode())
-        os._exit(code)
+        leave(code)
 
 
 def _serve():
