@@ -19,7 +19,7 @@ _SECTIONS = {
     "Cycles and closing": "start advance back pause check close-work sign-off abandon reopen",
     "Requests": "requests respond approve reject",
     "Runs and documents": "run runs doc elaborate",
-    "Product": "record superseded diff coverage handoff feedback search import",
+    "Product": "record superseded diff coverage handoff feedback search import backlog",
     "Watching": "board watch graph statusline audit",
 }
 

@@ -17,7 +17,7 @@ from gatework.cli.output import Output
     "--sign-off", is_flag=True, help="Vouch for the work in place of a review. For people only."
 )
 def main(name: str, observe: str | None, sign_off: bool) -> Output:
-    """Close an item, if every gate passes on the code as it stands.
+    """Close an item, if every gate passes on today's code.
 
     A refusal lists all that is missing and leaves WORK.md as it was.
     """

@@ -26,7 +26,7 @@ from gatework.support.errors import GateworkError
 @click.option("--label", "labels", multiple=True, metavar="LABEL", help="Add a label.")
 @click.option("--unlabel", multiple=True, metavar="LABEL", help="Remove a label.")
 def main(name: str, title: str | None, **lists: tuple[str, ...]) -> Output:
-    """Change an item's title, links or labels, or add deliverables."""
+    """Change a title, links or labels, or add deliverables."""
     wanted = edits.Edit(title, **lists)
     if wanted == edits.Edit():
         raise GateworkError("usage", "Nothing to change was given.", "gatework edit --help")

@@ -10,7 +10,7 @@ from gatework.work import index, links, views
 
 @common.command("ready")
 def main() -> Output:
-    """List the open items that nothing blocks and no session holds."""
+    """List the items that nothing blocks and nobody holds."""
     project = open_project()
     rows = index.items(project, output.progress)
     items = list(views.summaries(project, links.ready(project, rows), rows))

@@ -77,7 +77,7 @@ def _lines(item: Item, shown: Json) -> Iterator[str]:
 @common.command("show")
 @common.item_id
 def main(name: str) -> Output:
-    """Show an item with its links both ways, or a run with its trail."""
+    """Show an item with its links, or a run with its trail."""
     project = open_project()
     rows = index.items(project)
     item = store.find(project, name, rows)

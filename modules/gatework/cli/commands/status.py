@@ -12,7 +12,7 @@ from gatework.work import index, links, requests, views
 
 @common.command("status")
 def main() -> Output:
-    """Say what is in progress, what waits for an answer, and what is stale."""
+    """Say what is in progress, what waits, and what is stale."""
     project = open_project()
     rows = index.items(project, output.progress)
     unclosed, ready = views.select(rows), links.ready(project, rows)
