@@ -51,8 +51,9 @@ def recover(project: Project) -> None:
         with project.lock():
             if values := evidence.read(project.work / FILE):
                 batch = Batch(*(values[part] for part in Batch._fields))
-                for path in (*batch.files, *batch.splices):
-                    files.sweep(_place(project, path).parent)
+                paths = (Path(path) for path in (*batch.files, *batch.splices))
+                for folder in {folder for path in paths for folder in path.parents}:
+                    files.sweep(_place(project, str(folder)))
                 _carry_out(project, batch)
 
 
