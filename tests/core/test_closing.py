@@ -16,7 +16,9 @@ def with_body(project, body):
 
 def test_a_finished_item_is_closed_archived_and_remembered(project):
     name = project.finished()
-    step = project.ok("close-work", name, "--observe", "two words", "--json").json
+    step = project.ok(
+        "close-work", name, "--observe", "two words", "--observe", "more", "--json"
+    ).json
     assert (step["version"], step["state"], step["node"]) == (1, "finished", "close")
     meta = project.meta(name)
     assert project.folder(name) == f"docs/work/archive/{name}"
@@ -25,7 +27,7 @@ def test_a_finished_item_is_closed_archived_and_remembered(project):
     phases = [entry.get("phase") for entry in meta["node_history"]]
     assert phases == [None, "VALIDATE", "OBSERVE", "ARCHIVE", "MEMORY", "CHAIN"]
     memory = project.read(f"docs/work/records/memories/MEM-{name}.md")
-    assert "It greets" in memory and "two words" in memory
+    assert "It greets" in memory and "- two words\n- more\n" in memory
     by = {gate["name"]: gate["by"] for gate in project.record(name)["gates"]}
     assert by["anti_pattern_check"] == "the rules alone"
     assert project.ok("audit", "--json").json["findings"] == []

@@ -16,7 +16,8 @@ from gatework.board import app
 from gatework.board.site import Site
 from gatework.board.watching import Watcher
 from gatework.support.errors import GateworkError
-from gatework.work import index, sessions
+from gatework.support.stamps import Progress
+from gatework.work import sessions
 
 _LOOPBACK = "127.0.0.1"
 
@@ -32,7 +33,7 @@ def _listen(port: int) -> socket.socket:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, root: Path, port: int, progress: index.Progress) -> None:
+    def __init__(self, root: Path, port: int, progress: Progress) -> None:
         self._socket = _listen(port)
         self.port: int = self._socket.getsockname()[1]
         watcher, token = Watcher(root), secrets.token_urlsafe(24)

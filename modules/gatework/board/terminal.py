@@ -21,7 +21,8 @@ from gatework.config.project import Project
 from gatework.engine.step import Step
 from gatework.support import clock, prose
 from gatework.support.errors import GateworkError
-from gatework.work import index, views
+from gatework.support.stamps import Progress
+from gatework.work import views
 from gatework.work.evidence import Json
 from gatework.work.index import Row
 
@@ -34,7 +35,7 @@ class Frame(NamedTuple):
     events: list[Json]
 
 
-def follow(root: Path, progress: index.Progress) -> Iterator[Frame]:
+def follow(root: Path, progress: Progress) -> Iterator[Frame]:
     """The project now, and again after each change. Edits go to the writer on the way."""
     watcher = Watcher(root)
     project, rows = watcher.look(progress)

@@ -16,6 +16,7 @@ from watchdog.observers.api import ObservedWatch
 from gatework.config.project import Project
 from gatework.engine.opening import open_at
 from gatework.support import layout
+from gatework.support.stamps import Progress
 from gatework.work import index, sessions
 from gatework.work.index import Row
 
@@ -42,7 +43,7 @@ class Watcher(events.FileSystemEventHandler):
         self._live: tuple[Project, set[str]] | None = None
         self._observer.start()
 
-    def look(self, progress: index.Progress = iter) -> tuple[Project, list[Row]]:
+    def look(self, progress: Progress = iter) -> tuple[Project, list[Row]]:
         """The project and its items as they are now. Any later change ends a `wait`."""
         with self._lock:
             config = self.root / (layout.config_folder(str(self.root)) or "config")

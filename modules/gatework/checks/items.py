@@ -14,6 +14,8 @@ def has_deliverables(ctx: Context) -> Result:
     """There is a task box under `## Deliverables`."""
     if ctx.item.deliverables:
         return Result.ok()
+    if ctx.item.is_run:
+        return Result.fail(f"{ctx.item.id} is a run, and has no deliverables: name a gate")
     sections = ctx.item.outline.named("Deliverables")
     place = ctx.item.place(sections[0].line if sections else ctx.item.parts.body_line)
     return Result.fail("no checklist under '## Deliverables'", [f"{place}  add a `- [ ]` box"])

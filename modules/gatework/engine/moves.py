@@ -25,7 +25,7 @@ class Event(NamedTuple):
     take: bool = False  # start
     phase: str = ""  # back
     reason: str = ""  # back, pause, abandon
-    observe: str | None = None  # close
+    observe: Sequence[str] | None = ()  # close
     sign_off: bool = False  # close
     busy: Busy = nullcontext
     follows: bool = False  # it continues a step that has already moved the item

@@ -53,6 +53,8 @@ class Step(NamedTuple):
             "notes": list(self.notes),
             "guidance": self.guidance,
         }
+        if not item.file.exists() and not item.history:  # A run that its entry gates refused.
+            values |= dict.fromkeys(("id", "status", "path"))
         if item.is_closed:
             values |= (
                 {"outcome": item.meta.get("outcome")} if item.is_run else {"ready": self.ready}

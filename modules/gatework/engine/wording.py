@@ -88,6 +88,8 @@ def request_lines(item: Item, request: Request, *, agent: bool) -> list[str]:
 def step_lines(step: Step, *, agent: bool) -> list[str]:
     """Everything but the `Next:` line."""
     lines = [headline(step), *report_lines(step.report, brief=agent), *step.notes]
+    if step.state == BLOCKED and step.item.is_run and step.item.history:
+        lines.append("If that cannot be mended, `gatework back` or `abandon` moves the run.")
     if step.guidance:
         lines.append(step.guidance)
     if step.request:

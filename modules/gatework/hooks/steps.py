@@ -59,8 +59,8 @@ def _attempt(item: Item, event: Event) -> tuple[Item, Decision]:
         claims.take_up(item, event.caller, begin=event.kind == "close")
     elif event.kind == "edit":
         claims.require_free(item, event.caller)
-    if event.observe is not None:
-        _keep_observation(item, event.observe)
+    for text in [event.observe] if isinstance(event.observe, str) else event.observe or ():
+        _keep_observation(item, text)
     texts, ctx = _texts(item), _context(item, event)
     decision = lifecycle.decide(ctx, event)
     if _texts(item) != texts or not item.file.exists():  # A slow gate leaves time for edits.

@@ -11,9 +11,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from gatework.support import files
+from gatework.config import shipped
+from gatework.support import files, frontmatter
 from gatework.support.errors import GateworkError
+from gatework.support.markdown import Outline
 
+_EXAMPLE = Path(shipped.ROOT, "docs/work/active/WORK-001/WORK.md")
 _TEST = """\
 import sys
 
@@ -109,8 +112,10 @@ class Demo:
         self.commit("Start the project")
 
         self.say("2. Write down what done means")
-        boxes = ("-d", "Spaces become hyphens", "-d", "Punctuation is dropped")
-        self.gatework("new", "Make slugs from titles", *boxes)
+        meta, parts = frontmatter.read(files.read_text(_EXAMPLE, "the example"), "the example")
+        outline = Outline(parts.body)
+        boxes = (word for box in outline.boxes(outline.sections) for word in ("-d", box.text))
+        self.gatework("new", meta["title"], *boxes)
 
         self.say("3. Do half the job, and call it done")
         self.edit(_HALF)
@@ -124,7 +129,7 @@ class Demo:
         self.say("5. Finish the job")
         self.edit(_WHOLE)
         self.gatework("close-work", "WORK-001")
-        self.commit("Make slugs from titles")
+        self.commit(meta["title"])
 
         self.say("Done means done")
         self.lines += [

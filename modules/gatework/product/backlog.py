@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gatework.config.project import Project
 from gatework.product import backlog_format as form
-from gatework.search import stamps
-from gatework.support import cache, files, frontmatter
-from gatework.support.errors import BadFile, Problem
+from gatework.support import files, frontmatter, stamps
+from gatework.support.errors import Problem
 from gatework.work import ids
 from gatework.work.item import linked, texts
 
@@ -69,32 +68,19 @@ def summarise(meta: dict[str, Any], root: Path, path: str, settings: form.Settin
 
 def scan(project: Project) -> tuple[list[Task], list[Problem]]:
     """The drafts, tasks and completed tasks in the order of their IDs, and the unreadable ones."""
-    root, folder, clock = project.root, folder_of(project), stamps.Clock()
-    settings, cached = form.settings(folder, root), cache.load(str(root), "backlog")
-    known = cached[1] if isinstance(cached, tuple) and cached[0] == tuple(settings) else {}
-    entries, problems, kept = [], [], {}
-    for place in form.FOLDERS:
-        base = project.relative(folder / place)
-        for name, stamp in stamps.take(folder / place).items():
-            entry = known.get(path := f"{base}/{name}")
-            if entry and entry[0] == stamp:
-                kept[path] = entry
-            elif not form.is_task(name):
-                continue
-            else:
-                try:
-                    task = summarise(form.read(root / path, path)[0], root, path, settings)
-                except BadFile as error:
-                    problems.append(error.problem)
-                    continue
-                entry = (stamp, ids.order(task.id), task[:-1])
-                if clock.trusts(stamp):
-                    kept[path] = entry
-            entries.append(entry)
-    if kept != known:
-        cache.save(str(root), "backlog", (tuple(settings), kept))
-    entries.sort(key=lambda entry: entry[1:])
-    return [Task._make((*entry[2], root)) for entry in entries], sorted(problems)
+    root, folder = project.root, folder_of(project)
+    settings = form.settings(folder, root)
+
+    def read(file: str) -> tuple[object, list[str]]:
+        if not form.is_task(Path(file).name):
+            return None, []
+        path = project.relative(file)
+        task = summarise(form.read(root / path, path)[0], root, path, settings)
+        return (ids.order(task.id), task[:-1]), []
+
+    places = [folder / place for place in form.FOLDERS]
+    found, problems = stamps.derived(root, "backlog", places, read, scope=tuple(settings))
+    return [Task._make((*fields, root)) for _, fields in sorted(filter(None, found))], problems
 
 
 def tasks(project: Project) -> list[Task]:

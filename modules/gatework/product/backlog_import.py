@@ -10,12 +10,12 @@ from gatework.config.project import Project
 from gatework.product import backlog
 from gatework.product import backlog_format as form
 from gatework.product.backlog import Task
-from gatework.search import stamps
-from gatework.support import clock, files, frontmatter, prose
+from gatework.support import clock, files, frontmatter, prose, stamps
 from gatework.support.errors import BadFile, GateworkError, Problem
 from gatework.support.markdown import Outline, heading_key
+from gatework.support.stamps import Progress
 from gatework.work import create, ids, index, store
-from gatework.work.index import Progress, Row
+from gatework.work.index import Row
 from gatework.work.item import ACTIVE, COMPLETE, FILE, Item, texts
 
 KEY = "backlog"  # holds the task's other keys, which would clash with an item's own

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from gatework.config.project import Project
-from gatework.search import entries, stamps, terms
+from gatework.search import entries, terms
 from gatework.search.entries import Place
-from gatework.support import cache, layout, locks, prose
+from gatework.support import cache, layout, locks, prose, stamps
 from gatework.support.errors import BadFile, GateworkError
 from gatework.support.hashing import fingerprint
-from gatework.work.index import Progress
+from gatework.support.stamps import Progress
 
 T = TypeVar("T")
 Manifest = dict[str, stamps.Stamps]  # by folder

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, Truncation
 from gatework.config.project import Project
 from gatework.search.model_files import Files, no_model
 from gatework.support import cache, layout
-from gatework.work.index import Progress
+from gatework.support.stamps import Progress
 
 MOST_TOKENS = 128  # The length that all-MiniLM-L6-v2 was trained on.
 MOST_CHARACTERS = 2000  # More than those tokens ever span.

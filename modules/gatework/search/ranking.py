@@ -11,8 +11,8 @@ from gatework.config.project import Project
 from gatework.search import database, entries, terms
 from gatework.support import prose
 from gatework.support.errors import Problem
+from gatework.support.stamps import Progress
 from gatework.work import ids
-from gatework.work.index import Progress
 
 if TYPE_CHECKING:
     from gatework.search.meaning import Model

@@ -44,17 +44,6 @@ def save(root: str, name: str, value: object) -> None:
         write(path, zlib.crc32(data).to_bytes(4) + data, sync=False)
 
 
-def settled(signature: tuple[int, ...], began: int) -> bool:
-    """Whether a later edit must give another signature. One in the same clock tick might not.
-
-    The change times stand at the even places of `signature`; `began` is when the reading began.
-    """
-    return all(
-        changed < began - (50_000_000 if changed % 1_000_000_000 else 2_000_000_000)
-        for changed in signature[::2]
-    )
-
-
 def state_folder(root: str) -> str:
     """`.gatework/`, made if need be. It tells git to ignore it, so it is harmless before `init`."""
     folder = f"{root}/{STATE}"

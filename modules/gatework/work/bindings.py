@@ -42,7 +42,7 @@ def changed(item: Item, binding: Json, code: Callable[[], tree.Tree]) -> list[st
     """What differs now. Empty while the binding holds."""
     found = []
     if binding.get("visit", len(item.history)) != len(item.history):
-        found.append("the phase")
+        found.append("the phase (it has moved on)")
     if "text" in binding:
         now = to_text(item, binding["of"], ticks=binding["ticks"])["text"]
         folder = item.project.relative(item.folder)

@@ -6,19 +6,17 @@ No gate decides from it: a gate finds an item here and then reads the file.
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Callable, Iterable
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
-from gatework.support import cache
+from gatework.support import stamps
 from gatework.support.errors import BadFile, Problem
+from gatework.support.stamps import Progress
 from gatework.work import evidence, ids
 from gatework.work.item import CLOSED, FILE, RUN_KEYS, Item, texts
-
-# Wraps the folders that must be read again, so that a door can show progress.
-Progress = Callable[[list[str]], Iterable[str]]
 
 
 class Row(NamedTuple):
@@ -95,71 +93,32 @@ def summarise(item: Item) -> Row:
     )
 
 
-def _read(project: Project, folder: str) -> tuple[Row, bool]:
-    """The row, and whether it also depends on the item's evidence."""
-    try:
-        if os.path.islink(folder) or os.path.islink(f"{folder}/{FILE}"):
-            raise BadFile(project.relative(f"{folder}/{FILE}"), 1, "a symbolic link is not read")
-        item = Item(project, Path(folder))
-        return summarise(item), item.written_status in CLOSED
-    except BadFile as error:
-        name = os.path.basename(folder).upper()
-        if found := ids.numbered(name):
-            name = f"{found[0]}-{found[1]:03}"
-        row = Row(ids.key(name), ids.order(name), name, error.problem.path)
-        return row._replace(fault=error.problem[1:]), False
+def _read(project: Project, file: str) -> tuple[tuple[Any, ...], list[str]]:
+    folder = os.path.dirname(file)
+    if os.path.islink(folder) or os.path.islink(file):
+        raise BadFile(project.relative(file), 1, "a symbolic link is not read")
+    item = Item(project, Path(folder))
+    says_closed = item.written_status in CLOSED  # Then its evidence decides.
+    beside = [evidence.FOLDER, evidence.CLOSING] if says_closed else []
+    return tuple(summarise(item)), [f"{folder}/{name}" for name in beside]
 
 
-def _signature(folder: str, with_evidence: bool) -> tuple[int, ...]:
-    """Change times come first, at even places."""
-    stat = os.stat(f"{folder}/{FILE}")
-    found: tuple[int, ...] = (stat.st_ctime_ns, hash((stat.st_mtime_ns, stat.st_size, stat.st_ino)))
-    for name in (evidence.FOLDER, evidence.CLOSING) if with_evidence else ():
-        try:
-            stat = os.stat(f"{folder}/{name}")
-        except OSError:
-            break
-        found += (stat.st_ctime_ns, stat.st_mtime_ns)
-    return found
+def _broken(problem: Problem) -> Row:
+    """Its folder's name stands for its ID, which stays taken."""
+    name = problem.path.split("/")[-2].upper()
+    if found := ids.numbered(name):
+        name = f"{found[0]}-{found[1]:03}"
+    return Row(ids.key(name), ids.order(name), name, problem.path, fault=problem[1:])
 
 
 def scan(project: Project, places: list[Path], name: str, progress: Progress = iter) -> list[Row]:
     """A row for each folder in `places` that has a WORK.md, in the order of their IDs."""
-    began, cached = time.time_ns(), cache.load(str(project.root), name)
-    scope = [str(project.work), next(iter(project.config.nodes))]
-    known = cached[1] if isinstance(cached, tuple) and cached[0] == scope else {}
-    rows, kept, stale = [], {}, []
-    for place in filter(Path.is_dir, places):
-        for child in os.listdir(place):
-            folder = f"{place}{os.sep}{child}"
-            entry = known.get(folder)
-            try:
-                if entry and entry[0] == _signature(folder, entry[1]):
-                    kept[folder] = entry
-                    rows.append(Row._make(entry[2]))
-                    continue
-            except OSError:
-                pass
-            if os.path.lexists(f"{folder}/{FILE}"):
-                stale.append(folder)
-    changed = len(kept) != len(known)
-    for folder in progress(stale):
-        row, with_evidence = _read(project, folder)
-        try:
-            signature = _signature(folder, with_evidence)
-        except FileNotFoundError:
-            if not os.path.lexists(folder):  # Moved while we looked: see where to.
-                return scan(project, places, name, progress)
-            signature = (began,)
-        except OSError:
-            signature = (began,)
-        rows.append(row)
-        if cache.settled(signature, began) and not row.is_broken:
-            kept[folder], changed = (signature, with_evidence, tuple(row)), True
-    if changed:
-        cache.save(str(project.root), name, (scope, kept))
-    rows.sort(key=lambda row: (row.order, row.path))
-    return rows
+    read, scope = partial(_read, project), next(iter(project.config.nodes))
+    found, problems = stamps.derived(
+        project.root, name, places, read, inner=FILE, scope=scope, progress=progress
+    )
+    rows = [*map(Row._make, found), *map(_broken, problems)]
+    return sorted(rows, key=attrgetter("order", "path"))
 
 
 def items(project: Project, progress: Progress = iter) -> list[Row]:

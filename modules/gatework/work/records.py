@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
-from gatework.support import cache, clock, files, frontmatter, prose
+from gatework.support import clock, files, frontmatter, prose, stamps
 from gatework.support.errors import BadFile, Problem
 from gatework.support.hashing import fingerprint
 from gatework.support.yaml_render import as_read
@@ -89,32 +89,19 @@ def read(project: Project, file: Path) -> Record:
     return Record(meta["id"], meta["kind"], meta["name"], path, meta, parts.body)
 
 
+def _as_cached(project: Project, file: str) -> tuple[tuple[Any, ...], list[str]]:
+    if os.path.islink(file):
+        raise BadFile(project.relative(file), 1, "a symbolic link is not read")
+    return tuple(read(project, Path(file))), []
+
+
 def _of_kind(project: Project, kind: str, problems: list[Problem]) -> list[Record]:
-    """Only files whose signature changed are parsed again."""
-    folder, began = project.records / FOLDERS[kind], time.time_ns()
-    cached = cache.load(str(project.root), FOLDERS[kind])
-    known = cached if isinstance(cached, dict) else {}
-    found, kept = [], {}
-    for file in os.scandir(folder) if folder.is_dir() else ():
-        if not file.name.lower().endswith(".md") or file.name.startswith("."):
-            continue
-        stat = file.stat(follow_symlinks=False)
-        signature = (stat.st_ctime_ns, hash((stat.st_mtime_ns, stat.st_size, stat.st_ino)))
-        entry = known.get(file.path)
-        if not entry or entry[0] != signature:
-            try:
-                if file.is_symlink():
-                    raise BadFile(project.relative(file.path), 1, "a symbolic link is not read")
-                entry = (signature, tuple(read(project, Path(file.path))))
-            except BadFile as error:
-                problems.append(error.problem)
-                continue
-        found.append(Record._make(entry[1]))
-        if cache.settled(signature, began):
-            kept[file.path] = entry
-    if kept != known:
-        cache.save(str(project.root), FOLDERS[kind], kept)
-    return sorted(found, key=lambda record: (ids.order(record.id), record.path))
+    name = FOLDERS[kind]
+    found, unread = stamps.derived(
+        project.root, name, [project.records / name], partial(_as_cached, project)
+    )
+    problems += unread
+    return sorted(map(Record._make, found), key=lambda record: (ids.order(record.id), record.path))
 
 
 def scan(project: Project, kinds: Iterable[str] = FOLDERS) -> tuple[list[Record], list[Problem]]:

@@ -39,6 +39,8 @@ def _find(project: Project, name: str, rows: list[index.Row] | None) -> Item:
     if key.startswith(RUN_PREFIX) and (project.runs / name.upper() / FILE).is_file():
         return Item(project, project.runs / name.upper())
     rows = index.items(project) if rows is None else rows
+    if key.startswith(RUN_PREFIX) and not any(row.key == key for row in rows):
+        raise GateworkError("not-found", f"No run has the ID {name}.", "gatework runs")
     found = [row for row in rows if row.key == key] or [row for row in rows if key in row.aliases]
     if len(found) > 1:
         raise GateworkError(

@@ -5,12 +5,11 @@ An observation is known by the words that a reader sees, so a formatter's pass c
 
 from __future__ import annotations
 
-import os
-import time
+from functools import partial
 from pathlib import Path
 
 from gatework.config.project import Project
-from gatework.support import cache, files, layout
+from gatework.support import files, stamps
 from gatework.support.errors import BadFile
 from gatework.support.hashing import fingerprint
 from gatework.work import evidence, observations
@@ -43,31 +42,18 @@ def untriaged(item: Item) -> dict[str, str]:
     return {key: text for key, text in found.items() if key not in done}
 
 
-def _count(project: Project, folder: str) -> int | None:
+def _count(project: Project, file: str) -> tuple[tuple[str, int | None], list[str]]:
+    folder = Path(file).parent
     try:
-        return len(untriaged(Item(project, Path(folder))))
+        count = None if folder.is_symlink() else len(untriaged(Item(project, folder)))
     except BadFile:
-        return None
+        count = None
+    beside = [evidence.FOLDER, FILE] + ["WORK.md"] * (count is None)
+    return (str(folder), count), [f"{folder}/{name}" for name in beside]
 
 
 def pending(project: Project) -> dict[str, int | None]:
     """How many await triage, for each folder that has any. None where a file cannot be read."""
-    began, cached = time.time_ns(), cache.load(str(project.root), "observations")
-    known = cached if isinstance(cached, dict) else {}
-    counts, kept = {}, {}
-    for place in filter(Path.is_dir, (project.archive, project.active)):
-        for folder in (f"{place}{os.sep}{name}" for name in os.listdir(place)):
-            if not (signature := layout.signature(f"{folder}/{OBSERVATIONS}")):
-                continue
-            signature += layout.signature(f"{folder}/{FILE}")
-            if (entry := known.get(folder)) and entry[0] == signature:
-                kept[folder], counts[folder] = entry, entry[1]
-                continue
-            counts[folder] = None if os.path.islink(folder) else _count(project, folder)
-            # `settled` wants the change times at even places.
-            times = tuple(value for changed in signature[1::4] for value in (changed, 0))
-            if counts[folder] is not None and cache.settled(times, began):
-                kept[folder] = (signature, counts[folder])
-    if kept != known:
-        cache.save(str(project.root), "observations", kept)
-    return {folder: count for folder, count in counts.items() if count != 0}
+    places, read = [project.archive, project.active], partial(_count, project)
+    counts, _ = stamps.derived(project.root, "observations", places, read, inner=OBSERVATIONS)
+    return {folder: count for folder, count in counts if count != 0}

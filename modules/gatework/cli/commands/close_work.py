@@ -11,12 +11,15 @@ from gatework.cli.output import Output
 @common.command("close-work")
 @common.item_id
 @click.option(
-    "--observe", metavar="TEXT", help="What you noticed that is not part of the item, or `none`."
+    "--observe",
+    multiple=True,
+    metavar="TEXT",
+    help="What you noticed that is not part of the item, or `none`. Repeatable.",
 )
 @click.option(
     "--sign-off", is_flag=True, help="Vouch for the work in place of a review. For people only."
 )
-def main(name: str, observe: str | None, sign_off: bool) -> Output:
+def main(name: str, observe: tuple[str, ...], sign_off: bool) -> Output:
     """Close an item, if every gate passes on today's code.
 
     A refusal lists all that is missing and leaves WORK.md as it was.
