@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -110,7 +111,9 @@ def hook(project):
             odd = json.loads(json.dumps(given.PickValueInList(ODD)))
             place[key] = odd if given.ConsumeBool() else spelled(given.ConsumeBytes(24), words)
             if key in ("cwd", "file_path") and isinstance(place[key], str):  # Stay in the scratch.
-                place[key] = f"{project.root}/{place[key].replace('..', '')}"
+                # A path that no file can have gets a warning: test_odd_files.py has that case.
+                possible = re.sub(r"\.\.|[\0\ud800]", "", place[key])
+                place[key] = f"{project.root}/{possible}"
         explained(properties.hook_answer, json.dumps(payload).encode())
         explained(properties.hook_answer, data)
 

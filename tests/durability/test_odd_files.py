@@ -1,9 +1,12 @@
 """What the fuzzers found, and files that an editor saved oddly."""
 
+import json
+
 import pytest
 
 from gatework.engine.opening import open_project
 from harness import properties
+from harness.project import BIN, Answer
 
 PATH = "docs/work/active/WORK-001/WORK.md"
 
@@ -32,3 +35,11 @@ def test_a_checklist_edit_changes_only_its_box_or_refuses(project, body):
 def test_the_message_names_the_cause(project, text, cause):
     project.write(PATH, text)
     assert cause in project.json("show", "WORK-001")["error"]["message"]
+
+
+def test_a_hook_given_an_impossible_path_warns_and_blocks_nothing(project):
+    payload = {"session_id": "s", "hook_event_name": "Stop", "cwd": f"{project.root}/\ud800"}
+    ran = project.execute(BIN / "gatework-hook", stdin=json.dumps(payload).encode())
+    answer = Answer(ran.out)
+    assert (ran.exit_code, answer.decision) == (0, None)
+    assert answer.message.startswith("gatework warning")
