@@ -252,7 +252,13 @@ def test_a_line_appended_under_the_last_box_neither_rewords_it_nor_hides_its_pro
 
 
 @pytest.mark.parametrize(
-    "rest", ["      - [ ] too deep\n", "\n<details>\n- [ ] in HTML\n</details>\n"]
+    "rest",
+    [
+        "      - [ ] too deep\n",
+        "-[ ] no space\n",
+        "\n-[ ] no space\n",
+        "\n<details>\n- [ ] in HTML\n</details>\n",
+    ],
 )
 def test_what_was_typed_as_an_open_box_is_not_passed_over_in_silence(project, rest):
     ran = project.run("close-work", with_body(project, f"## Deliverables\n- [x] done\n{rest}"))

@@ -173,3 +173,11 @@ def test_the_shell_completes_commands_and_ids(project):
         env = {"COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
         ran = project.run(env=env | {"_GATEWORK_COMPLETE": "bash_complete"})
         assert ran.out.split() == [f"plain,{expected}"]
+
+
+def test_a_link_key_may_be_spelled_like_its_flag(project):
+    first, other, name = project.new(), project.new(), project.new()
+    project.replace(project.path(name), "blocked_by: []", f"blocked-by: [{first}]")
+    assert f"cannot close before {first}" in project.ok("start", name).out
+    project.ok("edit", name, "--blocked-by", other)
+    assert project.meta(name)["blocked-by"] == [first, other]

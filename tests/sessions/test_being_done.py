@@ -104,6 +104,7 @@ def test_t11_an_investigation_fails_its_review_is_corrected_and_passes(governed)
         subagents={"The last verdict lapsed": [say(verdict())], REVIEWER: [say(verdict(False))]},
     )
     assert "the review failed" in report.results[8]
+    assert "It had failed" in "".join(report.subagents[1]["shown"])
     assert governed.is_closed("INV-001")
 
 

@@ -113,3 +113,26 @@ def test_u29_unreadable_state_warns_allows_the_stop_and_closes_nothing(project, 
     assert session.run("close-work", "WORK-001").exit_code == 2
     assert "rebuilt" in session.hook("UserPromptSubmit", prompt="Go on.").message
     assert session.stop("All done.").decision == "block"
+
+
+@pytest.mark.parametrize(("verb", "said"), [("pause", "paused"), ("abandon", "abandoned")])
+def test_the_person_is_told_once_when_the_agent_let_go(session, verb, said):
+    session.ok(verb, "WORK-001", "--reason", "Good enough")
+    assert f"WORK-001 is {said}, not done: Good enough" in session.stop("All done.").message
+    assert session.stop("Goodbye.").json == {}
+
+
+def test_an_agent_that_reopens_an_item_is_still_governed(project, session):
+    session.bash(f"sed -i 's/status: active/status: complete/' {project.path('WORK-001')}")
+    session.ok("reopen", "WORK-001")
+    assert session.stop("All done.").decision == "block"
+
+
+def test_the_agent_is_told_what_is_really_left(project):
+    project.configure(test_command="true")
+    name, session = project.new(), project.session()
+    session.ok("tick", name, 1)
+    assert session.run("close-work", name).exit_code == 3
+    reason = session.stop("All done.").reason
+    assert "independent review" in reason and "tests_pass" not in reason
+    assert "waits for a review" in session.stop("All done.").message

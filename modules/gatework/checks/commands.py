@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # The argument reaches the script as a parameter, never as text. This form is right both inside
 # and outside double quotes, and vanishes when there is no argument.
 _ARGUMENT = '${1+"$1"}'
+RUNNING = "is still running"
 _COMMAND_CHECKS = ("command", "tests")
 
 
@@ -44,13 +45,14 @@ def command(
     passes = jobs.passes(ctx.project, job)
     if passes and job.digest(ctx.project, ctx.tree()) in passes:
         return Result.ok("passed earlier on the same code", by=f"command: {shown}")
+    running = Result.pending(f"`{shown}` {RUNNING}; the same call again collects it")
     if ctx.mode is Mode.LOOK:
-        return waits
+        return running if jobs.is_running(ctx.project, job) else waits
     with ctx.busy(shown):
         outcome = _await(ctx, job) if ctx.caller.is_agent else jobs.run(ctx.project, job)
     ctx.code_changed()
     if outcome is None:
-        return Result.pending(f"`{shown}` is still running; the same call again collects it")
+        return running
     if outcome.code is None:
         return Result.fail(f"`{shown}` timed out after {timeout:g} s", outcome.tail)
     if outcome.code:
@@ -84,14 +86,13 @@ def _job(ctx: Context, run: str, timeout: float, paths: list[str], reusable: boo
 def _await(ctx: Context, job: Job) -> Outcome | None:
     """Wait for a detached run as long as an agent's shell call safely can."""
     from gatework.checks import job as jobs
-    from gatework.support.locks import is_locked
 
     wait = ctx.config.thresholds["agent_wait"]
     if (limit := os.environ.get("BASH_DEFAULT_TIMEOUT_MS", "")).isdecimal():
         wait = min(wait, int(limit) / 1000 * 0.6)
     process = None
     while True:
-        while is_locked(job.lock(ctx.project)):
+        while jobs.is_running(ctx.project, job):
             if time.monotonic() > ctx.started + wait:
                 return None
             time.sleep(0.05)

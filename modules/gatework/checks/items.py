@@ -34,8 +34,8 @@ def deliverables_checked(ctx: Context) -> Result:
     ]
     stray = ctx.item.outline.stray_boxes(ctx.item.outline.named("Deliverables"))
     left += (
-        f"{ctx.item.place(line)}  looks like an open box, but is in no list: indent it less, "
-        "or put a blank line before it"
+        f"{ctx.item.place(line)}  looks like an open box, but is in no list: write `- [ ] `, "
+        "indent it less, or put a blank line before it"
         for line in stray
     )
     return Result.from_failures(f"{len(left)} of {len(boxes) + len(stray)} open", left)

@@ -55,6 +55,10 @@ def passes(project: Project, job: Job) -> list[str]:
     return list(_memory(project, job)["passed"]) if job.reusable else []
 
 
+def is_running(project: Project, job: Job) -> bool:
+    return job.lock(project).exists() and locks.is_locked(job.lock(project))
+
+
 def collect(project: Project, job: Job) -> Outcome | None:
     """A detached run's outcome. A failure is given once, so that the next call tries again."""
     memory = _memory(project, job)

@@ -31,6 +31,15 @@ def signed_off(ctx: Context) -> bool:
     )
 
 
+def _last_failure(ctx: Context) -> list[str]:
+    """Any edit lapses a failed verdict, so the next reviewer must know what to look for."""
+    earlier = asking.answers(ctx, KEY)
+    if not earlier or verdict.passes(answer := earlier[-1].answer):
+        return []
+    said = f"It had failed; see whether that is mended: {prose.one_line(answer['reason'])}"
+    return [said, *verdict.unmet(answer)]
+
+
 def open_request(ctx: Context) -> Request:
     from gatework.checks.findings import findings
 
@@ -43,7 +52,7 @@ def open_request(ctx: Context) -> Request:
         "scope_changes": ledger.describe_changes(ctx.ledger),
         "changed_files": ctx.changes.own[:200] if ctx.changes else None,
         "findings": findings(ctx),
-        "since_last_review": asking.lapse(ctx, KEY, "verdict"),
+        "since_last_review": asking.lapse(ctx, KEY, "verdict") + _last_failure(ctx),
     }
     met = [{"n": n, "met": True, "evidence": "signed off"} for n in range(1, count + 1)]
     question = Question(
@@ -91,7 +100,7 @@ def judge(ctx: Context) -> Result:
         return _result(found)
     lapsed = asking.lapse(ctx, KEY, "verdict")
     if ctx.mode < Mode.ACT:
-        return Result.pending("needs an independent review", lapsed)
+        return Result.pending("needs an independent review, which `close-work` asks for", lapsed)
     request = open_request(ctx)
     script = ctx.config.settings.get("reviewer_command")
     if script and not ctx.caller.is_agent:

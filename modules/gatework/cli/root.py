@@ -67,6 +67,8 @@ def _as_ours(error: Exception) -> GateworkError:
     if isinstance(error, click.ClickException):
         ctx = getattr(error, "ctx", None)
         path = ctx.command_path if ctx else "gatework"
+        if getattr(error, "option_name", None) == "--json":
+            return GateworkError("usage", "--json goes after the command's name.", f"{path} --help")
         return GateworkError("usage", error.format_message(), f"{path} --help")
     return explained(error)
 

@@ -76,7 +76,11 @@ def close(ctx: Context, event: Event) -> Decision:
         raise Refused("closed", f"{item.id} was abandoned.", f"gatework reopen {item.id}")
     if item.is_closed and item.closing_record and not closing_record.outdated(item, ctx.tree):
         unmoved = None if item.is_archived else Transition(archive=True)
-        return Decision(FINISHED, transition=unmoved, notes=["It was closed already."])
+        return Decision(
+            FINISHED,
+            transition=unmoved,
+            notes=["It was closed already, and its text and files are as they were then."],
+        )
     gates, visits = _way_out(ctx)
     found = _report(ctx, gates)
     if not found.passed:

@@ -51,6 +51,14 @@ def _afresh(ctx: Context) -> list[str]:
     return [] if needing_a_person(ctx) else ["config"]
 
 
+def _blocker_notes(ctx: Context) -> list[str]:
+    from gatework.work import index, links
+
+    known = index.by_key(index.items(ctx.project)) if ctx.item.blocked_by else {}
+    waits = links.open_blockers(index.summarise(ctx.item), known)
+    return [f"It cannot close before {prose.some(waits)}."] * bool(waits)
+
+
 def _start(ctx: Context, event: Event) -> Decision:
     _require_item(ctx)
     _require_open(ctx)
@@ -82,7 +90,7 @@ def _start(ctx: Context, event: Event) -> Decision:
     if decision.transition is None:
         return decision
     taken = decision.transition._replace(release=not ctx.caller.is_agent, forget=_afresh(ctx))
-    return decision._replace(transition=taken)
+    return decision._replace(transition=taken, notes=[*decision.notes, *_blocker_notes(ctx)])
 
 
 def _advance(ctx: Context, event: Event) -> Decision:
@@ -188,7 +196,7 @@ def _reopen(ctx: Context, event: Event) -> Decision:
         Visit(ctx.config.cycle(cycle), ctx.config.cycle(cycle).phase(phase)._replace(effects=[]))
         for cycle, phase in ctx.ledger.get("visited", [])[-1:]
     ]
-    return Decision(WORKING, transition=Transition(visits, reopen=True, release=True))
+    return Decision(WORKING, transition=Transition(visits, reopen=True))
 
 
 _EVENTS: dict[str, Callable[[Context, Event], Decision]] = {

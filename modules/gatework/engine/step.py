@@ -115,7 +115,7 @@ def after_close(ctx: Context) -> tuple[list[str], list[str], str | None]:
     freed = links.dependents(ready, index.summarise(ctx.item))
     notes = [f"Now ready: {prose.some([row.id for row in freed], 10)}"] if freed else []
     if not ready:
-        return [], ["Nothing else is ready: await_operator."], None
+        return [], ["No other item is ready, so it is over to you (await_operator)."], None
     following = context(store.load(ctx.project, (freed or ready)[0]), ctx.caller, Mode.HOOK)
     try:
         at = routing.here(following)

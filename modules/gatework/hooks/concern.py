@@ -123,7 +123,7 @@ def _event_matters(
 ) -> bool:
     event, governed = payload["hook_event_name"], bool(state["items"])
     if event == "Stop":
-        return governed
+        return governed or bool(state.get("let_go"))
     if event == "UserPromptSubmit":
         prompt = text_at(payload, "prompt").lstrip().replace("/gatework:", "/", 1)
         return governed or bool(state.get("worked")) or prompt.startswith(PERSON_COMMANDS)

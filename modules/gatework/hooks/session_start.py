@@ -66,8 +66,8 @@ def handle(call: Call) -> Reply:
             lines += _described(item, "An earlier session ended, or crashed, while it held")
             lines.append(f"To resume it: gatework start {item.id}")
             shown.append(row)
-    if others := [row.id for row in going if row not in shown]:
-        lines.append(f"Also in progress, not yours: {prose.some(others)} (`gatework status`).")
+    if others := [row.id + " (paused)" * bool(row.paused) for row in going if row not in shown]:
+        lines.append(f"In progress, and not yours: {prose.some(others)} (`gatework status`).")
     elif not lines:
         count = sum(not row.is_closed for row in rows)
         lines.append(

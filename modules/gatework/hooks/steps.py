@@ -12,7 +12,7 @@ from gatework.engine.step import Step, after_close, next_command, to_answer
 from gatework.hooks import writer
 from gatework.support import files, locks
 from gatework.support.errors import BadFile, GateworkError
-from gatework.work import claims, evidence, index, ledger, store
+from gatework.work import claims, evidence, index, ledger, sessions, store
 from gatework.work.item import Item
 from gatework.work.sessions import PERSON, Caller
 
@@ -68,6 +68,10 @@ def _attempt(item: Item, event: Event) -> tuple[Item, Decision]:
     if decision.transition is None:
         return item, decision
     item, notes = writer.apply(ctx, decision.transition)
+    if event.kind in ("pause", "abandon") and event.caller.session and not item.is_run:
+        with sessions.editing(item.project, event.caller.session) as state:  # For Stop to tell.
+            how = "abandoned" if item.is_closed else "paused"
+            state.setdefault("let_go", []).append(f"{item.id} is {how}, not done: {event.reason}")
     if event.kind != "edit" and (decision.transition.enter or item.is_closed):
         _abandon_children(item, event)
     return item, decision._replace(notes=[*decision.notes, *notes, *_afterwards(item, event)])

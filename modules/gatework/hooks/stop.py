@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from gatework.checks import Mode
+from gatework.checks.commands import RUNNING
 from gatework.checks.result import FAIL
 from gatework.config.model import Table
 from gatework.config.project import Project
@@ -58,6 +59,8 @@ def _files_now(project: Project, items: list[Item]) -> str:
 def _true_state(item: Item, report: Report | None) -> str:
     failing = [ln.name for ln in (report.lines if report else ()) if ln.found.result == FAIL]
     line = f"{item.id} is open: {wording.place(item)}; {wording.progress(item)}"
+    if any(request.question.who == requests.REVIEWER for request in requests.waiting(item)):
+        line += "; it waits for a review"
     if failing:
         line += f"; failing: {', '.join(failing)}"
     return line + "; it waits for you (`gatework requests`)" * _waits_for_a_person(item) + "."
@@ -65,8 +68,8 @@ def _true_state(item: Item, report: Report | None) -> str:
 
 def _may_block(call: Call, item: Item, report: Report, rules: Table) -> bool:
     """Once for the same failures, and a bounded number of times in all."""
-    said = (re.sub(r":\d+ ", " ", str(ln.to_json())) for ln in report.lines)
-    failures = fingerprint(list(said))
+    said = "\n".join(wording.report_lines(report, brief=True))
+    failures = fingerprint(re.sub(r":\d+ ", " ", said))  # A line that moved is the same failure.
     with sessions.editing(call.project, call.session) as state:
         blocks = state.setdefault("blocks", {}).setdefault(item.id, [])
         if len(blocks) >= rules["max_blocks"] or (failures in blocks and rules["when"] != "always"):
@@ -77,15 +80,22 @@ def _may_block(call: Call, item: Item, report: Report, rules: Table) -> bool:
 
 def handle(call: Call) -> Reply | None:
     items, rules = claims.held(call.project, call.session), call.project.config.thresholds["stop"]
-    if not items or _review_runs(call):
+    if _review_runs(call):
         return None
-    claimed, lines = claims_done(call.text("last_assistant_message"), rules), []
+    with sessions.editing(call.project, call.session) as state:
+        lines = state.pop("let_go", [])
+    if not items:
+        return Reply(message="gatework: " + " ".join(lines)) if lines else None
+    claimed, let_go = claims_done(call.text("last_assistant_message"), rules), bool(lines)
     for item in items[:3]:
         all_ticked = bool(item.deliverables) and all(box.ticked for box in item.deliverables)
         report = None
         if (claimed or all_ticked or rules["when"] == "always") and not _waits_for_a_person(item):
-            report = closing.report(gates.context(item, call.caller, Mode.HOOK))
-            if _may_block(call, item, report, rules):
+            # An earlier pass of the tests matters only once the boxes are ticked.
+            mode = Mode.LOOK if all_ticked else Mode.HOOK
+            report = closing.report(gates.context(item, call.caller, mode))
+            running = any(RUNNING in line.found.summary for line in report.lines)
+            if (claimed or not running) and _may_block(call, item, report, rules):
                 said = [
                     f"gatework: {item.id} is not closed, so it is not done.",
                     *wording.report_lines(report, brief=True),
@@ -99,5 +109,7 @@ def handle(call: Call) -> Reply | None:
         changed, state["files"] = state.get("files") != now, now
     sent_back = call.payload.get("stop_hook_active")
     return (
-        Reply(message="gatework: " + " ".join(lines)) if changed or claimed or sent_back else None
+        Reply(message="gatework: " + " ".join(lines))
+        if changed or claimed or let_go or sent_back
+        else None
     )

@@ -24,7 +24,7 @@ def _carry_out(project: Project, verb: str, name: str, reason: str) -> str:
     why = create.required(reason, "reason") if verb == "reject" else None
     item = answers.decide(project, request, PERSON, why)
     said = f"rejected {request.id}: {why}" if why else f"approved {request.id}."
-    return f"The user {said} Next: {answers.picked_up_by(request, item)}"
+    return f"The user {said}\nNext: {answers.picked_up_by(request, item)}"
 
 
 def handle(call: Call) -> Reply | None:

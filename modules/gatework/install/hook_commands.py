@@ -18,8 +18,10 @@ def command(event: str, *, plugin: bool = False) -> str:
         hint = f"{PROGRAM} is not on PATH, so gatework checks nothing here. {HOW_TO_INSTALL}"
         otherwise = f"echo '{json.dumps({'systemMessage': hint})}'"
     else:
-        otherwise = f"echo 'No {PROGRAM} on PATH. {HOW_TO_INSTALL}' >&2"
-    return f"command -v {PROGRAM} >/dev/null && exec {PROGRAM}{' --plugin' * plugin}; {otherwise}"
+        otherwise = "echo 'Not on PATH. Install it from a clone of gatework.' >&2"
+    # The client quotes this line to the model with each refusal: the hint must read as an `else`.
+    run = f"exec {PROGRAM}{' --plugin' * plugin}"
+    return f"if command -v {PROGRAM} >/dev/null; then {run}; else {otherwise}; fi"
 
 
 def is_usual(event: str, given: str) -> bool:

@@ -18,7 +18,7 @@ _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
 _BREAKS = frozenset({"SoftBreak", "HardBreak"})
 # Wider than GitHub's task syntax, so that `[~]`, `[-]` and `[]` are open boxes and not prose.
 _BOX = re.compile(
-    rb"[ \t]*(?:[-+*]|\d+[.)])\s+\[( ?(?:[^\]\d\x80-\xff]?|[\x80-\xff]{2,7}) ?)\](?![(\[:])[ \t]*"
+    rb"[ \t]*(?:[-+*]|\d+[.)])\s*\[( ?(?:[^\]\d\x80-\xff]?|[\x80-\xff]{2,7}) ?)\](?![(\[:])[ \t]*"
 )
 _TICKS = (b"x", b"X")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -151,7 +151,8 @@ class Outline:
         """Lines typed as open boxes that CommonMark reads as running text or as HTML."""
         found, comment = [], False
         for before, token in pairwise(self.tokens):
-            is_text = before.kind in _BREAKS or (token.kind == "Html" and not comment)
+            opens = before.kind in _BREAKS or (before.kind, before.name) == ("Start", "Paragraph")
+            is_text = opens or (token.kind == "Html" and not comment)
             inside = is_text and any(s.content <= token.start < s.end for s in sections)
             if inside and (match := _BOX.match(self.data, token.start)) and match[1] not in _TICKS:
                 found.append(self.line(match.start(1)))

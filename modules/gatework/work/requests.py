@@ -151,4 +151,8 @@ def find(project: Project, name: str) -> Request:
         for folder in _asking(project, (project.active, project.runs, project.archive)):
             if (folder / FILE).exists() and (found := read(folder / FOLDER / f"{name}.json")):
                 return found
-    raise GateworkError("not-found", f"No request has the ID {name[:80]}.", "gatework requests")
+    asked = [r.id for r in all_waiting(project) if ids.key(r.item) == ids.key(name)]
+    hint = f" What waits on that item: {', '.join(asked)}." * bool(asked)
+    raise GateworkError(
+        "not-found", f"No request has the ID {name[:80]}.{hint}", "gatework requests"
+    )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gatework.config.project import Project
 from gatework.support import files
-from gatework.support.errors import BadFile, GateworkError, did_you_mean
+from gatework.support.errors import BadFile, GateworkError
 from gatework.work import ids, index
 from gatework.work.item import FILE, Item
 
@@ -49,8 +49,7 @@ def _find(project: Project, name: str, rows: list[index.Row] | None) -> Item:
             f"Give one of them a new ID: gatework renumber {found[-1].path}",
         )
     if not found:
-        hint = did_you_mean(name, (row.id for row in rows[-500:])) or "."
-        raise GateworkError("not-found", f"No item has the ID {name}{hint}", "gatework list --all")
+        raise GateworkError("not-found", f"No item has the ID {name}.", "gatework list --all")
     return load(project, found[0])
 
 

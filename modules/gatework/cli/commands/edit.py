@@ -32,4 +32,6 @@ def main(name: str, title: str | None, **lists: tuple[str, ...]) -> Output:
         raise GateworkError("usage", "Nothing to change was given.", "gatework edit --help")
     item, caller = common.find(name)
     item = edits.edit(item, wanted, caller)
-    return Output({"id": item.id, "path": item.path}, [f"Edited {item.path}"])
+    return Output(
+        {"id": item.id, "path": item.path}, [f"Edited {item.path}"], f"gatework show {item.id}"
+    )

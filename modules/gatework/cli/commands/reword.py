@@ -19,4 +19,8 @@ def main(name: str, number: int, text: str, reason: str) -> Output:
     item, caller = common.find(name)
     item = edits.reword(item, number, text, reason, caller)
     now = item.deliverables[number - 1].text
-    return Output({"id": item.id, "n": number, "text": now}, [f"{item.id}: {number}. {now}"])
+    return Output(
+        {"id": item.id, "n": number, "text": now},
+        [f"{item.id}: {number}. {now}"],
+        f"gatework show {item.id}",
+    )
