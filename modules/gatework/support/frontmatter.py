@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from gatework.support import yaml_read
 from gatework.support.errors import BadFile
 from gatework.support.files import BOM, newline_of
 
@@ -41,8 +40,15 @@ def split(text: str) -> Parts:
     )
 
 
+def plain_key(key: str) -> str:
+    """A key in lower case, also where it is spelled like its flag: Blocked-By is blocked_by."""
+    return key.lower().replace("-by", "_by")
+
+
 def read(text: str, label: str) -> tuple[dict[str, Any], Parts]:
     """The frontmatter's keys as written, and the file's parts."""
+    from gatework.support import yaml_read  # A command that finds all in a cache never needs it.
+
     parts = split(text)
     if not parts.closing:
         if not parts.body.strip():
@@ -63,7 +69,7 @@ def change(text: str, changes: dict[str, Any], label: str) -> str:
     from gatework.support.yaml_splice import splice
 
     values, parts = read(text, label)
-    spelled = {key.lower(): key for key in values}
+    spelled = {plain_key(key): key for key in values}
     changes = {key if key in values else spelled.get(key, key): v for key, v in changes.items()}
     return "".join(parts._replace(yaml=splice(parts.yaml, changes, newline_of(text), label)))
 

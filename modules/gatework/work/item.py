@@ -48,7 +48,7 @@ class Item:
         self.path = project.relative(self.file)
         self.text = read_text(self.file, self.path) if text is None else text
         written, self.parts = frontmatter.read(self.text, self.path)
-        self.meta = {key.lower(): value for key, value in written.items()}
+        self.meta = {frontmatter.plain_key(key): value for key, value in written.items()}
         self._validate(list(written))
         self.id: str = self.meta["id"].strip().upper()
         self.title: str = " ".join(self.meta["title"].split())
@@ -62,7 +62,7 @@ class Item:
             raise BadFile(self.path, self.line_of(key), cause)
 
         if len(keys) != len(self.meta):
-            lowered = [key.lower() for key in keys]
+            lowered = [frontmatter.plain_key(key) for key in keys]
             repeated = next(key for n, key in enumerate(lowered) if key in lowered[:n])
             refuse(repeated, f"the key '{repeated}' is repeated")
         for key in _TEXT_KEYS:
