@@ -1,5 +1,8 @@
 """Properties of the code that reads and writes users' text."""
 
+import subprocess
+import sys
+
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,3 +38,10 @@ def test_a_splice_sets_one_key_and_keeps_the_rest(value, before, crlf):
     after = frontmatter.change(text, {"key": value}, "x")
     assert after.startswith(head) and after.endswith(tail)
     assert yaml.safe_load(frontmatter.split(after).yaml)["key"] == value
+
+
+def test_pyyaml_still_works_for_others_once_gatework_has_imported_it():
+    code = "import gatework.support.libyaml, re, yaml\n"
+    code += "print(yaml.safe_load('a: [no, 1.5]'), re.compile)"
+    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert said.startswith("{'a': [False, 1.5]} <function compile at")

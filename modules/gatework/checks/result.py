@@ -1,12 +1,9 @@
 """What a check returns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Self
 
-if TYPE_CHECKING:
-    from gatework.work.requests import Request
+from gatework.work.requests import Request
 
 PASS, FAIL, PENDING = "pass", "fail", "pending"
 CRASH = "crash"  # as `by`: the check could not decide, so its failure must steer nothing
@@ -32,25 +29,25 @@ class Result(NamedTuple):
     warns: bool = False  # it passes, and the user should still read it
 
     @classmethod
-    def ok(cls, summary: str = "", details: Iterable[str] = (), by: str = "") -> Result:
+    def ok(cls, summary: str = "", details: Iterable[str] = (), by: str = "") -> Self:
         return cls(PASS, summary, list(details), by)
 
     @classmethod
-    def fail(cls, summary: str, details: Iterable[str] = ()) -> Result:
+    def fail(cls, summary: str, details: Iterable[str] = ()) -> Self:
         return cls(FAIL, summary, list(details))
 
     @classmethod
     def pending(
         cls, summary: str, details: Iterable[str] = (), request: Request | None = None
-    ) -> Result:
+    ) -> Self:
         return cls(PENDING, summary, list(details), request=request)
 
     @classmethod
-    def later(cls) -> Result:
+    def later(cls) -> Self:
         """For a check that would ask someone, while `ctx.others_pass` is false."""
         return cls(PENDING, "runs once the others pass", deferred=True)
 
     @classmethod
-    def from_failures(cls, summary: str, failures: Iterable[str]) -> Result:
+    def from_failures(cls, summary: str, failures: Iterable[str]) -> Self:
         found = list(failures)
         return cls.fail(summary, found) if found else cls.ok()

@@ -1,8 +1,6 @@
 """The validated config, as values."""
 
-from __future__ import annotations
-
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from gatework.support.errors import GateworkError, did_you_mean
 
@@ -25,7 +23,7 @@ class Phase(NamedTuple):
     guidance: str | None
 
     @classmethod
-    def read(cls, table: Table) -> Phase:
+    def read(cls, table: Table) -> Self:
         values = {key: table.get(key) for key in cls._fields}
         values.update({key: table.get(key, []) for key in ("entry_gates", "exit_gates", "tools")})
         effects = table.get("effects", [])
@@ -48,7 +46,7 @@ class Cycle(NamedTuple):
     table: Table  # as written
 
     @classmethod
-    def read(cls, name: str, table: Table) -> Cycle:
+    def read(cls, name: str, table: Table) -> Self:
         return cls(
             name,
             None if table.get("node", "none") == "none" else table["node"],

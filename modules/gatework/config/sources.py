@@ -1,7 +1,5 @@
 """Which YAML files make up a project's config, and in what order they apply."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import NamedTuple

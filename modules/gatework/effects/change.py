@@ -1,7 +1,5 @@
 """What an effect returns, and the marks that make a function an effect."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from gatework.checks import Context
 from gatework.engine.moves import Visit
-from gatework.search import related
 from gatework.support import frontmatter, prose
 from gatework.support.markdown import Outline
 from gatework.work.create import fill
 from gatework.work.item import texts
-from gatework.work.records import Record
+
+if TYPE_CHECKING:
+    from gatework.work.records import Record
 
 MOST = 3000
 MOST_MEMORIES = 3
@@ -23,6 +26,8 @@ def _gist(memory: Record) -> str:
 
 
 def _memories(ctx: Context) -> list[str]:
+    from gatework.search import related
+
     item = ctx.item
     about = texts(list(ctx.inputs.values())) if item.is_run else [item.title]
     about += (box.text for box in item.deliverables)

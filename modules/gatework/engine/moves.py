@@ -1,7 +1,5 @@
 """What goes into the executor, and what comes out."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The result of one step, with the command that comes next."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

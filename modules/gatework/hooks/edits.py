@@ -1,13 +1,9 @@
 """Changes to an item's title, links and checklist, for every door."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gatework.engine.moves import Event
-from gatework.hooks import steps
 from gatework.support import clock, frontmatter
 from gatework.support.errors import GateworkError, Refused
 from gatework.work import checklist, claims, create, ids, index, ledger, links, store
@@ -41,6 +37,9 @@ def claim_by_ticking(before: Item, caller: Caller) -> None:
     """An agent that ticks a box has taken the item up, and work has begun."""
     claims.take_up(before, caller, begin=True)
     if caller.is_agent and not before.is_run and before.session != caller.session:
+        from gatework.engine.moves import Event
+        from gatework.hooks import steps
+
         steps.take(before.reread(), Event("claim", caller))
 
 

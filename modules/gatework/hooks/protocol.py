@@ -1,7 +1,5 @@
 """What a handler is given and returns, and how that is put to Claude Code."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, NamedTuple
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from gatework.engine import notices
 from gatework.hooks import context_use
 from gatework.hooks.protocol import Call, Reply
-from gatework.work import claims, index, links, sessions
+from gatework.work import sessions
 
 
 def _context(call: Call, state: sessions.State) -> dict[str, str]:
@@ -20,6 +19,9 @@ def _context(call: Call, state: sessions.State) -> dict[str, str]:
 
 
 def _work(call: Call) -> dict[str, str]:
+    from gatework.engine import notices
+    from gatework.work import claims, index, links
+
     due = {
         f"stale {item.id}": f"{item.id} has not moved for {days} days."
         for item in claims.held(call.project, call.session)

@@ -1,7 +1,5 @@
 """The errors that users see: each has a code, a message and a fix."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from typing import NamedTuple

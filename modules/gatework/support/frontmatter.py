@@ -1,7 +1,5 @@
 """A Markdown file with YAML frontmatter, read strictly and changed without loss."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
 

@@ -3,8 +3,6 @@
 Offsets count bytes of the text in UTF-8, as pyromark's do.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Running a configured command in bash, with `pipefail` and a timeout."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

@@ -9,9 +9,8 @@ from __future__ import annotations
 import re
 from typing import Any, NoReturn
 
-import yaml
-
 from gatework.support.errors import BadFile
+from gatework.support.libyaml import yaml
 
 MAX_DEPTH = 32
 MAX_ALIASED_VALUES = 10_000

@@ -1,15 +1,12 @@
 """Change values in YAML text and keep every other byte: comments, order, quoting, line ends."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import yaml
-
 from gatework.support import yaml_read
 from gatework.support.errors import BadFile
+from gatework.support.libyaml import yaml
 from gatework.support.yaml_render import as_read, block, flow, is_table, pair
 
 Edit = tuple[int, int, str]
@@ -21,8 +18,8 @@ class _Node(NamedTuple):
     start: int
     end: int
     style: str  # "leaf", "flow" or "block"
-    keys: dict[str, _Node]
-    children: list[_Node]
+    keys: dict[str, "_Node"]
+    children: list["_Node"]
 
 
 def _end(event: Any) -> int:

@@ -1,7 +1,5 @@
 """What was changed since some moment: by the work here, and by what a pull or merge brought."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Who holds an item. The claim stands in WORK.md; it counts while its session lives."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """New items, from the templates in the config folder."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,7 +7,7 @@ from typing import Any, NamedTuple
 from gatework.config.project import Project
 from gatework.support import clock, files, frontmatter, prose
 from gatework.support.errors import GateworkError
-from gatework.work import numbering, store
+from gatework.work import store
 from gatework.work.item import ACTIVE, FILE, Item
 
 # By type: the ID's prefix and the template.
@@ -80,6 +78,8 @@ def render(project: Project, name: str, draft: Draft) -> str:
 
 def create(project: Project, draft: Draft) -> Item:
     """Write a new item. The items that it links to must exist."""
+    from gatework.work import numbering
+
     draft = draft._replace(
         blocked_by=[store.find(project, name).id for name in draft.blocked_by],
         spawned_by=draft.spawned_by and store.find(project, draft.spawned_by).id,

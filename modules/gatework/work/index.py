@@ -3,8 +3,6 @@
 No gate decides from it: a gate finds an item here and then reads the file.
 """
 
-from __future__ import annotations
-
 import os
 from functools import partial
 from operator import attrgetter

@@ -4,8 +4,6 @@ The whole change is first written to one file. Whoever finds that file carries i
 part can be done twice, so after a kill there is the old state or the new one.
 """
 
-from __future__ import annotations
-
 import os
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Records: Markdown files under `records/` that are never changed, only superseded."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable

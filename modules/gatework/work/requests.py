@@ -1,7 +1,5 @@
 """Requests: questions that wait in `evidence/requests/`, and their answers."""
 
-from __future__ import annotations
-
 import os
 import time
 from pathlib import Path

@@ -4,8 +4,6 @@ A session's file holds only what may be lost: its process, the items it holds, a
 have already said to it.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator

@@ -4,9 +4,6 @@ Changed files are hashed into a copy of git's index, so line-end conversion, mod
 out as a commit would give them, and nothing is written into `.git`.
 """
 
-from __future__ import annotations
-
-import hashlib
 import os
 import re
 import shutil
@@ -17,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.support import cache, layout, worktrees
+from gatework.support import cache, hashing, layout, worktrees
 from gatework.support.git import Git, names
 
 Files = dict[str, str]  # by path from the root: mode and blob ID
@@ -44,8 +41,7 @@ class Tree(NamedTuple):
 
 
 def digest(files: Files) -> str:
-    text = "\0".join([f"{path}\0{files[path]}" for path in sorted(files)])
-    return hashlib.sha256(text.encode("utf-8", "surrogateescape")).hexdigest()[:32]
+    return hashing.of_text("\0".join([f"{path}\0{files[path]}" for path in sorted(files)]))
 
 
 def differing(before: Files, after: Files) -> list[str]:
