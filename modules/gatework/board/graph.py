@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gatework.config.model import AWAIT_OPERATOR, Config, Cycle
-from gatework.support import prose
+from gatework.support import mermaid, prose
 from gatework.work import ids, index
 from gatework.work.index import Row
 
@@ -17,11 +16,7 @@ _STYLES = {"done": "stroke:#2da44e,stroke-width:2px", "gone": "stroke-dasharray:
 
 
 def _text(*lines: str) -> str:
-    """Every character that could mean something to Mermaid or HTML becomes an entity."""
-    clipped = (prose.clip(prose.one_line(line), 80) for line in lines if line)
-    escaped = (re.sub(r"[^\w ,.?→…-]", lambda m: f"#{ord(m[0])};", line) for line in clipped)
-    # Mermaid finds this statement even inside a quoted label.
-    return re.sub(r"(?<=direction) ", "#32;", "<br>".join(escaped))
+    return "<br>".join(mermaid.label(prose.clip(prose.one_line(t), 80)) for t in lines if t)
 
 
 class Chart:

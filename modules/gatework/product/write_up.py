@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from gatework.support import prose
+from gatework.support import mermaid, prose
 from gatework.work.evidence import Json
 
 
@@ -72,8 +71,6 @@ def diagram(edges: dict[str, list[str]]) -> str:
     names = dict.fromkeys([*edges, *(name for targets in edges.values() for name in targets)])
     nodes = {name: f"n{number}" for number, name in enumerate(names, 1)}
     lines = ["```mermaid", "flowchart LR"]
-    for name, node in nodes.items():
-        label = re.sub(r"[^\w .,/-]", lambda match: f"#{ord(match[0])};", prose.one_line(name))
-        lines.append(f'  {node}["{label}"]')
+    lines += (f'  {node}["{mermaid.label(name)}"]' for name, node in nodes.items())
     lines += (f"  {nodes[a]} --> {nodes[b]}" for a, targets in edges.items() for b in targets)
     return "\n".join([*lines, "```"])
