@@ -84,6 +84,7 @@ cycles:
         exit_gates: [document_decided]
       - name: BLOCKED
         when: document_refused
+        effects: [report_refusal]
         outcome: blocked
       # A person drives these two loops, so they are no failures and the breaker ignores them.
       - name: REVISE

@@ -57,7 +57,7 @@ cycles:
       - name: mvp_scope
         effects: [write_up]
         exit_gates: [mvp_scope_written]
-        on_fail: mvp_scope
+        on_fail: blocked          # the document has had its own circuit breaker
       - name: capability_model
         exit_gates: [capability_model]
       - name: approval
@@ -69,9 +69,12 @@ cycles:
         outcome: approved
       - name: rejected
         outcome: rejected
+      - name: blocked
+        outcome: blocked
 
   architect:
     description: The architect turns the diff into decisions, entities and stories.
+    inputs: {}
     entry_gates:
       - discovery_finished
       - has_functional_capability
@@ -115,7 +118,7 @@ cycles:
       - name: scope_revision
         when: is_scope_revision
         exit_gates: [mvp_scope_written, scope_revision]
-        on_fail: scope_revision
+        on_fail: blocked
       - name: risk_update
         when: is_risk_update
         exit_gates: [risk_update]
@@ -139,6 +142,8 @@ cycles:
         outcome: approved
       - name: rejected
         outcome: rejected
+      - name: blocked
+        outcome: blocked
 
 gates:
   # Entry conditions.

@@ -42,6 +42,16 @@ def undated(text):
     return re.sub(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", "NOW", text)
 
 
+@pytest.mark.parametrize(
+    ("personas", "start"), [(["QA"], "[QA]"), (["A", "B"], "[A/B]"), (["A"], "\\[A]")]
+)
+def test_personas_are_escaped_only_where_they_would_be_a_task_box(personas, start):
+    found = FOUND | {"insights": [{"personas": personas, "text": "Why"}]}
+    assert f"\n- {start} Why\n" in insertion(HEAD, found, "NOW", "design.md").added
+    plain = Outline(f"# A\n- [{'/'.join(personas)}] Why")
+    assert bool(plain.boxes(plain.sections)) == start.startswith("\\")
+
+
 def headings(text):
     return [(s.title, s.level) for s in Outline(frontmatter.split(text).body).sections]
 

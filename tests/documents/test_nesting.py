@@ -43,7 +43,11 @@ def test_a_run_branches_on_its_documents_outcome(project, text, outcome):
 def test_a_config_edit_does_not_reach_a_document_that_the_run_starts_later(project):
     note_type(project, GATES, {"study": STUDY})
     run = study(project)
-    note_type(project, GATES, {"study": STUDY}, sections=["Gist", "Budget"], consent=True)
+    gates = GATES | {"note_stands": GATES["note_stands"] | {"equals": ["x"]}}
+    note_type(project, gates, {"study": STUDY}, sections=["Gist", "Budget"], consent=True)
+    (project.root / "config/workflows/product.yaml").write_text(
+        project.read("config/workflows/product.yaml").replace("[stabilized]", "[x]")
+    )
     project.replace(
         "config/workflows/documents.yaml", "outcome: stabilized\n\ngates", "outcome: x\ngates"
     )

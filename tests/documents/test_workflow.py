@@ -85,7 +85,17 @@ def test_refused_consent_ends_as_blocked_and_no_edit_takes_it_back(project):
     project.ok("reject", run.asks, "--reason", "Decided elsewhere")
     project.write(PATH, ADR + "\nOne more line.\n")
     assert run.advance().step["outcome"] == "blocked"
+    assert run.step["notes"] == [f"A person refused {PATH}: Decided elsewhere"]
     assert "Decided elsewhere" in project.ok("show", run.id).out
+
+
+def test_a_run_cannot_change_the_type_of_a_document(project):
+    new(project).to_consent().approve()
+    again = ("run", "document", "--input", f"path={PATH}", "--input")
+    refused = project.run(*again, "type=prd")
+    assert refused.exit_code == 1 and "has the type adr, not prd" in refused.out
+    assert listed(project)["type"] == "adr"
+    assert project.run(*again, "type=ADR").exit_code == 3
 
 
 def test_a_person_may_send_it_back_more_often_than_the_breaker_allows_failures(project):

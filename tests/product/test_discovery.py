@@ -66,6 +66,18 @@ def test_the_scope_can_be_written_again_and_must_pass_its_qa(at):
     assert step["phase"] == "approval"
 
 
+def test_a_scope_that_never_passes_qa_ends_it_after_one_breaker_with_the_findings(at):
+    project, step = at("verdict")
+    step = product.answer_all(project, step, until="document_written")
+    thin = json.dumps({"text": product.SCOPE.replace("## Core flows", "## Notes")})
+    for _ in range(3):
+        project.ok("respond", step["request"]["id"], "--text", thin)
+        step = project.json("advance", step["id"])
+    assert step["outcome"] == "blocked"
+    (failed,) = step["checks"]
+    assert "QA still wanted" in failed["details"][1] and "Core flows" in failed["details"][1]
+
+
 def test_a_high_risk_has_a_person_choose_among_the_pivots(at):
     project, step = at("risks")
     step = product.answer_all(project, step, risk_assessment=HIGH)

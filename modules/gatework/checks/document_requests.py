@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from gatework.checks import Context, Result, check, registry
 from gatework.checks.asking import ask, placeholders_of
-from gatework.documents import questions
-from gatework.documents.document import Document, record
+from gatework.documents import ending, questions
+from gatework.documents.document import Document
 from gatework.support import clock, files
 from gatework.support.errors import BadFile
 from gatework.work import bindings, requests, store
@@ -140,12 +140,7 @@ def document_mended(ctx: Context) -> Result:
         return Result.ok()
     doc, before = Document.of(ctx.item, ctx.config), len(ctx.item.history) - 1
     notes = [r.answer["notes"] for r in given(ctx, CONSENT, visit=before) if "notes" in r.answer]
-    checked = record(ctx.item.folder).get("findings", {})
-    findings = [
-        *notes,
-        *(checked["lines"] if checked.get("visit") == before else []),
-        *(text for r in given(ctx, REVIEW, visit=before) for text in r.answer.get("findings", [])),
-    ]
+    findings = [*notes, *ending.findings(ctx.item, before)]
     left = ctx.item.history[before - 1]
     findings = findings or [str(left.get("reason") or left.get("failed") or "what is wrong")]
     prompt = questions.mend(doc, findings, by_person=bool(notes))

@@ -10,9 +10,9 @@ from gatework.checks import Context, Mode, Result, check
 from gatework.checks.asking import worded
 from gatework.checks.files import PLACEHOLDER, placeholders
 from gatework.checks.result import CRASH, FAIL, PENDING
-from gatework.checks.runs import child_outcome
+from gatework.checks.runs import child_outcome, children
 from gatework.config.catalog import DocumentType, Pattern, ProviderName
-from gatework.documents import shelf
+from gatework.documents import ending, shelf
 from gatework.documents.document import CYCLE, Document, place, recording, type_name
 from gatework.support import files, frontmatter
 from gatework.support.markdown import Outline
@@ -42,7 +42,10 @@ def document(
         "inputs": "\n".join(worded(ctx, pattern) for pattern in inputs or []),
         "context": " ".join(context or []),
     }
-    return child_outcome(ctx, CYCLE, {k: v for k, v in values.items() if v}, outcome or [])
+    found = child_outcome(ctx, CYCLE, {k: v for k, v in values.items() if v}, outcome or [])
+    if found.result == FAIL:
+        return found._replace(details=ending.causes(children(ctx, ctx.gate)[-1]))
+    return found
 
 
 @check
@@ -50,6 +53,12 @@ def document_may_start(ctx: Context) -> Result:
     """The path is free and writable, and the type, template and inputs can be read."""
     doc = Document.of(ctx.item, ctx.config)
     shelf.require_free(ctx.project, doc.path, again=True)
+    if doc.file.exists():
+        kind = str(shelf.runs_by_path(ctx.project)[doc.path][-1]["inputs"].get("type"))
+        if kind.casefold() != doc.type.casefold():
+            return Result.fail(
+                f"{doc.path} has the type {kind}, not {doc.type}; keep it, or choose another path"
+            )
     ctx.project.template(doc.spec["template"])
     doc.sources()
     doc.text()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gatework.checks import Context
 from gatework.checks.document_requests import WRITE, blanks, given
-from gatework.documents import inputs
+from gatework.documents import ending, inputs
 from gatework.documents.document import Document, record, recording
 from gatework.effects import Change, effect
 from gatework.support import files, prose
@@ -54,6 +54,12 @@ def write_document(ctx: Context) -> Change | None:
         change = _kept(ctx, f"before-{len(ctx.item.history)}.md", old)
     noted = recording(ctx.item, known=fingerprint(new))
     return change._replace(files={**change.files, doc.path: new, **noted})
+
+
+@effect
+def report_refusal(ctx: Context) -> Change:
+    """Say that a person refused the document, and why."""
+    return Change(notes=ending.refusal(ctx.item))
 
 
 @effect
