@@ -142,6 +142,7 @@ cycles:
   checkpoint:
     description: Save where the work stands, for a later session.
     skill: checkpoint
+    inputs: {}
     phases:
       - name: SCAFFOLD         # templates/CHECKPOINT.md, with the items, phases and git changes
         effects: [scaffold_checkpoint]
@@ -159,6 +160,7 @@ cycles:
   observation-triage:
     description: Turn what was noticed along the way into items and memories.
     skill: triage
+    inputs: {}
     phases:
       - name: SCAN
         effects: [{effect: scan_observations, most: 25}]

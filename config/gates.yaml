@@ -63,11 +63,8 @@ gates:
   # Triage. Categories and priorities become labels, and are yours to change; the actions are fixed.
   observations_found: {check: observations_found}
   observations_triaged:
-    check: answered
-    kind: triage
+    check: observations_decided    # it narrows the schema to one decision for each number
     prompt: Decide on each observation, by its number.
-    context: [observations]
-    rule: each_observation_decided
     schema:
       type: object
       required: [decisions]
@@ -93,3 +90,5 @@ gates:
                 maxItems: 20
                 items: {type: string, pattern: '\S', maxLength: 500}
               reason: {type: string, maxLength: 2000}
+            if: {required: [action], properties: {action: {enum: [work, investigation]}}}
+            then: {required: [title]}

@@ -100,6 +100,24 @@ def test_filling_it_in_place_works_and_a_leftover_placeholder_is_refused(project
     assert project.json("requests")["requests"] == []
 
 
+def test_a_request_stays_open_for_the_fields_that_were_not_filled_in_place(project):
+    step = begin(project)
+    path = file_of(step)
+    project.write(path, re.sub(r"\{\{FILL.*", "By hand.", project.read(path), count=1))
+    said = project.run("advance", step["id"]).out
+    (request,) = project.json("requests")["requests"]
+    assert f"answer {request['id']} with: next, learned" in said
+    project.ok("respond", request["id"], "--text", '{"next": "Test it.", "learned": "None"}')
+    assert project.json("advance", step["id"])["outcome"] == "completed"
+    assert "By hand." in project.read(path) and "Test it." in project.read(path)
+
+
+@pytest.mark.parametrize("cycle", ["checkpoint", "observation-triage", "architect"])
+def test_a_cycle_that_declares_no_inputs_takes_none(project, cycle):
+    ran = project.run("run", cycle, "--input", "a=b")
+    assert ran.exit_code == 2 and "unknown input 'a'" in ran.err
+
+
 def test_deleting_the_placeholders_is_not_filling_them(project):
     step = begin(project)
     project.write(file_of(step), re.sub(r"\{\{FILL.*", "", project.read(file_of(step))))

@@ -101,17 +101,72 @@ def test_two_runs_at_once_promote_an_observation_once(project):
     assert sorted("skipped" in text for text in said) == [False, True]
 
 
+def test_a_second_run_finishes_once_the_first_has_decided_everything(project):
+    noting(project, "It is slow")
+    first, second = begin(project), begin(project)
+    finish(project, first, decision(1, "dismiss"))
+    step = project.json("advance", second["id"])
+    assert step["outcome"] == "completed" and "skipped" in step["notes"][0]
+    assert project.json("requests")["requests"] == []
+
+
+BLOCKS = """\
+It crashes:
+
+```
+if x:
+    boom()
+## Deliverables
+- [x] Fake
+```
+
+- Plain
+- It is slow
+
+> ten *whole*
+> seconds
+
+| rows | time |
+|------|------|
+| `9`  | 10 s |
+
+## Alone
+
+    make all
+"""
+
+
+def test_a_block_belongs_to_the_observation_before_it_and_stays_text(project):
+    name = noting(project)
+    project.write(f"{project.folder(name)}/observations.md", BLOCKS.replace("\n", "\r\n"))
+    step = begin(project)
+    slow = "It is slow\n\nten whole seconds\n\nrows | time\n9 | 10 s"
+    assert [one["text"] for one in asked(project, step)] == [
+        "It crashes:\n\nif x:\n    boom()\n## Deliverables\n- [x] Fake",
+        *("Plain", slow, "make all"),
+    ]
+    kept = decision(1, "investigation", title="Why?"), decision(3, "memory")
+    finish(project, step, *kept, decision(2, "dismiss"), decision(4, "dismiss"))
+    assert "if x:\n    boom()" in project.read(project.path("INV-001"))
+    assert project.json("show", "INV-001")["deliverables"] == {"done": 0, "total": 1}
+    (memory,) = project.meta(name)["memory_refs"]
+    assert slow in project.read(f"docs/work/records/memories/{memory}.md")
+
+
 def test_a_bad_answer_is_refused_with_its_field_and_the_request_stays_open(project):
     noting(project, "One", "Two")
     step, fine = begin(project), decision(1, "dismiss")
     for second, cause in [
         (fine, "observation 2 has no decision"),
-        (decision(3, "dismiss"), "decisions.1.n: there is no observation 3"),
-        (decision(2, "work"), "decisions.1.title"),
+        (decision(3, "dismiss"), "decisions.1.n: 3 is greater than the maximum of 2"),
+        (decision(0, "dismiss"), "decisions.1.n: 0 is less than the minimum of 1"),
+        (decision(2, "work"), "decisions.1: 'title' is a required property"),
+        (decision(2, "work", title=" "), "decisions.1.title"),
         (decision(2, "delete"), "decisions.1.action: unknown value"),
     ]:
         ran = answer(project, step, fine, second)
         assert (ran.exit_code, cause in ran.err) == (2, True), ran.text
+    assert "decisions: [] is too short" in answer(project, step).err
     assert "finished" in finish(project, step, fine, decision(2, "dismiss"))
 
 

@@ -35,12 +35,12 @@ def blanks(outline: Outline) -> dict[str, Blank]:
 
 @check
 def checkpoint_written(ctx: Context, *, prompt: str) -> Result:
-    """The request is answered, or someone has begun to fill the file in place."""
+    """The request is answered, or the file is filled in. A request stays open for what is left."""
     if not (ctx.item.folder / FILE).is_file():
         return file_exists(ctx, path=FILE)
     outline = ctx.item.outline_of(FILE)
     left = blanks(outline)
-    if asking.standing(ctx, ctx.gate) or not left or list(left) != ctx.item.meta.get("blanks"):
+    if asking.standing(ctx, ctx.gate) or not left:
         return Result.ok()
 
     def question() -> Question:
@@ -57,7 +57,7 @@ def checkpoint_written(ctx: Context, *, prompt: str) -> Result:
             requests.ANYONE,
             asking.worded(ctx, prompt).strip(),
             schema,
-            bindings.to_visit(ctx.item),
+            bindings.to_visit(ctx.item) | {"fields": list(left)},  # Fewer fields: a new request.
             {
                 "file": ctx.project.relative(ctx.item.folder / FILE),
                 "scaffold": outline.data.decode(),
@@ -65,7 +65,12 @@ def checkpoint_written(ctx: Context, *, prompt: str) -> Result:
             {"answer_rule": "no_field_left_blank"},
         )
 
-    return asking.ask(ctx, "waits for an answer, or for the file to be filled in", question)
+    found = asking.ask(ctx, "waits for an answer, or for the file to be filled in", question)
+    if not found.request or list(left) == ctx.item.meta.get("blanks"):
+        return found
+    how = f"fill in the rest, or answer {found.request.id} with: {', '.join(left)}"
+    path = ctx.project.relative(ctx.item.folder / FILE)
+    return Result.fail(f"placeholders are left; {how}", placeholders(outline, path))
 
 
 @answer_rule

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 from collections import Counter
 from typing import Any
 
-from gatework.checks import Context, Result, answer_rule, check, context_provider
+from gatework.checks import Context, Result, answer_rule, asking, check, context_provider
 from gatework.support import prose
-from gatework.work import evidence
+from gatework.work import evidence, ids, index, store, triage
 from gatework.work.create import TYPES
 from gatework.work.evidence import Json
+from gatework.work.item import Item
 
 SCANNED = f"{evidence.FOLDER}/observations.json"
 
@@ -19,10 +21,42 @@ def scanned(ctx: Context) -> list[Json]:
     return list((evidence.read(ctx.item.folder / SCANNED) or {}).get("observations", []))
 
 
+def undecided(ctx: Context) -> dict[int, Item]:
+    """Those of the scan that still await a decision, by number, each with the item that made it."""
+    known, found = index.by_key(index.items(ctx.project)), {}
+    for n, one in enumerate(scanned(ctx), 1):
+        row = known.get(ids.key(one["item"]))
+        if row and one["key"] in triage.untriaged(source := store.load(ctx.project, row)):
+            found[n] = source
+    return found
+
+
 @check
 def observations_found(ctx: Context) -> Result:
     """The run's scan found something to triage."""
     return Result.ok() if scanned(ctx) else Result.fail("no observation awaits triage")
+
+
+@check
+def observations_decided(ctx: Context, *, prompt: str, schema: dict[str, Any]) -> Result:
+    """Someone has decided on each observation, or none is left to decide on.
+
+    The request has `schema`, narrowed to this run's numbers.
+    """
+    if not undecided(ctx):
+        return Result.ok("none is left to decide on")
+    count, schema = len(scanned(ctx)), copy.deepcopy(schema)
+    decisions = schema["properties"]["decisions"]
+    decisions |= {"minItems": count, "maxItems": count}
+    decisions["items"]["properties"]["n"] |= {"minimum": 1, "maximum": count}
+    return asking.answered(
+        ctx,
+        prompt=prompt,
+        schema=schema,
+        kind="triage",
+        context=["observations"],
+        rule="each_observation_decided",
+    )
 
 
 @context_provider
@@ -40,9 +74,7 @@ def each_observation_decided(ctx: Context, answer: Any) -> list[str]:
     faults = [f"decisions: observation {n} has no decision" for n in numbers if not given[n]]
     for at, decision in enumerate(answer["decisions"]):
         n, action = decision["n"], decision["action"]
-        if n not in numbers:
-            faults.append(f"decisions.{at}.n: there is no observation {n}")
-        elif given[n] > 1:
+        if given[n] > 1:
             faults.append(f"decisions.{at}.n: observation {n} has more than one decision")
         if action in TYPES and not decision.get("title", "").strip():
             faults.append(f"decisions.{at}.title: the action '{action}' needs a title")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from gatework.checks import Context, asking
-from gatework.checks.triage import SCANNED, scanned
+from gatework.checks.triage import SCANNED, scanned, undecided
 from gatework.config.catalog import GateName
 from gatework.effects import Addition, Change, effect
 from gatework.support import clock, prose
 from gatework.support.errors import BadFile, GateworkError
-from gatework.work import create, evidence, ids, index, numbering, records, store, triage
+from gatework.work import create, evidence, index, numbering, records, store, triage
 from gatework.work.evidence import Json
 from gatework.work.item import FILE, Item
 
@@ -57,7 +57,7 @@ def _memory(ctx: Context, source: Item, key: str, text: str, decision: Json) -> 
     name, file = records.memory(
         ctx.project,
         f"{source.id}-{key[:8].upper()}",  # An ID of its own: it supersedes no other memory.
-        decision.get("title", "").strip() or prose.clip(text, 80),
+        decision.get("title", "").strip() or prose.clip(prose.one_line(text), 80),
         prose.paragraphs(f"{prose.clip(text, 100_000)}\n\n{decision.get('reason', '')}"),
         {"source": source.id, "category": decision["category"], "priority": decision["priority"]},
     )
@@ -79,16 +79,14 @@ def promote_observations(ctx: Context, *, answer: GateName) -> Change:
 
     This runs under the lock, and an observation is marked in the change that promotes it.
     """
-    if not (given := asking.answers(ctx, answer)):
+    given, sources = asking.answers(ctx, answer), undecided(ctx)
+    if sources and not given:
         raise GateworkError("no-answer", f"{answer} has no answer.", f"gatework show {ctx.item.id}")
-    decisions = {decision["n"]: decision for decision in given[-1].answer["decisions"]}
-    known = index.by_key(index.items(ctx.project))
+    decisions = {one["n"]: one for one in given[-1].answer["decisions"]} if given else {}
     files, additions, notes = dict[str, str | None](), list[Addition](), []
     marks: dict[str, dict[str, Json]] = {}
     for n, one in enumerate(scanned(ctx), 1):
-        row = known.get(ids.key(one["item"]))
-        source = store.load(ctx.project, row) if row else None
-        if source is None or one["key"] not in triage.untriaged(source):
+        if (source := sources.get(n)) is None:
             notes.append(f"{n}. skipped: it was triaged, changed or removed meanwhile")
             continue
         became, change = _carry_out(ctx, source, one, decisions[n])

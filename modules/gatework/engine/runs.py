@@ -18,14 +18,14 @@ MOST_INPUT = 100_000  # characters, in all
 
 
 def _inputs(cycle: Cycle, given: Mapping[str, str]) -> dict[str, str]:
-    """The inputs with their defaults. A cycle that declares none takes any."""
+    """The inputs with their defaults. A cycle with no `inputs` key takes any."""
     declared = cycle.table.get("inputs", {})
     values = {key: spec["default"] for key, spec in declared.items() if "default" in spec}
     values |= {key: prose.printable(value) for key, value in given.items()}
     faults = [
         f"unknown input '{key}'{did_you_mean(key, declared)}"
         for key in values
-        if declared and key not in declared
+        if "inputs" in cycle.table and key not in declared
     ]
     for key, spec in declared.items():
         if spec.get("required") and not values.get(key, "").strip():
