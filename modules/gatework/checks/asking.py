@@ -6,19 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from gatework.checks import Context, Mode, Result, check, registry
+from gatework.config.answer_schemas import APPROVAL, TEXT
 from gatework.config.catalog import GateName, ItemPath, ProviderName
 from gatework.support import prose
 from gatework.work import bindings, requests
 from gatework.work.create import fill
 from gatework.work.item import texts
 from gatework.work.requests import Question, Request
-
-APPROVAL = {
-    "type": "object",
-    "required": ["approved"],
-    "properties": {"approved": {"type": "boolean"}, "reason": {"type": "string"}},
-    "additionalProperties": False,
-}
 
 
 def answers(ctx: Context, key: str) -> list[Request]:
@@ -119,7 +113,7 @@ def answered(
             kind,
             requests.ANYONE if who == requests.ANYONE else requests.PERSON,
             worded(ctx, prompt).strip(),
-            schema or {"type": "string", "minLength": 1},
+            schema or TEXT,
             bindings.to_visit(ctx.item),
             {name: provider(ctx) for name, provider in provide.items()},
             {"answer_rule": rule} if rule else None,

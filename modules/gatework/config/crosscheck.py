@@ -35,6 +35,7 @@ class CrossCheck:
         self.merged, self.catalog, self.root = merged, catalog, root
         self.data, self.report = merged.data, merged.report
         self.parts: dict[str, list[tuple[KeyPath, str]]] = {}
+        self.uses: list[tuple[KeyPath, Table]] = []  # checks and effects with well-formed options
 
     def run(self) -> None:
         self.data.setdefault("documents", {})
@@ -96,6 +97,7 @@ class CrossCheck:
             for path, message in faults:
                 self.report((*at, *path), message.replace("the top level", use[kind]))
             return
+        self.uses.append((at, use))
         for key, option in schema["properties"].items():
             for place, value in _each(use, key, at):
                 match option.get("x-names"):

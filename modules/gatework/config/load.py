@@ -16,6 +16,7 @@ def validate(root: Path, folder: str | None, catalog: Catalog) -> tuple[Config, 
     """The config and every problem in it. With problems, the config is not fit to use."""
     from gatework.config.crosscheck import CrossCheck
     from gatework.config.merged import Merged
+    from gatework.config.questions import Questions
     from gatework.config.schemas import settle
 
     merged, defaults = Merged(), sources.defaults()
@@ -25,10 +26,17 @@ def validate(root: Path, folder: str | None, catalog: Catalog) -> tuple[Config, 
     for source in defaults:
         if source.text not in untouched:
             merged.add(source, validate=False)
+    for source in own:
+        if source.text in untouched:
+            merged.add(source, validate=False)
+    shipped_gates = dict(merged.data["gates"])
     # Edited files go last, so that a team's gate wins over a shipped one wherever it stands.
-    for source in sorted(own, key=lambda source: source.text not in untouched):
-        merged.add(source, validate=source.text not in untouched)
-    CrossCheck(merged, catalog, root).run()
+    for source in own:
+        if source.text not in untouched:
+            merged.add(source, validate=True)
+    checked = CrossCheck(merged, catalog, root)
+    checked.run()
+    Questions(checked, shipped_gates).run()
     targets = {kind: {n: e.target for n, e in named.items()} for kind, named in catalog.items()}
     data = {"targets": targets, "fingerprints": merged.fingerprints}
     return Config(**data | settle(merged.data)), sorted({*unread, *merged.problems})
