@@ -162,3 +162,28 @@ def test_the_pre_commit_hook_refuses_a_close_by_hand_from_the_first_commit_on(tm
     refused = project.execute("git", "commit", "--all", "--message", "Close it")
     assert refused.exit_code == 1
     assert "closed-without-evidence" in refused.text
+
+
+def test_work_that_was_committed_before_a_plain_close_is_covered_too(project):
+    project.finished()
+    project.commit()
+    project.git("switch", "--quiet", "--create", "feature")
+    project.write("src/app.py", "done\n")
+    project.commit()
+    project.ok("close-work", ITEM)
+    assert list(project.record(ITEM)["files"]) == ["src/app.py"]
+    project.write("src/app.py", "undone\n")
+    assert [f["code"] for f in project.json("audit", *SINCE)["findings"]] == ["changed-after-close"]
+
+
+def test_deleting_an_open_item_is_pointed_out(project):
+    project.new()
+    project.commit()
+    shutil.rmtree(project.root / project.folder(ITEM))
+    assert [f["code"] for f in project.json("audit", *SINCE)["findings"]] == ["item-deleted"]
+
+
+def test_a_ledger_that_a_merge_left_behind_is_not_in_the_way(branch):
+    branch.write(f"docs/work/active/{ITEM}/evidence/work.json", "{}")
+    branch.ok("reopen", ITEM)
+    assert branch.json("audit")["findings"] == []

@@ -119,3 +119,10 @@ def test_a_fresh_clone_goes_on_from_the_records_that_it_pulled(project, clones):
     project.ok("record", "add", "capability", "--name", "Accounts")
     one, _ = clones(reserve=False)
     assert one.json("record", "add", "capability", "--name", "Lists")["id"] == "CAP-F-002"
+
+
+def test_claiming_an_item_that_was_made_offline_reserves_its_id(pair):
+    one, other = pair
+    one.write("docs/work/active/WORK-002/WORK.md", "---\nid: WORK-002\ntitle: Offline\n---\n")
+    one.ok("start", "WORK-002")
+    assert other.new() == "WORK-003"

@@ -182,7 +182,7 @@ def _step(first: Item, item: Item, event: Event, decision: Decision, notes: list
     closing = event.kind == "close" or (
         event.kind == "advance" and first.entry.get("cycle") == ctx.config.routing["close"]
     )
-    if item.is_closed and not item.is_run:
+    if item.is_closed and not item.is_run and decision.state == FINISHED:
         ready, said, following = after_close(ctx)
         notes = [*notes, *said]
     elif event.kind == "close":

@@ -47,11 +47,10 @@ def _waits_for_a_person(item: Item) -> bool:
 
 def _files_now(project: Project, items: list[Item]) -> str:
     """Differs after a turn that changed files, through any tool."""
-    from gatework.support.git import Git, names
+    from gatework.support.git import Git
 
-    top = layout.repository_top(str(project.root))
-    status = top and Git(project.root).ask("status", "--porcelain", "-z", "-uall", "--no-renames")
-    paths = [f"{top}/{line[3:]}" for line in names(status or "")[:2000]]
+    changed = Git(project.root).uncommitted(".") if layout.repository_top(str(project.root)) else {}
+    paths = [f"{project.root}/{path}" for path in list(changed)[:2000]]
     paths += [str(project.root / layout.EDITED), *(str(item.file) for item in items)]
     return fingerprint([(path, layout.signature(path)) for path in paths])
 

@@ -7,6 +7,7 @@ that the executor returned. It and its effects are made as one change, under the
 from __future__ import annotations
 
 import copy
+from pathlib import Path
 from typing import Any
 
 from gatework.checks import Context, registry
@@ -159,6 +160,15 @@ def _not_before(item: Item) -> str:
     return max(clock.now(), clock.stamp(last + 0.999)) if last and last > 0 else clock.now()
 
 
+def _clear_leftover(folder: Path) -> None:
+    """Merging a close with another branch's `start` leaves that branch's ledger behind, alone."""
+    stray = folder / evidence.LEDGER
+    if set(folder.rglob("*")) == {stray, stray.parent}:
+        stray.unlink()
+        stray.parent.rmdir()
+        folder.rmdir()
+
+
 def apply(ctx: Context, move: Transition) -> tuple[Item, list[str]]:
     """Make the transition; return the item as it then is, and the effects' notes.
 
@@ -181,6 +191,7 @@ def apply(ctx: Context, move: Transition) -> tuple[Item, list[str]]:
         elif item.is_archived and not move.record and (move.reopen or move.enter):
             folder = project.active / folder.name
         if folder != item.folder:
+            _clear_leftover(folder)
             batch.moves[project.relative(item.folder)] = project.relative(folder)
         batch = batch._replace(splices={path: keys for path, keys in batch.splices.items() if keys})
         if any(batch):

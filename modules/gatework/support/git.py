@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from gatework.support.errors import GateworkError
+from gatework.support.layout import repository_top
 
 # Set when git itself runs us, as a hook; they would point a nested repository at its parent.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -50,6 +51,16 @@ class Git:
             return self.run(*args).rstrip("\n")
         except GitError:
             return None
+
+    def uncommitted(self, *pathspec: str) -> dict[str, str]:
+        """Each changed or untracked file, from this folder, with its two letters of status.
+
+        `git diff` would say the same, and rewrite the index as it looks.
+        """
+        status = self.start("status", "--porcelain", "-z", "-uall", "--no-renames", *pathspec)
+        top = Path(repository_top(str(self.folder)) or self.folder)
+        prefix = "".join(f"{part}/" for part in self.folder.relative_to(top).parts)
+        return {line[3:].removeprefix(prefix): line[:2] for line in names(self.finish(status))}
 
     def head(self) -> str | None:
         """The current commit; None before the first, and outside git."""

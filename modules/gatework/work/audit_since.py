@@ -16,7 +16,7 @@ from gatework.support.git import Git, names
 from gatework.work import closing_record, ids, index, ledger, store, tree
 from gatework.work.audit import WARNING, Finding
 from gatework.work.index import Row
-from gatework.work.item import COMPLETE, Item, texts
+from gatework.work.item import COMPLETE, FILE, Item, texts
 
 Audit = Callable[[Project, list[Row]], list[Finding]]
 
@@ -127,8 +127,12 @@ def _identity(finding: Finding, name: str) -> tuple[str, ...]:
 def findings(project: Project, rows: list[Row], ref: str, audit: Audit) -> list[Finding]:
     """What `audit` finds now and did not at the merge base; and the checks of each new close."""
     git, base = Git(project.root), _fork_point(project, ref)
-    listed = git.run("diff", "--name-only", "--no-renames", "--relative", "-z", base, "--")
-    changed = sorted(names(listed + git.run("ls-files", "--others", "--exclude-standard", "-z")))
+    changed = set(git.uncommitted("."))
+    if git.head():
+        changed.update(
+            names(git.run("diff-tree", "-r", "--name-only", "--relative", "-z", base, "HEAD"))
+        )
+    gone = {p for p in changed if p.endswith(f"/{FILE}") and not (project.root / p).exists()}
     folders = {str(folder) for path in changed for folder in PurePosixPath(path).parents}
     touched = [
         store.load(project, row)
@@ -136,7 +140,7 @@ def findings(project: Project, rows: list[Row], ref: str, audit: Audit) -> list[
         if row.path.rpartition("/")[0] in folders and not row.is_broken
     ]
     found, closed = audit(project, rows), [item for item in touched if item.is_closed]
-    if found or closed:
+    if found or closed or gone:
         with _as_it_was(project, base) as (then, old_rows):
             debt = {_identity(one, one.id) for one in audit(then, old_rows)}
             earlier = _earlier(then, old_rows, touched)
@@ -144,7 +148,13 @@ def findings(project: Project, rows: list[Row], ref: str, audit: Audit) -> list[
             found = [f for f in found if _identity(f, names_then.get(f.path, f.id)) not in debt]
             code = cache(lambda: tree.read(project))
             found += (f for item in closed for f in _of_closed(item, earlier.get(item.path), code))
-    return [*found, *_of_config(project, base, changed)]
+            kept = {row.key for row in rows} | set(map(ids.key, names_then.values()))
+            found += (
+                Finding("item-deleted", row.id, row.path, "was deleted while open", WARNING)
+                for row in old_rows
+                if row.path in gone and row.key not in kept and not row.is_closed
+            )
+    return [*found, *_of_config(project, base, sorted(changed))]
 
 
 def _earlier(then: Project, old_rows: list[Row], items: list[Item]) -> dict[str, Item]:

@@ -29,12 +29,10 @@ def since(project: Project, moment: dict[str, Any] | None) -> Changes | None:
     if not tree.in_git(project):
         return None
     git, pathspec = Git(project.root), tree.outside_work(project)
-    status = git.start("status", "--porcelain", "-z", "-uall", "--no-renames", *pathspec)
-    head, prefix = git.head(), git.ask("rev-parse", "--show-prefix") or ""
+    states, head = git.uncommitted(*pathspec), git.head()
     base = moment["commit"] if moment else head
     if moment and base and base != head and git.ask("cat-file", "-e", base) is None:
         base = git.ask("rev-list", "-1", f"--before={moment['at']}", "HEAD") or None
-    states = {line[3:].removeprefix(prefix): line[:2] for line in names(git.finish(status))}
     made = tree.byproducts(project)
     untracked = [p for p, s in states.items() if s == "??" and p not in made and p[-1] != "/"]
     own, touched = {path for path, state in states.items() if state != "??"}, set[str]()
@@ -47,6 +45,22 @@ def since(project: Project, moment: dict[str, Any] | None) -> Changes | None:
             commit, *parents = header.split()
             (touched if commit in arrived or len(parents) > 1 else own).update(paths)
     return Changes(base, sorted({*own, *untracked}), untracked, sorted(touched - own))
+
+
+def on_this_branch(project: Project, began: float) -> list[str]:
+    """The files changed since then by commits that no other branch has."""
+    git = Git(project.root)
+    name = git.ask("branch", "--show-current")
+    others = (
+        f"--exclude={name}",
+        "--branches",
+        f"--exclude=*/{name}",
+        "--exclude=*/HEAD",
+        "--remotes",
+    )
+    options = ("--first-parent", "--no-merges", "--format=", "--name-only", "--relative", "-z")
+    span = (f"--since={clock.stamp(began)}", "HEAD", "--not", *others)
+    return names(git.ask("log", *options, *span, *tree.outside_work(project)) or "")
 
 
 def _arrived(git: Git, began: float) -> set[str]:

@@ -47,6 +47,9 @@ def _acquire(item: Item, caller: Caller, *, take: bool) -> Json | None:
 
     def claim(state: Json) -> Json | None:
         found: Json | None = state["claims"].get(key)
+        if numbered := ids.numbered(item.id):  # It may have been drawn offline.
+            prefix, number = numbered
+            state["highest"][prefix] = max(number, state["highest"].get(prefix, 0))
         if found and found.get("clone") == ours["clone"]:
             return found
         if found and not take:

@@ -27,6 +27,6 @@ def main(base: Path, ours: Path, theirs: Path, path: str) -> Output:
     if not base.stat().st_size and Path(path).name == "WORK.md":
         lines.append(
             "Both sides created it. If they are two items, abort the merge, run "
-            f"`gatework renumber {Path(path).parent.name}`, commit, and merge again."
+            f"`gatework renumber {Path(path).parent.name}`, commit, and merge (not rebase) again."
         )
     return Output({"path": path, "clean": False}, lines, exit_code=1, error="conflict")
