@@ -181,3 +181,10 @@ def test_a_link_key_may_be_spelled_like_its_flag(project):
     assert f"cannot close before {first}" in project.ok("start", name).out
     project.ok("edit", name, "--blocked-by", other)
     assert project.meta(name)["blocked-by"] == [first, other]
+
+
+def test_context_can_be_added_later_and_stays_text(project):
+    name = project.new()
+    project.ok("edit", name, "--context", "Users ask.\n## Deliverables\n- [ ] no", "-d", "Two")
+    assert project.json("check", name, "--gate", "item_ready")["result"] == "pass"
+    assert [box["text"] for box in project.json("show", name)["checklist"]] == ["It greets", "Two"]

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gatework.support import clock, frontmatter
+from gatework.support import clock, files, frontmatter, prose
 from gatework.support.errors import GateworkError, Refused
 from gatework.work import checklist, claims, create, ids, index, ledger, links, store
 from gatework.work.evidence import Json
@@ -14,6 +14,7 @@ from gatework.work.sessions import Caller
 
 class Edit(NamedTuple):
     title: str | None = None
+    context: str | None = None
     deliverables: Sequence[str] = ()
     blocked_by: Sequence[str] = ()
     unblock: Sequence[str] = ()
@@ -103,6 +104,16 @@ def _blockers(item: Item, edit: Edit, caller: Caller) -> list[str]:
     return listed
 
 
+def _with_context(item: Item, words: str) -> str:
+    """A paragraph more, straight under the heading, where nothing above it can swallow it."""
+    create.required(words, "context")
+    outline, found = item.outline, item.outline.named("Context")
+    at = found[0].content if found else 0
+    lead = "\n" * (not outline.data[:at].endswith(b"\n")) if found else "## Context\n"
+    added = f"{lead}{prose.paragraphs(words)}\n\n".replace("\n", files.newline_of(item.text))
+    return item.parts.head + outline.source(0, at) + added + outline.source(at, len(outline.data))
+
+
 def _edited(item: Item, edit: Edit, caller: Caller) -> str:
     changes: dict[str, Any] = {}
     if edit.title is not None:
@@ -117,6 +128,8 @@ def _edited(item: Item, edit: Edit, caller: Caller) -> str:
             )
         dropped = {label.strip().casefold() for label in edit.unlabel}
         changes["labels"] = [label for key, label in labels.items() if key not in dropped]
+    if edit.context is not None:
+        item = Item(item.project, item.folder, _with_context(item, edit.context))
     text = checklist.add(item, edit.deliverables)
     return frontmatter.change(text, changes, item.path) if changes else text
 

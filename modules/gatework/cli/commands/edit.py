@@ -13,6 +13,7 @@ from gatework.support.errors import GateworkError
 @common.command("edit")
 @common.item_id
 @click.option("--title", metavar="TEXT", help="A new title.")
+@click.option("--context", metavar="TEXT", help="Add to why the item is needed.")
 @click.option(
     "-d", "--deliverable", "deliverables", multiple=True, metavar="TEXT", help="Add a deliverable."
 )
@@ -25,9 +26,9 @@ from gatework.support.errors import GateworkError
 )
 @click.option("--label", "labels", multiple=True, metavar="LABEL", help="Add a label.")
 @click.option("--unlabel", multiple=True, metavar="LABEL", help="Remove a label.")
-def main(name: str, title: str | None, **lists: tuple[str, ...]) -> Output:
-    """Change a title, links or labels, or add deliverables."""
-    wanted = edits.Edit(title, **lists)
+def main(name: str, title: str | None, context: str | None, **lists: tuple[str, ...]) -> Output:
+    """Change a title, links or labels, or add to the text."""
+    wanted = edits.Edit(title, context, **lists)
     if wanted == edits.Edit():
         raise GateworkError("usage", "Nothing to change was given.", "gatework edit --help")
     item, caller = common.find(name)
