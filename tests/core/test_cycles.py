@@ -184,7 +184,8 @@ def test_an_approval_waits_for_a_person_and_lapses_with_the_text(project):
     first = project.json("advance", name)["request"]["id"]
     assert project.json("advance", name)["request"]["id"] == first
     project.ok("reject", first, "--reason", "Too vague")
-    assert "Too vague" in project.run("advance", name).out
+    held = project.run("advance", name).out
+    assert "Too vague" in held and "again once plans/PLAN.md" in held
     project.write(plan, "Second plan.\n")
     second = project.json("advance", name)["request"]["id"]
     project.write(plan, "Third plan.\n")

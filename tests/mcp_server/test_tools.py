@@ -44,8 +44,10 @@ def test_an_agent_meets_every_gate_and_cannot_review_itself(project):
     project.configure(test_command="test -f src/greet.py")
     with Server(project) as server:
         name = server.call("new", title="Greet", deliverables=["It greets"], context="Why")["id"]
-        server.call("edit", id=name, deliverables=["It waves"])
+        server.call("edit", id=name, deliverables=["It nods", "It dances"])
         assert server.call("step", id=name, action="start", cycle="quick")["phase"] == "DO"
+        server.call("step", id=name, action="descope", number=3, reason="No legs")
+        server.call("step", id=name, action="reword", number=2, text="It waves", reason="Clearer")
         assert "It waves" in str(server.refused("check", id=name)["checks"])
         server.refused("step", id=name, action="advance")
         assert server.call("step", id=name, action="tick", numbers=[1, 2])["open"] == []

@@ -65,7 +65,11 @@ def approval(
         answer = given[-1].answer
         if answer["approved"]:
             return Result.ok(by=f"a person's approval, {given[-1].id}")
-        return Result.fail(f"a person rejected it: {answer.get('reason', 'no reason given')}")
+        shown = prose.some(list(given[-1].question.binding["text"]) or of or ["its text"])
+        again = [] if ctx.item.is_run else [f"It is asked again once {shown} has been revised."]
+        return Result.fail(
+            f"a person rejected it: {answer.get('reason', 'no reason given')}", again
+        )
 
     def question() -> Question:
         binding = bindings.to_text(ctx.item, of or (), ticks=False)

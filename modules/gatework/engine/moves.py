@@ -23,7 +23,7 @@ class Event(NamedTuple):
     take: bool = False  # start
     phase: str = ""  # back
     reason: str = ""  # back, pause, abandon
-    observe: Sequence[str] | None = ()  # close
+    observe: Sequence[str] = ()  # close
     sign_off: bool = False  # close
     busy: Busy = nullcontext
     follows: bool = False  # it continues a step that has already moved the item

@@ -59,7 +59,7 @@ def _attempt(item: Item, event: Event) -> tuple[Item, Decision]:
         claims.take_up(item, event.caller, begin=event.kind == "close")
     elif event.kind == "edit":
         claims.require_free(item, event.caller)
-    for text in [event.observe] if isinstance(event.observe, str) else event.observe or ():
+    for text in event.observe:
         _keep_observation(item, text)
     texts, ctx = _texts(item), _context(item, event)
     decision = lifecycle.decide(ctx, event)

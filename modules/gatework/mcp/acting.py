@@ -70,19 +70,30 @@ def _tick(item: Item, numbers: list[int]) -> Json:
     return {"id": item.id, "deliverables": counts, "open": left, "next": following}
 
 
+def _change_scope(item: Item, given: Json) -> Json:
+    who, number, reason = caller(item.project), int(given["number"]), given["reason"]
+    if "text" in given:
+        item = edits.reword(item, number, given["text"], reason, who)
+    else:
+        item, _ = edits.descope(item, number, reason, who)
+    return {"id": item.id, "deliverables": [box.text for box in item.deliverables]}
+
+
 def step(project: Project, given: Json) -> Json:
     name, action = given.pop("id"), given.pop("action")
     _require_fitting(action, given)
     item = store.find(project, name)
     if action == "tick":
         return _tick(item, given["numbers"])
+    if action in ("reword", "descope"):
+        return _change_scope(item, given)
     event = Event(
         action.removesuffix("-work"),
         caller(project),
         cycle=given.get("cycle"),
         phase=given.get("to", ""),
         reason=create.required(given["reason"], "reason") if "reason" in given else "",
-        observe=given.get("observe"),
+        observe=[given.get("observe", "")],
     )
     return _of_step(steps.take(item, event))
 

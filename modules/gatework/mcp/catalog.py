@@ -19,6 +19,8 @@ INSTRUCTIONS = (
 ACTIONS = {
     "start": ((), ("cycle",)),
     "tick": (("numbers",), ()),
+    "reword": (("number", "text", "reason"), ()),
+    "descope": (("number", "reason"), ()),
     "advance": ((), ()),
     "back": (("to", "reason"), ()),
     "pause": (("reason",), ()),
@@ -74,13 +76,21 @@ TOOLS = {
         },
     ),
     "edit": Tool(
-        "Retitle an item, or add deliverables, blockers or labels.",
+        "Retitle an item, or add context, deliverables, blockers or labels.",
         ["id"],
-        {"id": TEXT, "title": TEXT, "deliverables": TEXTS, "blocked_by": TEXTS, "labels": TEXTS},
+        {
+            "id": TEXT,
+            "title": TEXT,
+            "context": TEXT,
+            "deliverables": TEXTS,
+            "blocked_by": TEXTS,
+            "labels": TEXTS,
+        },
     ),
     "step": Tool(
         "Move an item or run. tick takes `numbers`: only results that you saw work. back takes "
-        "`to`; back, pause and abandon take `reason`. close-work takes `observe`: what you "
+        "`to`; reword and descope take `number`; all of those, pause and abandon take `reason`. "
+        "close-work takes `observe`: what you "
         "noticed outside the item, or none.",
         ["id", "action"],
         {
@@ -88,6 +98,8 @@ TOOLS = {
             "action": {"enum": list(ACTIONS)},
             "cycle": TEXT,
             "numbers": {"type": "array", "items": {"type": "integer"}, "minItems": 1},
+            "number": {"type": "integer"},
+            "text": TEXT,
             "to": TEXT,
             "reason": TEXT,
             "observe": TEXT,
