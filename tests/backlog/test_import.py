@@ -60,11 +60,27 @@ def test_a_promoted_draft_is_not_imported_twice_and_its_old_number_is_no_trap(pr
     backlog(project, "draft", "promote", "1")
     write_task(project, "TASK-2", more="dependencies: [task-1]\n")
     backlog(project, "task", "create", "Second", "--draft")
-    ran = project.run("import", "backlog")
-    assert ran.exit_code == 1
-    assert 'DRAFT-1 is the ID of another item, "First"' in ran.out
-    assert list(items(project)) == ["DRAFT-1", "TASK-2"]
+    write_task(project, "TASK-3", more="dependencies: [draft-1]\n")
+    assert "DRAFT-1 is WORK-001 here" in project.ok("import", "backlog").out
+    assert list(items(project)) == ["DRAFT-1", "TASK-2", "TASK-3", "WORK-001"]
+    assert project.meta("TASK-3")["blocked_by"] == ["WORK-001"]
+    assert project.json("import", "backlog")["imported"] == []
+    backlog(project, "draft", "promote", "1")
+    assert project.json("import", "backlog")["imported"] == []
     assert project.meta("TASK-2")["blocked_by"] == ["DRAFT-1"]
+
+
+def test_an_imported_item_counts_in_place_of_its_task(project):
+    project.configure(stories="backlog-md")
+    project.ok("record", "add", "capability", "--name", "Pay")
+    body = "## Acceptance Criteria\n- [x] #1 It is paid\n"
+    write_task(project, "TASK-1", more="labels: ['implements:CAP-F-001']\n", body=body)
+    assert "remove `stories: backlog-md`" in project.ok("import", "backlog").out
+    write_task(project, "TASK-2", more="dependencies: [task-1]\n")
+    project.ok("close-work", "TASK-1")
+    assert project.json("coverage")["counts"]["implemented"] == 1
+    assert project.json("handoff", "TASK-1")["cautions"] == ["This story is done."]
+    assert project.json("handoff", "TASK-2")["blockers"][0]["state"] == "done"
 
 
 def test_bad_tasks_are_named_and_the_others_arrive(project):

@@ -109,7 +109,7 @@ def test_an_agent_cannot_start_or_close_a_story_before_approval(at):
     for command in (["start", "--cycle", "quick"], ["close-work"]):
         refused = agent.run(*command, "WORK-001")
         assert (refused.exit_code, "waits for a person's approval" in refused.out) == (1, True)
-    assert "No person has approved" in agent.ok("handoff", "WORK-001").out
+    assert "Do not begin it" in agent.ok("handoff", "WORK-001").out
     assert agent.run("back", step["id"], "--to", "story_generation", "--reason", "x").exit_code == 1
 
     agent.ok("abandon", step["id"], "--reason", "To get around it")
@@ -127,6 +127,8 @@ def test_rejected_stories_are_withdrawn_and_the_next_run_gets_the_reason(at):
         "open_feedback"
     ]
     assert "Far too big" in received["text"]
+    assert received["title"] == f"Feedback on {step['id']}: Far too big"
+    assert len(project.json("handoff", received["id"])["decisions"]) == 2
 
 
 def test_feedback_is_shown_received_and_settled_by_the_run_that_answers_it(at):
@@ -135,6 +137,7 @@ def test_feedback_is_shown_received_and_settled_by_the_run_that_answers_it(at):
     assert name in project.ok("status").out
     assert name in project.session(start=False).hook("SessionStart", source="startup").context
     assert "Proxies buffer" in project.ok("handoff", "WORK-002").out
+    assert "### DEC-002 Server-sent events" in project.ok("handoff", name).out
     sockets = product.decision("WebSockets", "CAP-F-002", "CAP-NF-001", supersedes="DEC-002")
     step = product.architect(
         project,

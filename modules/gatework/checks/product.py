@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import islice
 
-from gatework.checks import Context, Result, answer_rule, asking, check, closing_rule, starting_rule
+from gatework.checks import Context, Result, answer_rule, asking, check
 from gatework.config.catalog import GateName
-from gatework.product import approval, chains, conditions, faults, progress, staging, stories
+from gatework.product import chains, conditions, faults, progress, staging
 from gatework.support import prose
-from gatework.work import bindings, index, requests
+from gatework.work import bindings, requests
 from gatework.work.evidence import Json
 
 KEEP = "none"  # the choice of no pivot
@@ -108,29 +108,6 @@ def product_approval(ctx: Context, *, read: str, prompt: str) -> Result:
     """A person approves the run. `read` names the document of the run that they decide on."""
     path = ctx.project.relative(progress.document(ctx.project, ctx.item.id, read))
     return asking.approval(ctx, prompt=f"Read {path}. {prompt}")
-
-
-@starting_rule
-def story_approved(ctx: Context) -> Result:
-    """A story waits for the approval of the run that published it.
-
-    If that run ended without one, a person may still take the story up.
-    """
-    (story,) = stories.of_rows(ctx.project, [index.summarise(ctx.item)])
-    run = approval.unapproved_run(ctx.project, story)
-    if run and run.is_open:
-        return Result.fail(f"it waits for a person's approval: `gatework advance {run.id}` asks")
-    if run and ctx.caller.is_agent and not any(entry.get("cycle") for entry in ctx.item.history):
-        return Result.fail(
-            f"{run.id} ended as {run.outcome}, so only a person may start its stories"
-        )
-    return Result.ok()
-
-
-@closing_rule
-def story_was_approved(ctx: Context) -> Result:
-    """Closing needs no start, so it has the same rule."""
-    return story_approved(ctx)
 
 
 def _first(found: Iterable[str]) -> list[str]:

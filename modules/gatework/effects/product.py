@@ -121,7 +121,7 @@ def withdraw_stories(ctx: Context) -> Change:
     found = approval.own(project, _made(ctx))
     reason = [*progress.answers(ctx.item).values()][-1].get("reason") or "No reason was given."
     plan = project.relative(progress.document(project, run, publishing.PLAN))
-    draft = feedback.draft(run, f"{reason}\n\nFor this a person rejected the stories in {plan}.")
+    draft = feedback.draft(run, reason, f"That is why a person rejected the stories in {plan}.")
     (name,) = numbering.allocate(project, draft.prefix)
     texts = review.retired(project, found)
     texts[project.relative(project.active / name / FILE)] = create.render(project, name, draft)

@@ -7,7 +7,7 @@ import re
 from gatework.checks import Context
 from gatework.checks.result import FAIL
 from gatework.engine import routing
-from gatework.engine.gates import Report, broken_rules, evaluate
+from gatework.engine.gates import Report, evaluate, rules
 from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit, stopped
 from gatework.support.errors import Refused
 from gatework.work import closing_record, ledger
@@ -44,11 +44,12 @@ def report(ctx: Context) -> Report:
 
 
 def _report(ctx: Context, gates: list[str]) -> Report:
-    broken = broken_rules(ctx, "closing_rule")
-    found = evaluate(ctx, gates, asking=not broken)
+    ruled = rules(ctx, "closing_rule")
+    found = evaluate(ctx, gates, asking=ruled.passed)
     said = {text for line in found.lines for text in line.found.details}
-    unsaid = [line for line in broken if not said.intersection(line.found.details)]
-    return found._replace(result=FAIL, lines=[*found.lines, *unsaid]) if broken else found
+    unsaid = [line for line in ruled.lines if not said.intersection(line.found.details)]
+    result = found.result if ruled.passed else FAIL
+    return found._replace(result=result, lines=[*found.lines, *unsaid])
 
 
 def record(ctx: Context, status: str, **more: object) -> Json:

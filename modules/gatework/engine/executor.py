@@ -6,7 +6,7 @@ from gatework.checks import Context, Mode
 from gatework.checks.result import FAIL
 from gatework.config.model import Cycle, Phase
 from gatework.engine import routing
-from gatework.engine.gates import Report, broken_rules, evaluate
+from gatework.engine.gates import Report, evaluate, rules
 from gatework.engine.moves import (
     BLOCKED,
     FINISHED,
@@ -40,12 +40,14 @@ def require_fitting(ctx: Context, cycle: Cycle) -> None:
 def begin(ctx: Context, cycle: Cycle) -> Decision:
     """Enter a cycle at its first phase. A run's entry gates passed before it was saved."""
     require_fitting(ctx, cycle)
-    if broken := [] if ctx.item.is_run else broken_rules(ctx, "starting_rule"):
-        return stopped(Report(FAIL, broken))
+    ruled = Report() if ctx.item.is_run else rules(ctx, "starting_rule")
+    if not ruled.passed:
+        return stopped(ruled)
     report = evaluate(ctx, [] if ctx.item.is_run else cycle.entry_gates)
     if not report.passed:
         return stopped(report)
-    return _go_to(ctx, cycle, routing.first_from(ctx, cycle, 0), [], routes=False)
+    begun = _go_to(ctx, cycle, routing.first_from(ctx, cycle, 0), [], routes=False)
+    return begun._replace(report=begun.report._replace(lines=[*begun.report.lines, *ruled.lines]))
 
 
 def finish_run(ctx: Context, outcome: str, visits: list[Visit]) -> Transition:

@@ -176,10 +176,11 @@ def call(ctx: Context, kind: str, name: str, options: Table) -> Result:
     return Result.fail(summary, details)._replace(by=CRASH)
 
 
-def broken_rules(ctx: Context, kind: str) -> list[Line]:
-    """The closing or starting rules that fail. They hold whatever the config says."""
+def rules(ctx: Context, kind: str) -> Report:
+    """The closing or starting rules that fail or warn. They hold whatever the config says."""
     lines = (Line(name, call(ctx, kind, name, {})) for name in ctx.config.targets[kind])
-    return [line for line in lines if line.found.result == FAIL]
+    said = [line for line in lines if line.found.result == FAIL or line.found.warns]
+    return Report(FAIL if any(line.found.result == FAIL for line in said) else PASS, said)
 
 
 def evaluate(ctx: Context, gates: Iterable[str], *, asking: bool = True) -> Report:

@@ -10,7 +10,7 @@ from gatework.config.project import Project
 from gatework.product import chains, progress, review, stories
 from gatework.product.progress import Run
 from gatework.product.stories import NEEDS_APPROVAL, NEEDS_REVIEW, Story
-from gatework.work import ids, index, links
+from gatework.work import ids, index, links, requests
 from gatework.work.evidence import Json
 
 
@@ -21,6 +21,17 @@ def unapproved_run(project: Project, story: Story) -> Run | None:
         if stories.as_published(made.get("stories", []), [story]):
             return run
     return None
+
+
+def awaited(project: Project, run: Run) -> str:
+    """What the stories of an unfinished run wait for."""
+    advance = f"`gatework advance {run.id}`"
+    for last in requests.of(progress.load(project, run))[-1:]:
+        if last.question.kind == "approval" and last.state == requests.ANSWERED:
+            if last.answer["approved"]:
+                return f"it is approved: {advance} finishes the run and frees it"
+            return f"it is rejected: {advance} finishes the run and withdraws it"
+    return f"it waits for a person's approval: {advance} asks"
 
 
 def own(project: Project, made: Json) -> list[Story]:
@@ -65,14 +76,11 @@ def first_ready(project: Project) -> Story | None:
     """The first approved story that nothing blocks and nobody holds."""
     rows = index.items(project)
     found = stories.load(project, rows)
+    ready = {row.path for row in links.ready(project, rows)}
     if stories.in_backlog(project):
-        from gatework.product import backlog
-
         waiting = {story.id for story in found if story.is_open}
-        blockers = backlog.blockers([story.task for story in found if story.task])
-        ready = {path for path, names in blockers.items() if waiting.isdisjoint(names)}
-    else:
-        ready = {row.path for row in links.ready(project, rows)}
+        blockers = stories.task_blockers(project, rows)
+        ready |= {path for path, names in blockers.items() if waiting.isdisjoint(names)}
     for story in found:
         held = any(map(story.has, (NEEDS_APPROVAL, NEEDS_REVIEW, stories.RETIRED)))
         if story.is_open and story.path in ready and any(story.traces()) and not held:

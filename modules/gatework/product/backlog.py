@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gatework.config.project import Project
 from gatework.product import backlog_format as form
+from gatework.product.stories import PUBLISHED_AS
 from gatework.support import files, frontmatter, stamps
 from gatework.support.errors import Problem
 from gatework.work import ids
@@ -20,10 +21,6 @@ from gatework.work.item import linked, texts
 
 if TYPE_CHECKING:
     from gatework.work.create import Draft
-
-# Promoting a draft renumbers it, and leaves the dependencies on it as they were. This label,
-# followed by the draft's ID, says which task they mean.
-PUBLISHED_AS = "published-as:"
 
 
 class Task(NamedTuple):

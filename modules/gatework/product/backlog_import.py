@@ -1,4 +1,4 @@
-"""Backlog.md's tasks as work items. Each keeps its ID, so links to it keep working."""
+"""Backlog.md's tasks as work items. Each keeps its ID if that is free, so links keep working."""
 
 from __future__ import annotations
 
@@ -10,15 +10,14 @@ from gatework.config.project import Project
 from gatework.product import backlog
 from gatework.product import backlog_format as form
 from gatework.product.backlog import Task
-from gatework.support import clock, files, frontmatter, prose, stamps
+from gatework.product.backlog_items import IMPORTED_FROM, KEY, imported
+from gatework.support import clock, files, frontmatter, stamps
 from gatework.support.errors import BadFile, GateworkError, Problem
 from gatework.support.markdown import Outline, heading_key
 from gatework.support.stamps import Progress
-from gatework.work import create, ids, index, store
-from gatework.work.index import Row
+from gatework.work import create, ids, index, numbering, store
 from gatework.work.item import ACTIVE, COMPLETE, FILE, Item, texts
 
-KEY = "backlog"  # holds the task's other keys, which would clash with an item's own
 _TAKEN_OVER = ("id", "title", "status", "labels", "dependencies")
 # A section that is already called Deliverables would add its boxes to the criteria.
 _HEADINGS = {
@@ -39,6 +38,7 @@ class Report(NamedTuple):
     skipped: list[str]  # were here already
     missing: list[str]  # dependencies of the imported that are nowhere
     problems: list[Problem]
+    renamed: dict[str, str]  # by task ID, the item's, where another item has the task's
 
 
 def folder_in(given: Path) -> Path:
@@ -81,17 +81,20 @@ def _state(project: Project, source: Source) -> dict[str, Any]:
     return {"status": COMPLETE, "closed": when[:10], "current_node": node, "node_history": history}
 
 
-def _write(project: Project, source: Source, blocked_by: list[str], parent: str | None) -> None:
+def _write(
+    project: Project, source: Source, name: str, blocked_by: list[str], parent: str | None
+) -> None:
     task = source.task
+    labels = [*task.labels, *[IMPORTED_FROM + task.id] * (name != task.id)]
     rest = {key: value for key, value in source.meta.items() if key not in _TAKEN_OVER}
     fields = _state(project, source) | {KEY: rest}
-    draft = create.Draft(task.title, (), "", "work", blocked_by, parent, task.labels, fields)
-    head = frontmatter.split(create.render(project, task.id, draft)).head
+    draft = create.Draft(task.title, (), "", "work", blocked_by, parent, labels, fields)
+    head = frontmatter.split(create.render(project, name, draft)).head
     text = head + converted(source.body.replace("\r\n", "\n"))
     if len(text.encode()) > files.MAX_BYTES:
         raise BadFile(task.path, 1, "as an item it would pass the limit of 1 MiB")
-    closed = Item(project, project.active / task.id, text).is_closed
-    file = files.inside(project.root, (project.archive if closed else project.active) / task.id)
+    closed = Item(project, project.active / name, text).is_closed
+    file = files.inside(project.root, (project.archive if closed else project.active) / name)
     if (file / FILE).exists():
         raise BadFile(task.path, 1, f"{project.relative(file)} is in the way")
     files.write(file / FILE, text)
@@ -116,60 +119,45 @@ def _read(project: Project, folder: Path, problems: list[Problem]) -> list[Sourc
     return sorted(found.values(), key=lambda source: ids.order(source.task.id))
 
 
-def _created(project: Project, row: Row) -> Any:
-    kept = None if row.is_broken else store.load(project, row).meta.get(KEY)
-    return kept.get("created_date") if isinstance(kept, dict) else None
-
-
-def _already_here(project: Project, sources: list[Source], rows: list[Row]) -> dict[str, str]:
-    """By task ID, the item that an earlier import made of it, perhaps while it was a draft."""
-    known = index.by_key(rows)
-    drafts = {row.title: row for key, row in known.items() if key.startswith("DRAFT-")}
-    found = {
-        task.id: row.id
-        for task, _, _ in sources
-        if (row := known.get(ids.key(task.id))) and row.title == task.title
-    }
-    claimed = set(found.values())
-    for promoted in (True, False):  # Failing that, one of the two has a new title.
-        for task, meta, _ in sources:
-            row = drafts.get(task.title) if promoted else known.get(ids.key(task.id))
-            if task.id in found or not row or row.id in claimed or not meta.get("created_date"):
-                continue
-            if meta["created_date"] == _created(project, row):
-                found[task.id] = row.id
-                claimed.add(row.id)
-    return found
+def _free_id(project: Project, tasks: list[Task]) -> str:
+    """One of gatework's own, since Backlog.md would hand a free one of its kind out again."""
+    taken = {ids.key(task.id) for task in tasks}
+    while ids.key(name := numbering.allocate(project, create.Draft("").prefix)[0]) in taken:
+        pass
+    return name
 
 
 def run(project: Project, folder: Path, progress: Progress = iter) -> Report:
     """Import each task that is not here yet. So a second run finishes one that was killed."""
-    report = Report([], [], [], [])
+    report = Report([], [], [], [], {})
     sources = {source.task.id: source for source in _read(project, folder, report.problems)}
     tasks = [source.task for source in sources.values()]
     find, blockers = backlog.finder(tasks), backlog.blockers(tasks)
     with project.lock():
         rows = index.items(project)
-        known, here = index.by_key(rows), _already_here(project, list(sources.values()), rows)
-        for name in progress(list(sources)):
+        known = index.by_key(rows)
+        here = {name: row.id for name, row in imported(project, tasks, rows).items()}
+        clashing = (name for name in sources if name not in here and ids.key(name) in known)
+        free = {name: _free_id(project, tasks) for name in clashing}
+        now = {name: name for name in sources} | here | free
+        # Those with a new ID go first: after a kill they would get another, and links would break.
+        for name in progress(list(dict.fromkeys([*free, *sources]))):
             task, meta, _ = sources[name]
             if name in here:
                 report.skipped.append(name)
-            elif row := known.get(ids.key(name)):
-                cause = f'{name} is the ID of another item, "{prose.clip(row.title, 60)}"'
-                report.problems.append(Problem(task.path, 1, f"{cause}; renumber one of them"))
+                continue
+            parents = filter(None, map(find, texts(meta.get("parent_task_id"))))
+            parent = next((now[found.id] for found in parents), None)
+            waits = [now.get(other, other) for other in blockers[task.path]]
+            try:
+                _write(project, sources[name], now[name], waits, parent)
+            except GateworkError as error:
+                cause = error.problems[0].message if error.problems else error.message
+                report.problems.append(Problem(task.path, 1, cause))
             else:
-                parents = filter(None, map(find, texts(meta.get("parent_task_id"))))
-                parent = next((here.get(found.id, found.id) for found in parents), None)
-                waits = [here.get(other, other) for other in blockers[task.path]]
-                try:
-                    _write(project, sources[name], waits, parent)
-                except GateworkError as error:
-                    cause = error.problems[0].message if error.problems else error.message
-                    report.problems.append(Problem(task.path, 1, cause))
-                else:
-                    report.imported.append(name)
-                    report.missing.extend(waits)
+                report.imported.append(now[name])
+                report.missing.extend(waits)
+                report.renamed.update({name: free[name]} if name in free else {})
     present = {*known, *map(ids.key, report.imported)}
     missing = {name for name in report.missing if ids.key(name) not in present}
     return report._replace(missing=sorted(missing, key=ids.order))

@@ -36,10 +36,11 @@ def file(project: Project, about: str, text: str) -> Item:
     return create.create(project, draft(name, text))
 
 
-def draft(about: str, text: str) -> create.Draft:
+def draft(about: str, text: str, background: str = "") -> create.Draft:
+    """`text` is the person's own words, and the title is made of those alone."""
     return create.Draft(
         f"Feedback on {about}: {prose.clip(create.required(text, 'feedback'), 80)}",
         [f"The feedback on {about} is answered"],
-        text,
+        f"{text}\n\n{background}".strip(),
         labels=[f"{VERB}:{about}"],
     )

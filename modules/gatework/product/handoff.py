@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from gatework.config.project import Project
-from gatework.product import approval, chains, feedback, stories
+from gatework.product import approval, chains, feedback, progress, stories
 from gatework.product.chains import CAPABILITY, DECISION, ENTITY, Chains
 from gatework.product.stories import TRACES, Story
 from gatework.search import related
@@ -16,9 +16,22 @@ from gatework.work.evidence import Json
 _HEADINGS = {CAPABILITY: "capabilities", DECISION: "decisions", ENTITY: "entities"}
 
 
-def _records(known: Chains, story: Story) -> Json:
-    """What the labels name, in its newest version too, and the entities of those decisions."""
+def _named(project: Project, story: Story, rows: list[index.Row]) -> list[str]:
+    """The keys of what a story's labels name. Feedback on a story or a run names its records."""
     named = [key for _, key in story.traces()]
+    for verb, key in map(stories.split, story.labels):
+        if verb == feedback.VERB:
+            named.append(key)
+            if other := stories.by_key(stories.load(project, rows)).get(key):
+                named += (name for _, name in other.traces())
+            for run in progress.runs(project, progress.ARCHITECT):
+                if ids.key(run.id) == key:
+                    named += map(ids.key, progress.published(project, run).get("records", []))
+    return named
+
+
+def _records(known: Chains, named: list[str]) -> Json:
+    """The named records, in their newest versions too, and the entities of those decisions."""
     keys = dict.fromkeys(ids.key(name) for key in named for name in (key, known.latest(key)))
     for one in filter(None, map(known.get, list(keys))):
         keys |= dict.fromkeys(ids.key(known.latest(n)) for n in chains.linked(one, "entities"))
@@ -35,10 +48,8 @@ def _records(known: Chains, story: Story) -> Json:
 
 def _blockers(project: Project, story: Story, rows: list[index.Row]) -> list[Json]:
     if story.task:
-        from gatework.product import backlog
-
-        found = stories.load(project)
-        names = backlog.blockers([one.task for one in found if one.task])[story.path]
+        found = stories.load(project, rows)
+        names = stories.task_blockers(project, rows)[story.path]
     else:
         found = stories.of_rows(project, rows)
         names = [name for row in rows if row.path == story.path for name in row.blocked_by]
@@ -50,7 +61,8 @@ def _blockers(project: Project, story: Story, rows: list[index.Row]) -> list[Jso
 def _cautions(project: Project, known: Chains, story: Story) -> list[str]:
     said = [] if story.is_open else [f"This story is {story.state}."]
     if run := approval.unapproved_run(project, story):
-        said.append(f"No person has approved this story ({run.id}). Do not begin it.")
+        why = approval.awaited(project, run) if run.is_open else f"{run.id} ended as {run.outcome}"
+        said.append(f"This story is not free: {why}. Do not begin it.")
     for verb, key in story.traces():
         if not known.get(key, TRACES[verb]):
             said.append(f"It {verb} {key}, which is no {TRACES[verb]} here.")
@@ -62,7 +74,7 @@ def _cautions(project: Project, known: Chains, story: Story) -> list[str]:
 def gather(project: Project, name: str) -> Json:
     story, known, rows = stories.find(project, name), chains.load(project), index.items(project)
     text = frontmatter.split(files.read_text(project.root / story.path, story.path)).body
-    records = _records(known, story)
+    records = _records(known, _named(project, story, rows))
     about = {ids.key(story.id), *story.aliases}
     about.update(ids.key(record["id"]) for listed in records.values() for record in listed)
     return {
@@ -76,7 +88,7 @@ def gather(project: Project, name: str) -> Json:
         "feedback": [
             feedback.to_json(project, row)
             for row in feedback.unsettled(rows)
-            if about.intersection(map(ids.key, feedback.subjects(row)))
+            if row.path != story.path and about.intersection(map(ids.key, feedback.subjects(row)))
         ],
         "memories": [
             {"id": memory.id, "name": memory.name, "text": prose.clip(memory.body.strip(), 1500)}

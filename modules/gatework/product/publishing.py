@@ -14,6 +14,10 @@ from gatework.work import create, evidence, ids
 from gatework.work.evidence import Json
 
 PLAN = "dependency_ordering"
+_IF_REJECTED = (
+    "The stories are withdrawn. The decisions and entities below are recorded already, and stay in "
+    "force. If one is wrong, say so in your reason: the next architect run can supersede it."
+)
 
 
 def drafts_of(kind: str, entries: Iterable[Json]) -> list[Draft]:
@@ -84,10 +88,16 @@ def _plan(made: Json, writing: Writing, warnings: list[str]) -> str:
         | {k: v for k, v in entry.items() if k not in ("id", "title")}
         for entry in made["stories"]
     ]
+    recorded = [
+        {k: v for k, v in writing.chains.brief(record).items() if k != "id"}
+        | {"name": f"{record.id} {record.name}"}
+        for record in sorted(writing.written, key=lambda record: record.kind != DECISION)
+    ]
     content = {
         "warnings": warnings,
+        "if_you_reject": _IF_REJECTED if recorded else "",
         "stories_in_order": told,
-        "records": [f"{record.id} {record.name}" for record in writing.written],
+        "records": recorded,
         "relinked_on_approval": made["relink"],
         "feedback_settled_on_approval": made["feedback"],
     }

@@ -14,6 +14,7 @@ from gatework.work import ids, index, links, store
 from gatework.work.evidence import Json
 from gatework.work.index import Row
 from gatework.work.item import ABANDONED, COMPLETE, FILE
+from gatework.work.views import NEEDS_REVIEW as NEEDS_REVIEW
 
 if TYPE_CHECKING:
     from gatework.product.backlog import Task
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
 IMPLEMENTS = "implements"
 # A trace label's first half, with the kind of record that its second half names.
 TRACES = {IMPLEMENTS: CAPABILITY, "uses": DECISION, "touches": ENTITY}
-NEEDS_REVIEW, RETIRED = "needs-review:superseded", "retired"
+RETIRED = "retired"
+# Promoting a draft renumbers it, and leaves the dependencies on it as they were. This label,
+# followed by the draft's ID, says which task they mean.
+PUBLISHED_AS = "published-as:"
 NEEDS_APPROVAL = links.NEEDS_APPROVAL
 WAITING, STARTED, DONE = "waiting", "started", "done"
 
@@ -76,7 +80,10 @@ def _of_row(row: Row, first_node: str) -> Story:
     else:
         begun = row.phase or row.session or row.done or row.node != first_node
         state = STARTED if begun else WAITING
-    return Story(row.id, row.title, row.path, row.labels, state, row.aliases)
+    drafts = (
+        ids.key(x.removeprefix(PUBLISHED_AS)) for x in row.labels if x.startswith(PUBLISHED_AS)
+    )
+    return Story(row.id, row.title, row.path, row.labels, state, (*row.aliases, *drafts))
 
 
 def _of_task(task: Task) -> Story:
@@ -92,17 +99,33 @@ def of_rows(project: Project, rows: list[Row]) -> list[Story]:
 
 def scan(project: Project, rows: list[Row] | None = None) -> tuple[list[Story], list[Problem]]:
     """Whatever could be a story, and what cannot be read. Only trace labels make it count."""
+    rows = index.items(project) if rows is None else rows
     if in_backlog(project):
-        from gatework.product import backlog
+        from gatework.product import backlog, backlog_items
 
         tasks, problems = backlog.scan(project)
-        return [_of_task(task) for task in tasks], problems
-    rows = index.items(project) if rows is None else rows
+        items = backlog_items.imported(project, tasks, rows)  # Each counts in place of its task.
+        first = next(iter(project.config.nodes))
+        return [
+            _of_row(items[t.id], first) if t.id in items else _of_task(t) for t in tasks
+        ], problems
     return of_rows(project, rows), [row.problem for row in rows if row.fault and row.problem]
 
 
 def load(project: Project, rows: list[Row] | None = None) -> list[Story]:
     return scan(project, rows)[0]
+
+
+def task_blockers(project: Project, rows: list[Row]) -> dict[str, list[str]]:
+    """By the path of each of Backlog.md's tasks, the IDs of the stories that it waits for."""
+    from gatework.product import backlog, backlog_items
+
+    tasks = backlog.tasks(project)
+    items = backlog_items.imported(project, tasks, rows)
+    return {
+        path: [items[name].id if name in items else name for name in names]
+        for path, names in backlog.blockers(tasks).items()
+    }
 
 
 def by_key(found: list[Story]) -> dict[str, Story]:
@@ -114,22 +137,28 @@ def by_key(found: list[Story]) -> dict[str, Story]:
 def find(project: Project, name: str) -> Story:
     """A story, or any work item."""
     if in_backlog(project):
-        from gatework.product import backlog
+        from gatework.product import backlog, backlog_items
 
-        if task := backlog.finder(backlog.tasks(project))(name):
-            return _of_task(task)
+        tasks, rows = backlog.tasks(project), index.items(project)
+        if task := backlog.finder(tasks)(name):
+            item = backlog_items.imported(project, tasks, rows).get(task.id)
+            if item is None:
+                return _of_task(task)
+            name = name if ids.key(name) in index.by_key(rows) else item.id
     return of_rows(project, [index.summarise(store.find(project, name))])[0]
+
+
+def _published_as(story: Story) -> tuple[str, ...]:
+    """Backlog.md hands a draft's number out again; its label says what it was published as."""
+    key = ids.key(story.id)
+    return story.aliases if story.task or key.startswith("DRAFT-") else (key, *story.aliases)
 
 
 def as_published(entries: list[Json], found: Iterable[Story]) -> list[tuple[Story, Json]]:
     """Those of `found` that a run published, each with its entry in the run's list."""
     listed = {ids.key(entry["id"]): entry for entry in entries}
     return [
-        (story, listed[key])
-        for story in found
-        # Backlog.md hands a draft's number out again; a task says what it was published as.
-        for key in (story.aliases if story.task else (ids.key(story.id), *story.aliases))
-        if key in listed
+        (story, listed[key]) for story in found for key in _published_as(story) if key in listed
     ]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from gatework.product.chains import DECISION
+from gatework.product.chains import DECISION, linked
 from gatework.product.staging import Staged
 from gatework.product.stories import IMPLEMENTS, TRACES
 from gatework.support import prose
@@ -23,6 +23,18 @@ def _of_labels(staged: Staged) -> Iterator[str]:
                 yield f"'{title}' {verb} {name}, which {staged.chains.latest(name)} supersedes"
 
 
+def _dropped(staged: Staged, served: set[str]) -> dict[str, str]:
+    """The current capabilities that lose their last decision, each with that decision's ID."""
+    known, kept, lost = staged.chains, set(served), {}
+    for decision in known.current(DECISION):
+        for key in map(ids.key, linked(decision, "serves")):
+            if ids.key(decision.id) not in staged.superseding:
+                kept.add(key)
+            elif not known.is_superseded(key):
+                lost[key] = decision.id
+    return {known.spelled(key): old for key, old in lost.items() if key not in kept}
+
+
 def _of_diff(staged: Staged) -> Iterator[str]:
     found, told = staged.frozen["diff"], staged.told()
     served = {ids.key(name) for entry in staged.records(DECISION) for name in entry["serves"]}
@@ -38,6 +50,8 @@ def _of_diff(staged: Staged) -> Iterator[str]:
             yield f"no decision serves {name}: it stays in the diff"
         if ids.key(name) not in built:
             yield f"no story implements {name}"
+    for name, old in _dropped(staged, served).items():
+        yield f"the new version of {old} drops {name}: no decision serves it, so it enters the diff"
     for name in found["affected_decisions"]:
         if ids.key(name) not in staged.superseding:
             yield f"{name} is affected and has no new version: it stays in the diff"

@@ -18,18 +18,20 @@ _GRAMMAR = """
 GRAMMAR = frozenset(_GRAMMAR.split())
 # Chinese and Japanese put no space between words, so each character is indexed as one.
 _UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"
+_PADDING = re.compile(r"-(?<=[A-Za-z]-)0+(?=[0-9])")  # DEC-002 is DEC-2.
 
 
 def indexed(text: str) -> str:
     """`text` as the index holds it."""
-    if text.isascii():
-        return text
-    return re.sub(_UNSPACED, r" \g<0> ", unicodedata.normalize("NFKC", text))
+    if not text.isascii():
+        text = re.sub(_UNSPACED, r" \g<0> ", unicodedata.normalize("NFKC", text))
+    return _PADDING.sub("-", text)
 
 
 def _words(text: str) -> list[str]:
     found = []
-    for chunk in unicodedata.normalize("NFKC", prose.one_line(text)).lower().split():
+    text = _PADDING.sub("-", unicodedata.normalize("NFKC", prose.one_line(text)))
+    for chunk in text.lower().split():
         if ids.is_link(name := chunk.strip("\"'`[]().,:;?!")):
             found.append(name)
         else:

@@ -10,6 +10,8 @@ from gatework.work.evidence import Json
 from gatework.work.index import Row
 from gatework.work.item import Item
 
+NEEDS_REVIEW = "needs-review:superseded"  # the label of a story that rests on a superseded record
+
 
 def summaries(project: Project, shown: Iterable[Row], rows: list[Row]) -> Iterator[Json]:
     """`rows` is every item, for looking up blockers."""
@@ -46,6 +48,7 @@ def remarks(summary: Json) -> list[str]:
         "blocked by the circuit breaker": summary["tripped"],
         f"held by session {(summary['holder'] or '')[:8]}": summary["holder"],
         "waits for approval": links.NEEDS_APPROVAL in summary["labels"],
+        "rests on a superseded record": NEEDS_REVIEW in map(str.casefold, summary["labels"]),
         "its session is gone": summary["crashed"],
         f"paused: {summary['paused']}": summary["paused"],
         f"stale: {summary['stale_days']} days": summary["stale"],

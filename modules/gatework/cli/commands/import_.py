@@ -21,7 +21,7 @@ def from_backlog(folder: Path | None) -> Output:
     DIR is its folder, or the project that holds it; by default, paths.backlog. Tasks that were
     imported before are left alone.
     """
-    from gatework.product import backlog, backlog_import
+    from gatework.product import backlog, backlog_import, stories
 
     project = open_project(or_new=True)
     folder = backlog_import.folder_in(folder.resolve() if folder else backlog.folder_of(project))
@@ -30,6 +30,14 @@ def from_backlog(folder: Path | None) -> Output:
     said += [f"{len(report.skipped)} here already"] * bool(report.skipped)
     said += [f"{len(report.problems)} not imported"] * bool(report.problems)
     lines = ["; ".join(said) + ".", *(f"! {problem}" for problem in report.problems)]
+    lines += (
+        f"{old} is {new} here: another item has its ID." for old, new in report.renamed.items()
+    )
+    if report.imported and stories.in_backlog(project):
+        lines.append(
+            "The items now count in place of their tasks. New stories are still drafts, until you "
+            "remove `stories: backlog-md` from gatework.yaml."
+        )
     if report.missing:
         lines.append(
             f"Some depend on tasks that are not here: {prose.some(report.missing)}. "

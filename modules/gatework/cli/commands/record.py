@@ -10,6 +10,7 @@ import click
 
 from gatework.cli import common, output
 from gatework.cli.output import Output
+from gatework.config.project import Project
 from gatework.engine.opening import open_project
 from gatework.product import chains, recording, review, stories
 from gatework.support import prose
@@ -70,6 +71,61 @@ def supersede(old: str, **fields: Any) -> Output:
     )
 
 
+def _described(project: Project, known: chains.Chains, found: list[records.Record]) -> list[Json]:
+    referring = defaultdict(list)
+    for record in known.records:
+        for name in (name for key in chains.LINKS for name in chains.linked(record, key)):
+            referring[ids.key(name)].append(record.id)
+    for story in stories.load(project):
+        for _, key in story.traces():
+            referring[key].append(story.id)
+    return [
+        {"kind": record.kind, "subtype": None, "serves": [], "entities": [], "supersedes": None}
+        | known.brief(record)
+        | {key: next(iter(chains.linked(record, key)), None) for key in ("source", "run")}
+        | {
+            "path": record.path,
+            "superseded_by": (newer := known.successors.get(ids.key(record.id))) and newer.id,
+            "chain": known.chain(record),
+            "referenced_by": referring[ids.key(record.id)],
+        }
+        for record in found
+    ]
+
+
+def shown(project: Project, known: chains.Chains, record: records.Record) -> Output:
+    """One record in full; `gatework show` gives the same."""
+    (values,) = _described(project, known, [record])
+    newer = values["superseded_by"]
+    facts = [record.kind, values["subtype"], f"superseded by {newer}" if newer else "current"]
+    links = {
+        "Serves": values["serves"],
+        "Entities": values["entities"],
+        "Versions": values["chain"] if len(values["chain"]) > 1 else [],
+        "Referenced by": values["referenced_by"],
+    }
+    blocks = [
+        f"{record.id}  {record.name}\n{'; '.join(filter(None, facts))}\n{record.path}",
+        record.description,
+        record.rationale and f"Why: {record.rationale}",
+        "\n".join(f"{title}: {prose.some(names, 30)}" for title, names in links.items() if names),
+    ]
+    return Output(values, prose.printable("\n\n".join(filter(None, blocks))).splitlines())
+
+
+@common.command("show")
+@click.argument(
+    "name",
+    metavar="ID",
+    shell_complete=common.completing(lambda p: [r.id for r in chains.load(p).records]),
+)
+def show(name: str) -> Output:
+    """Show one record, with its versions and what refers to it."""
+    project = open_project()
+    known = chains.load(project, records.FOLDERS)
+    return shown(project, known, known.find(name))
+
+
 def _cells(record: Json) -> list[str]:
     state = "superseded" if record["superseded_by"] else "current"
     chain = f"  ({' → '.join(record['chain'])})" if len(record["chain"]) > 1 else ""
@@ -87,31 +143,13 @@ def list_(kind: str | None, current: bool) -> Output:
     """List the records, each with its source and its versions."""
     project = open_project()
     known = chains.load(project, records.FOLDERS if kind == "memory" else chains.KINDS)
-    referring = defaultdict(list)
-    for record in known.records:
-        for name in (name for key in chains.LINKS for name in chains.linked(record, key)):
-            referring[ids.key(name)].append(record.id)
-    for story in stories.load(project):
-        for _, key in story.traces():
-            referring[key].append(story.id)
-    listed: list[Json] = [
-        {"kind": record.kind, "subtype": None, "serves": [], "entities": [], "supersedes": None}
-        | known.brief(record)
-        | {key: next(iter(chains.linked(record, key)), None) for key in ("source", "run")}
-        | {
-            "path": record.path,
-            "superseded_by": (newer := known.successors.get(ids.key(record.id))) and newer.id,
-            "chain": known.chain(record),
-            "referenced_by": referring[ids.key(record.id)],
-        }
-        for record in (known.current() if current else known.records)
-        if kind in (None, record.kind)
-    ]
+    found = known.current() if current else known.records
+    listed = _described(project, known, [r for r in found if kind in (None, r.kind)])
     lines = list(output.table(["ID", "STATE", "SOURCE", "NAME"], map(_cells, listed)))
     lines = [*(lines or ["No records."]), *(f"! {problem}" for problem in known.problems)]
     return Output({"records": listed, "problems": [p._asdict() for p in known.problems]}, lines)
 
 
 main = click.Group(
-    "record", [add, supersede, list_], help="Add, supersede and list product records."
+    "record", [add, supersede, list_, show], help="Add, supersede, list and show product records."
 )

@@ -12,7 +12,8 @@ from gatework.engine import gates, wording
 from gatework.engine.opening import open_project
 from gatework.engine.step import next_command
 from gatework.support import prose
-from gatework.work import index, sessions, store, views
+from gatework.support.errors import GateworkError
+from gatework.work import index, records, sessions, store, views
 from gatework.work.evidence import Json
 from gatework.work.item import Item
 
@@ -77,10 +78,19 @@ def _lines(item: Item, shown: Json) -> Iterator[str]:
 @common.command("show")
 @common.item_id
 def main(name: str) -> Output:
-    """Show an item with its links, or a run with its trail."""
+    """Show an item with its links, a run, or a record."""
     project = open_project()
     rows = index.items(project)
-    item = store.find(project, name, rows)
+    try:
+        item = store.find(project, name, rows)
+    except GateworkError as error:
+        from gatework.cli.commands import record
+        from gatework.product import chains
+
+        known = chains.load(project, records.FOLDERS if error.code == "not-found" else ())
+        if found := known.get(name):
+            return record.shown(project, known, found)
+        raise
     shown = views.detail(item, rows)
     ctx = gates.context(item, sessions.PERSON, Mode.HOOK)
     return Output(shown, _lines(item, shown), next_command(ctx))

@@ -38,8 +38,8 @@ def _listed(project: Project) -> Output:
     return Output({"stories": found}, [f"{count} review.", *table, *_WAYS])
 
 
-def _done(verb: str, names: list[str]) -> Output:
-    said = f"{verb.capitalize()} {prose.count(len(names), 'story', 'stories')}"
+def _done(verb: str, names: list[str], gloss: str = "") -> Output:
+    said = f"{verb.capitalize()}{gloss} {prose.count(len(names), 'story', 'stories')}"
     line = f"{said}: {prose.some(names, 10)}" if names else f"{said}."
     return Output({verb: names}, [line], "gatework diff")
 
@@ -61,7 +61,7 @@ def _archive(project: Project, names: tuple[str, ...]) -> Output:
         journal.commit(project, journal.Batch(review.retired(project, found), {}, {}))
     for name in review.to_abandon(found):
         common.step(name, "abandon", reason="It rests on a superseded record.")
-    return _done("archived", [story.id for story in found])
+    return _done("archived", [story.id for story in found], " (retired)")
 
 
 def _generate(project: Project) -> Output:
