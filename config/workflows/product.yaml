@@ -178,7 +178,7 @@ gates:
     read: dependency_ordering
     prompt: >-
       May work on these stories begin? Rejecting withdraws them, and gives your reason to the
-      next architect run.
+      next architect run. The decisions and entities stay in force.
 
   # Discovery.
   idea_analysis:

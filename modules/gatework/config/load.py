@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from gatework.config import sources
+from gatework.config import shipped, sources
 from gatework.config.catalog import Catalog
 from gatework.config.model import Config
-from gatework.support import cache
+from gatework.support import cache, layout
 from gatework.support.errors import GateworkError, Problem
 
 
@@ -53,7 +53,9 @@ def invalid(problems: list[Problem]) -> GateworkError:
 
 def load(root: Path, folder: str | None, discover: Callable[[], Catalog]) -> Config:
     own, unread = sources.own(root, folder) if folder else ([], [])
-    key = [tuple(source) for source in (*sources.defaults(), *own)]
+    # In an editable install a pull can move a check without a new version.
+    code = [layout.signature(f"{shipped.PACKAGE}/{name}") for name in ("checks", "effects")]
+    key = [code, *map(tuple, (*sources.defaults(), *own))]
     cached = cache.load(str(root), "config")
     if isinstance(cached, tuple) and cached[0] == key and not unread:
         return Config(*cached[1])

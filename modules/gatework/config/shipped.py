@@ -2,8 +2,8 @@
 
 import os
 
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
-_IN_WHEEL = os.path.join(_PACKAGE, "shipped")
+PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+_IN_WHEEL = os.path.join(PACKAGE, "shipped")
 
-ROOT = _IN_WHEEL if os.path.isdir(_IN_WHEEL) else os.path.dirname(os.path.dirname(_PACKAGE))
+ROOT = _IN_WHEEL if os.path.isdir(_IN_WHEEL) else os.path.dirname(os.path.dirname(PACKAGE))
 CONFIG = os.path.join(ROOT, "config")

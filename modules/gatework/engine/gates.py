@@ -1,7 +1,5 @@
 """Evaluating gates: all, any, not, when, blocking, and the checks at their leaves."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
