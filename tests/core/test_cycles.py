@@ -208,6 +208,8 @@ def stamp(ctx):
     return Change(fields={"stamped": ctx.item.id})
 
 def usurp(ctx):
+    if (ctx.project.root / "whole").exists():
+        return Change({ctx.item.path: ctx.item.text.replace("active", "complete")})
     return Change(fields={"status": "complete"})
 """
 POINTS = """
@@ -234,7 +236,9 @@ def test_other_packages_add_checks_and_effects(project):
     name = started(project, phases, gates)
     project.ok("advance", name)
     assert project.meta(name)["stamped"] == name
-    assert project.run("advance", name).exit_code == 2
+    assert "owned key" in project.run("advance", name).err
+    project.write("whole", "")
+    assert "owned key" in project.run("advance", name).err
     assert (project.phase(name), project.meta(name)["status"]) == ("B", "active")
     crashed = project.run("check", name, "--gate", "odd")
     assert crashed.exit_code == 1 and "ValueError: oops" in crashed.out

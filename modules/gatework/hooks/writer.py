@@ -19,7 +19,7 @@ from gatework.support.errors import GateworkError
 from gatework.support.hashing import fingerprint
 from gatework.work import claims, evidence, journal, ledger, requests, sessions
 from gatework.work.evidence import Json
-from gatework.work.item import ACTIVE, CLOSED, OWNED_KEYS, Entry, Item
+from gatework.work.item import ACTIVE, CLOSED, FILE, OWNED_KEYS, Entry, Item
 
 
 def _holder(ctx: Context, move: Transition) -> str | None:
@@ -118,10 +118,21 @@ def _add_effects(ctx: Context, move: Transition, batch: journal.Batch) -> list[C
             found = saved[top] if top in saved else target.reread().meta.get(top)
             wanted.append((target.path, {top: _with(found, inner, value)}))
             saved.update(wanted[-1][1])
-        if any(key.lower() in ("id", *OWNED_KEYS) for _, keys in wanted for key in keys):
+        keys = (key.lower() for _, changed in wanted for key in changed)
+        if any(key in ("id", *OWNED_KEYS) for key in keys) or _rewrites_owned(ctx, change):
             raise GateworkError("effect-failed", "An effect set an owned key.", "Mend the effect.")
         batch.splices[item.path].update(change.fields)
     return changes
+
+
+def _rewrites_owned(ctx: Context, change: Change) -> bool:
+    """An effect may create an item, but not replace the state of one that exists."""
+    project = ctx.project
+    return any(
+        text is None or Item(project, file.parent, text).owned != Item(project, file.parent).owned
+        for path, text in change.files.items()
+        if (file := project.root / path).name == FILE and file.exists()
+    )
 
 
 def _with(found: Any, inner: list[str], value: str) -> Any:
