@@ -80,3 +80,10 @@ def test_unreadable_settings_and_no_install_are_findings(project):
     project.write(SETTINGS, "{,}")
     found = findings(project)
     assert found["unreadable"]["path"] == SETTINGS and "not-installed" in found
+
+
+def test_with_no_hook_registered_doctor_says_so_and_ticks_nothing(project):
+    project.write(SETTINGS, "{}")
+    said = project.run("doctor").out
+    assert "! settings  No gatework hook is registered" in said
+    assert "✓ settings" not in said and "✓ hooks" not in said

@@ -29,6 +29,10 @@ from gatework.support.git import Git
 from gatework.work import sessions
 
 LOCAL_SETTINGS = ".claude/settings.local.json"
+UNREGISTERED = (
+    "No gatework hook is registered in this project. "
+    "`gatework init` adds them, or the plugin does; doctor cannot see whether that is enabled."
+)
 UNSEEN = (
     "The hooks have not seen this Claude Code session. "
     "Start Claude Code again, from the project's root."
@@ -42,14 +46,21 @@ class Finding(NamedTuple):
     fix: str
 
 
+class Note(NamedTuple):
+    """Neither sound nor a fault: a project may leave its hooks to the plugin."""
+
+    text: str
+
+
 class Examined(NamedTuple):
     name: str
     summary: str  # what was seen to be sound
     findings: list[Finding]
+    notes: list[str]
 
 
-# An examination yields findings, and text for what it saw to be sound.
-Seen = Iterator[Finding | str]
+# An examination yields findings, notes, and text for what it saw to be sound.
+Seen = Iterator[Finding | Note | str]
 
 
 def _of_problem(code: str, problem: Problem) -> Finding:
@@ -137,7 +148,7 @@ def _registered(root: Path) -> Seen:
         fix = f"Keep one for each event, in {settings.PATH} or {LOCAL_SETTINGS}."
         yield Finding("hook-twice", settings.PATH, message, fix)
     if not events and not plan.manifest.commands:
-        yield "none in this project: only the plugin can govern its sessions"
+        yield Note(UNREGISTERED)
         return
     try:
         project = lifecycle.as_planned(plan, copies.config_folder(root))
@@ -175,7 +186,10 @@ def _hooks(root: Path) -> Seen:
         if any(event in events and not hook_commands.is_usual(event, c) for event, c in hooks):
             fix = "Mend the command in the settings, or delete it and run `gatework init`."
         yield Finding("hook-fails", settings.PATH, f"{prose.some(events)}: {fault}", fix)
-    yield f"{len(own)} ran and answered" if own else "the plugin's command ran and answered"
+    if own:
+        yield f"{len(own)} ran and answered"
+    elif not failed:
+        yield Note("None to run here. The command that they would call works.")
 
 
 _EXAMINATIONS: dict[str, Callable[[Path], Seen]] = {
@@ -204,7 +218,7 @@ def examine(root: Path) -> list[Examined]:
     results: list[Examined] = []
     reported: set[Finding] = set()
     for name, examination in _EXAMINATIONS.items():
-        seen: list[Finding | str] = []
+        seen: list[Finding | Note | str] = []
         try:
             seen.extend(examination(root))
         except GateworkError as error:
@@ -213,6 +227,8 @@ def examine(root: Path) -> list[Examined]:
         findings = [found for found in seen if isinstance(found, Finding)]
         if not findings or not reported.issuperset(findings):
             summary = ", ".join(text for text in seen if isinstance(text, str))
-            results.append(Examined(name, summary, [f for f in findings if f not in reported]))
+            fresh = [found for found in findings if found not in reported]
+            notes = [note.text for note in seen if isinstance(note, Note)]
+            results.append(Examined(name, summary, fresh, notes))
         reported.update(findings)
     return results

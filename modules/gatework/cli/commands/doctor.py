@@ -22,13 +22,15 @@ def main() -> Output:
     count = prose.count(len(findings), "finding")
     lines = [f"gatework has {count} in {root}:" if findings else f"gatework is sound in {root}."]
     for result in results:
-        if not result.findings:
+        lines += (f"  ! {result.name:<8}  {note}" for note in result.notes)
+        if not result.findings and not result.notes:
             lines.append(f"  ✓ {result.name:<8}  {result.summary}")
         for finding in result.findings:
             lines.append(f"  ✗ {result.name:<8}  {prose.one_line(finding.message)}")
             lines.append(f"{'':14}Fix: {finding.fix}")
     notes = [health.UNSEEN] * health.is_unseen(root)
     lines += (f"  ! session   {note}" for note in notes)
+    notes += (note for result in results for note in result.notes)
     values = {"findings": [{"id": None} | f._asdict() for f in findings], "notes": notes}
     then = next((f.fix for f in findings if f.fix.startswith("gatework ")), None)
     return Output(values, lines, then, exit_code=int(bool(findings)), error="findings")
