@@ -52,7 +52,7 @@ def test_a_close_is_refused_with_its_reason_and_passes_after_a_sign_off(project,
     expect(page.get_by_role("alert")).to_contain_text("Cycle objective not met")
     expect(page.get_by_role("alert")).to_contain_text("1. It greets")
 
-    project.replace(project.path(name), "[ ]", "[x]")
+    button(page, "Tick 1").click()
     expect(page.locator("#gates")).to_contain_text("needs an independent review")
     button(page, "Sign off").click()
     expect(page.locator("#gates")).to_contain_text("passed by a person's sign-off")

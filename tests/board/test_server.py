@@ -6,6 +6,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from harness import documents
 from harness.board import Board, Running
 
 
@@ -78,13 +79,13 @@ def test_titles_and_markdown_stay_text_and_no_outside_file_is_served(project, bo
     body = (
         "<img src=x onerror=alert(1)>\n\n[a](JavaScript:alert(1)) [b](data:text/html,x) <b>c</b>\n"
         "![d](https://example.invalid/d.png) [e](../../../../secret.md) [f](plans/PLAN.md)\n"
-        "[[WORK-9]] `[[WORK-8]]` <!-- hidden -->\n"
+        "[[WORK-9]] `[[WORK-8]]` <!-- unspoken -->\n"
     )
     project.write(project.path(name), f"{project.read(project.path(name))}\n## More\n{body}")
     page = board.get(f"/items/{name}")
     main = page.text.partition("<main")[2]
     assert not re.search(r"<(script|img|b)\b|PRIVATE", main + board.get("/").text.split("<main")[1])
-    assert "<script>alert(1)</script>" in page.words and "hidden" not in main
+    assert "<script>alert(1)</script>" in page.words and "unspoken" not in main
     assert re.findall(r'href="([^"]*)"', main.partition('id="text"')[2].partition("<aside")[0]) == [
         "https://example.invalid/d.png",
         f"/files/active/{name}/plans/PLAN.md",
@@ -103,8 +104,8 @@ def test_looking_runs_no_command_and_a_slow_close_holds_up_no_page(project, boar
     name = project.finished()
     waiting = project.new("--blocked-by", name, title="Comes after")
     project.commit()
-    page = board.get(f"/items/{name}").words
-    assert "runs on `advance`, `check` or `close-work`" in page
+    page = board.get(f"/items/{name}").text
+    assert "runs on <code>advance</code>, <code>check</code> or <code>close-work</code>" in page
     assert "Blocks" in page and "Comes after" in page
     assert not (tmp_path / "ran").exists() and project.git("status", "--short") == ""
 
@@ -127,6 +128,7 @@ def test_only_a_persons_board_approves_and_signs_off(project, board, running):
     agents = running(Board(project, env=agent.env))
     assert agents.started["acts_as"] == "agent"
     inbox = agents.get("/inbox").text
+    assert "/respond" not in board.get("/inbox").text  # The buttons give every answer.
     assert "An agent started this board" in inbox and "Approve<" not in inbox
     for path, fields in {
         f"/requests/{request}/approve": {},
@@ -142,3 +144,56 @@ def test_only_a_persons_board_approves_and_signs_off(project, board, running):
     assert "answered already" in board.post(f"/requests/{request}/approve").text
     assert board.post(f"/items/{done}/close-work", {"sign_off": "yes"}).status == 200
     assert "a person's sign-off" in str(project.record(done))
+
+
+def test_a_document_is_read_sent_back_and_mended_in_the_inbox(project, board):
+    run = documents.new(project).to_consent()
+    inbox = board.get("/inbox").text
+    assert "<h2>Use SQLite</h2>" in inbox and "Approve<" in inbox and ">revise</option>" in inbox
+    assert '<textarea name="reason"' in inbox  # Enter sends no form from one.
+    fields = {"field.decision": '"revise"', "field.notes": "Name the costs"}
+    assert board.post(f"/requests/{run.asks}/respond", fields).status == 200
+
+    inbox = board.get("/inbox").text
+    assert re.search(r'name="field.edited"[^>]* type="checkbox" value="true"', inbox)
+    project.replace(documents.PATH, "merged.", "merged. It costs disk.")
+    mended = board.post(f"/requests/{run.advance().asks}/respond", {"field.edited": "true"})
+    assert mended.status == 200 and project.phase(run.id) == "QA"
+    trail = board.get(f"/items/{run.id}").text.partition('id="trail"')[2]
+    assert re.search(r"Asked: consent.*Answered by person.*Name the costs.*REVISE", trail, re.S)
+
+
+def test_a_held_run_stays_in_the_inbox_and_links_to_its_parent(project, board):
+    for name, gate in {
+        "inner": {"check": "approval"},
+        "outer": {"check": "nested_run", "cycle": "inner"},
+    }.items():
+        phases = [{"name": "ASK", "exit_gates": [f"{name}_done"]}]
+        project.add_cycle(name, phases, {f"{name}_done": gate}, node="none", chain={})
+    step = project.json("run", "outer")
+    outer, inner, request = step["id"], step["request"]["item"], step["request"]["id"]
+    assert 'id="held"' not in board.get("/inbox").text
+    board.post(f"/requests/{request}/reject", {"reason": "Too vague"})
+    held = board.get("/inbox").text.partition('id="held"')[2]
+    assert re.findall(r'href="/items/([\w-]+)', held) == [inner]
+    assert "Too vague" in held and f"gatework advance {outer}" in held
+    assert f'href="/items/{outer}"' in board.get(f"/items/{inner}").text
+    assert f'href="/items/{inner}"' in board.get(f"/items/{outer}").text.partition('"nested"')[2]
+    project.ok("abandon", inner, "--reason", "Not needed")
+    assert f'href="/items/{inner}"' not in board.get("/inbox").text
+
+
+def test_an_item_is_found_by_a_short_id_and_its_page_moves_it_on(project, board):
+    _, name = project.new(), project.new()
+    assert re.findall(r'href="/items/([\w-]+)', board.get("/?q=work-2").text) == [name]
+    project.ok("start", name, "--cycle", "implementation")
+    project.ok("advance", name)
+    page = board.get(f"/items/{name}").text
+    phase = page.partition('id="phase"')[2].partition("</section>")[0]
+    assert "This phase: DO" in phase and 'class="prose"' in phase and 'class="fail"' in phase
+    assert 'aria-label="Tick 1"' in page
+    for wrong in ({"n": "1", "text": "It waves"}, {"n": "x", "text": "It greets"}):
+        assert board.post(f"/items/{name}/tick", wrong).status == 422
+    assert board.post(f"/items/{name}/tick", {"n": "1", "text": "It greets"}).status == 200
+    assert "[x] It greets" in project.read(project.path(name))
+    assert "<code>gatework run discovery" in board.get("/product").text

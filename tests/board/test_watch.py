@@ -96,15 +96,16 @@ def test_piped_it_prints_a_line_for_each_change_and_outlives_broken_files(projec
 
 
 def test_on_a_terminal_it_draws_columns_with_titles_as_text(project):
-    project.new(title="[red]Hi[/red]")
+    for title in ("One", "Two", "Three", "[red]Hi[/red]"):
+        project.new(title=title)
     ours, theirs = pty.openpty()
-    env = project.env | {"TERM": "xterm", "COLUMNS": "160", "LINES": "30"}
+    env = project.env | {"TERM": "xterm", "COLUMNS": "160", "LINES": "24"}
     process = subprocess.Popen(
         [BIN / "gatework", "watch"], cwd=project.root, env=env, stdout=theirs
     )
     os.close(theirs)
     screen = b""
-    while b"Watching 1 open item" not in screen:
+    while b"Watching 4 open items" not in screen:
         screen += os.read(ours, 65536)
     process.send_signal(signal.SIGTERM)
     while b"\x1b[?1049l" not in screen:  # It leaves the alternate screen.

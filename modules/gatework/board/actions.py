@@ -8,9 +8,9 @@ from gatework.board.site import Call, Notice
 from gatework.engine import answers, wording
 from gatework.engine.moves import BLOCKED, WAITING, Event
 from gatework.engine.step import Step
-from gatework.hooks import steps
+from gatework.hooks import edits, steps
 from gatework.support.errors import GateworkError
-from gatework.work import create, requests, store
+from gatework.work import checklist, create, requests, store
 from gatework.work.item import Item
 
 _EVENTS = {"start": "start", "advance": "advance", "close-work": "close"}
@@ -39,8 +39,19 @@ def of_step(step: Step) -> Notice:
     )
 
 
+def _tick(call: Call, item: Item) -> Notice:
+    """The text comes with the number, since the list may have changed under the page."""
+    given = call.given.get("n", "")
+    number = int(given) if given.isdecimal() and len(given) < 10 else 0
+    if checklist.numbered(item, number).text != call.given.get("text"):
+        raise GateworkError("changed", "The deliverables have changed.", "Reload the page.")
+    return Notice(f"{item.id}: {wording.progress(edits.tick(item, [number], call.caller))}.")
+
+
 def on_item(call: Call) -> Notice:
     item, verb = store.find(call.project, call.path["name"], call.rows), call.path["verb"]
+    if verb == "tick":
+        return _tick(call, item)
     if verb == "sign-off":
         answers.sign_off(item, call.caller)
         return Notice(f"Signed off {item.id}.", lines=["It holds until the work changes."])

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.work import views
+from gatework.work import ids, views
 from gatework.work.evidence import Json
 from gatework.work.index import Row
 
@@ -37,6 +37,7 @@ def matching(rows: list[Row], words: str = "", label: str = "") -> list[Row]:
             row
             for row in rows
             if word in f"{row.id} {row.title} {row.status} {row.phase or ''}".casefold()
+            or ids.key(word) in (row.key, *row.aliases)
             or any(word in text.casefold() for text in row.labels)
         ]
     return rows

@@ -14,7 +14,7 @@ WHOLE = ""  # the key of the one field of an answer that is no object
 
 class Field(NamedTuple):
     key: str
-    kind: str  # text, lines, choice, number or json
+    kind: str  # text, lines, choice, tick, number or json
     required: bool
     hint: str = ""
     choices: tuple[tuple[str, str], ...] = ()  # each as JSON, and as words
@@ -38,6 +38,8 @@ def _example(schema: Any) -> Any:
 def _field(key: str, schema: Any, required: bool) -> Field:
     schema = schema if isinstance(schema, dict) else {}
     field, kind = Field(key, "json", required, schema.get("description", "")), schema.get("type")
+    if "const" in schema:  # Ticked, it gives the one value; else it is left out.
+        return field._replace(kind="tick", example=json.dumps(schema["const"]))
     if "enum" in schema:
         choices = ((json.dumps(value), str(value).replace("_", " ")) for value in schema["enum"])
         return field._replace(kind="choice", choices=tuple(choices))
@@ -55,6 +57,17 @@ def fields(schema: Json) -> list[Field]:
         return [_field(WHOLE, schema, True)]
     needed = schema.get("required", [])
     return [_field(key, inner, key in needed) for key, inner in schema["properties"].items()]
+
+
+def allows_more(schema: Json, *ready: Any) -> bool:
+    """Whether the schema has a field or a choice that none of the ready answers gives."""
+    given = [answer if isinstance(answer, dict) else {WHOLE: answer} for answer in ready]
+    for field in fields(schema):
+        covered = {json.dumps(answer[field.key]) for answer in given if field.key in answer}
+        is_unused = not covered and field.key != "reason"  # Reject asks for that.
+        if is_unused or any(value not in covered for value, _ in field.choices):
+            return True
+    return False
 
 
 def _value(field: Field, typed: str) -> Any:

@@ -7,7 +7,7 @@ from starlette.responses import RedirectResponse, Response
 from gatework.board import inbox, markup, pages
 from gatework.board.site import Call, Page
 from gatework.checks import Context, Mode
-from gatework.engine import closing, gates, routing
+from gatework.engine import closing, gates, guidance, routing
 from gatework.engine.step import next_command
 from gatework.support import files
 from gatework.support.errors import GateworkError
@@ -25,9 +25,11 @@ def _gates(ctx: Context) -> Json:
         return {"record": item.closing_record}
     try:
         at = routing.here(ctx)
+        exits = gates.evaluate(ctx, at.phase.exit_gates if at else [])
         if item.is_run:
-            return {"at": at, "report": gates.evaluate(ctx, at.phase.exit_gates if at else [])}
-        return {"at": at, "report": closing.report(ctx)}
+            return {"at": at, "report": exits}
+        advice = markup.html(ctx.project, item.folder, guidance.for_phase(ctx, at) if at else "")
+        return {"at": at, "report": closing.report(ctx), "exits": exits, "guidance": advice}
     except GateworkError as error:
         return {"fault": error}
 
@@ -61,6 +63,7 @@ def _shown(call: Call, item: Item, twins: list[index.Row]) -> Page:
         "unshown": names[_MOST_FILES:],
         "links": _links(call, detail["links"]),
         "requests": [inbox.asked(call, request) for request in requests.waiting(item)],
+        "nested": [r for r in index.runs(project) if r.run and r.run["parent"] == item.id],
         "verb": following and following.split()[1],
     }
     return Page("item", values | _gates(ctx))

@@ -37,7 +37,7 @@ def _lasted(entry: dict[str, Any]) -> str:
 
 def _with_code(text: str) -> Markup:
     """gatework's messages put commands in backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _check(line: Line) -> dict[str, Any]:

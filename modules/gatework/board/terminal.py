@@ -26,7 +26,7 @@ from gatework.work import views
 from gatework.work.evidence import Json
 from gatework.work.index import Row
 
-_NEWS_LINES, _CARD_LINES, _NARROWEST = 4, 4, 16
+_NEWS_LINES, _HEAD_LINES, _NARROWEST = 4, 3, 16
 
 
 class Frame(NamedTuple):
@@ -79,6 +79,18 @@ def _card(card: Json) -> Text:
     )
 
 
+def _cell(column: columns.Column, room: int) -> Text:
+    """As many cards as fit in `room` lines, and at least one."""
+    cards = [_card(card) for card in column.cards]
+    while True:
+        more = column.total - len(cards)
+        cell = Text("\n").join([*cards, *[Text(f"and {more} more", "dim")] * bool(more)])
+        cell.rstrip()
+        if len(cards) <= 1 or cell.plain.count("\n") < room:
+            return cell
+        cards.pop()
+
+
 class Screen:
     """Lays itself out for whatever size the terminal has."""
 
@@ -87,8 +99,8 @@ class Screen:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         project, rows, _ = self.frame
-        most = max(1, (console.height - _NEWS_LINES - 6) // _CARD_LINES)
-        shown = columns.arrange(project, rows, rows, most, most)
+        room = max(1, console.height - _HEAD_LINES - len(self.events))
+        shown = columns.arrange(project, rows, rows, room, room)
         if len(shown) * (_NARROWEST + 3) > console.width:
             shown = [column for column in shown if column.total] or shown[:1]
         name = prose.one_line(project.root.name)
@@ -98,9 +110,7 @@ class Screen:
         for column in shown:
             heading = Text.assemble(prose.one_line(column.name), (f" {column.total}", "dim"))
             table.add_column(heading, ratio=1, no_wrap=True, overflow="ellipsis")
-            more = column.total - len(column.cards)
-            rest = [Text(f"and {more} more", "dim")] * bool(more)
-            cells.append(Text("\n").join([*map(_card, column.cards), *rest]))
+            cells.append(_cell(column, room))
         table.add_row(*cells)
         yield table
         if not rows:
