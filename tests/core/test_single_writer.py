@@ -12,7 +12,8 @@ from gatework.work import journal, store
 
 PACKAGE = Path(gatework.__file__).parent
 # Besides the writer: those that create a file, merge two, or only show the keys as JSON.
-ALLOWED = {"hooks/writer.py", "work/create.py", "engine/runs.py", "work/views.py"}
+CREATORS = {"work/create.py", "engine/runs.py", "product/backlog_import.py"}
+ALLOWED = {"hooks/writer.py", *CREATORS, "work/views.py"}
 
 
 def keys_set(source):

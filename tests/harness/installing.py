@@ -53,7 +53,7 @@ def path_with(folder, **scripts):
 def copy_of_gatework(folder):
     """What a build needs of this checkout, uncommitted changes included."""
     copy = Project(folder)
-    for name in ("modules", "config", ".claude/skills", ".claude/agents"):
+    for name in ("modules", "config", ".claude/skills", ".claude/agents", "docs/work"):
         shutil.copytree(REPOSITORY / name, copy.root / name)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(REPOSITORY / name, copy.root / name)
