@@ -68,7 +68,7 @@ def elaborate(bench):
 
         return run, len(text) // 1000
 
-    (bare, _), (small, few), (large, many) = map(job, (0, 500, 2000))
+    (bare, _), (small, few), (large, many) = map(job, (0, 2000, 8000))
     start, *taken = bench.interleaved(bare, large, small)
     # Starting the program costs the same for any file, and would hide a curve.
     net = [ran._replace(seconds=max(ran.seconds - start.seconds, 0.001)) for ran in taken]

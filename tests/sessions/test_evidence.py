@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from harness.project import verdict
+from harness.project import Project, verdict
 
 
 def signed(project):
@@ -194,3 +194,16 @@ def test_the_closing_record_holds_no_machine_path(project):
     project.ok("close-work", name)
     by = {gate["name"]: gate["by"] for gate in project.record(name)["gates"]}
     assert by["tests_pass"] == "command: …/env test -d src"
+
+
+def test_a_project_below_the_top_of_its_repository_has_a_digest_of_its_own(project):
+    project.git("config", "core.fileMode", "false")
+    inner = Project.create(project.root / "packages/api", git=False)
+    project.commit()
+    inner.write("src/app.py", "changed\n").chmod(0o755)
+    name = signed(inner)
+    project.write("src/app.py", "another package's\n")
+    project.commit()
+    assert lapse(inner, name) == ""
+    inner.write("src/app.py", "again\n")
+    assert lapse(inner, name) == "src/app.py"

@@ -38,7 +38,7 @@ def emit(result: Output, *, as_json: bool) -> int:
             message = next(iter(result.lines), "")
             fix = result.next or "See the details in this object."
             values["error"] = {"code": result.error, "message": message, "fix": fix}
-        print(json.dumps(values))
+        print(json.dumps(values, check_circular=False))
         return result.exit_code
     lines = [prose.printable(line) for line in result.lines]
     if is_terminal() and sys.platform != "win32":

@@ -171,6 +171,14 @@ def _not_before(item: Item) -> str:
     return max(clock.now(), clock.stamp(last + 0.999)) if last and last > 0 else clock.now()
 
 
+def _is_plain(ctx: Context, move: Transition, batch: journal.Batch) -> bool:
+    """A step within a cycle, with no effect. A ledger that knows the phase early does no harm."""
+    item = ctx.item
+    own = {item.path, ctx.project.relative(item.folder / evidence.LEDGER)}
+    within = {visit.cycle.name for visit in move.enter} == {item.entry.get("cycle")}
+    return within and not batch.moves and {*batch.files, *batch.splices} == own
+
+
 def _clear_leftover(folder: Path) -> None:
     """Merging a close with another branch's `start` leaves that branch's ledger behind, alone."""
     stray = folder / evidence.LEDGER
@@ -205,7 +213,9 @@ def apply(ctx: Context, move: Transition) -> tuple[Item, list[str]]:
             _clear_leftover(folder)
             batch.moves[project.relative(item.folder)] = project.relative(folder)
         batch = batch._replace(splices={path: keys for path, keys in batch.splices.items() if keys})
-        if any(batch):
+        if _is_plain(ctx, move, batch):
+            journal.write_in_order(project, batch)
+        elif any(batch):
             journal.commit(project, batch)
         after = Item(project, folder)
         sessions.note_written(project, after.id, fingerprint(after.owned))

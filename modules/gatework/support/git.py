@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+from functools import cached_property
 from pathlib import Path
 
 from gatework.support.errors import GateworkError
@@ -20,9 +21,15 @@ class GitError(GateworkError):
 
 class Git:
     def __init__(self, folder: Path, **env: str) -> None:
-        self.folder = folder
+        self.folder, self.own_env = folder, env
         self.env = {key: value for key, value in os.environ.items() if key not in _INHERITED}
         self.env.update(GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0", LC_ALL="C", **env)
+
+    @cached_property
+    def prefix(self) -> str:
+        """The way from the top of the checkout to this folder."""
+        top = self.own_env.get("GIT_WORK_TREE") or repository_top(str(self.folder)) or self.folder
+        return "".join(f"{part}/" for part in self.folder.relative_to(top).parts)
 
     def start(self, *args: str) -> subprocess.Popen[bytes]:
         """Begin a command, for `finish` to collect."""
@@ -58,8 +65,7 @@ class Git:
         `git diff` would say the same, and rewrite the index as it looks.
         """
         status = self.start("status", "--porcelain", "-z", "-uall", "--no-renames", *pathspec)
-        top = Path(repository_top(str(self.folder)) or self.folder)
-        prefix = "".join(f"{part}/" for part in self.folder.relative_to(top).parts)
+        prefix = self.prefix
         return {line[3:].removeprefix(prefix): line[:2] for line in names(self.finish(status))}
 
     def head(self) -> str | None:

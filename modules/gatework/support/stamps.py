@@ -37,7 +37,7 @@ def take(folder: Path, inner: str = "") -> Stamps:
         if os.stat in os.supports_dir_fd:  # Not walking the whole path each time saves a third.
             base, opened = "", os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
             stack.callback(os.close, opened)
-        for child in os.listdir(folder):
+        for child in sorted(os.listdir(folder)):  # Those who sort the results find them in order.
             if inner or (child[-3:].lower() == ".md" and child[0] != "."):
                 name = f"{child}/{inner}" if inner else child
                 if (stamp := of(base + name, opened)) is not _ABSENT:

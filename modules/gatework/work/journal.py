@@ -41,6 +41,13 @@ def commit(project: Project, batch: Batch) -> None:
             raise GateworkError("too-large", "This change is larger than 16 MiB.", "Split it up.")
         files.write(project.work / FILE, text)
         _carry_out(project, batch)
+        (project.work / FILE).unlink()
+
+
+def write_in_order(project: Project, batch: Batch) -> None:
+    """For a change whose last part is the one that counts: it needs no journal."""
+    with project.lock():
+        _carry_out(project, batch)
 
 
 def recover(project: Project) -> None:
@@ -53,6 +60,7 @@ def recover(project: Project) -> None:
                 for folder in {folder for path in paths for folder in path.parents}:
                     files.sweep(_place(project, str(folder)))
                 _carry_out(project, batch)
+                (project.work / FILE).unlink()
 
 
 def _place(project: Project, path: str) -> Path:
@@ -77,4 +85,3 @@ def _carry_out(project: Project, batch: Batch) -> None:
         if _place(project, source).exists() and not _place(project, target).exists():
             _place(project, target).parent.mkdir(parents=True, exist_ok=True)
             os.rename(_place(project, source), _place(project, target))
-    (project.work / FILE).unlink()

@@ -1,12 +1,11 @@
 """The working tree's content as git would store it, which evidence is bound to.
 
-Changed files are hashed into a copy of git's index, so line-end conversion, modes and links come
-out as a commit would give them, and nothing is written into `.git`.
+Changed files are hashed into a scratch index, so line-end conversion, modes and links come out
+as a commit would give them, and nothing is written into `.git`.
 """
 
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -63,49 +62,50 @@ def outside_work(project: Project) -> list[str]:
 
 def read(project: Project) -> Tree:
     if in_git(project):
-        top = Path(layout.repository_top(str(project.root)) or "")
-        return _read(project.root, worktrees.git_folder(top), outside_work(project), {})
+        return _read(Git(project.root), outside_work(project))
     with tempfile.TemporaryDirectory() as scratch:  # An empty repository gives git's rules.
         Git(Path(scratch)).run("init", "--quiet", "--bare", "--template=")
         env = {"GIT_DIR": scratch, "GIT_WORK_TREE": str(project.root)}
-        return _read(project.root, Path(scratch), outside_work(project), env)
+        return _read(Git(project.root, **env), outside_work(project))
 
 
-def _read(folder: Path, git_folder: Path, pathspec: list[str], env: dict[str, str]) -> Tree:
-    git = Git(folder, **env)
+def _parsed(listing: str) -> Files:
+    entries = (entry.partition("\t") for entry in listing.split("\0")[:-1])
+    return {path: blob[2:-2] for blob, _, path in entries}
+
+
+def _hashed(git: Git, paths: set[str], staged: Files) -> Files:
+    """Those files as `git add` would store them. What is staged has a say in mode and line ends."""
+    with tempfile.TemporaryDirectory() as scratch:
+        own = Git(git.folder, **git.own_env, GIT_INDEX_FILE=f"{scratch}/index")
+        if known := "".join(f"{staged[p]}\t{git.prefix}{p}\0" for p in paths if p in staged):
+            own.run("update-index", "-z", "--index-info", stdin=known)
+        flags = ("--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
+        own.run("update-index", *flags, stdin="".join(f"{path}\0" for path in sorted(paths)))
+        return _parsed(own.run(*_LIST))
+
+
+def _read(git: Git, pathspec: list[str]) -> Tree:
+    folder = git.folder
     changes = ("diff-files", "--name-status", "--relative", "--ignore-submodules", "-z")
     others = ("ls-files", "--others", "--exclude-standard", "-z")
     started = [git.start(*command, *pathspec) for command in (_LIST, changes, others)]
-    listing, changed, untracked = (git.finish(process) for process in started)
-    states = dict(zip(names(changed)[1::2], names(changed)[::2], strict=True))
-    nested = [path.rstrip("/") for path in names(untracked) if path.endswith("/")]
-    new = {path for path in names(untracked) if not path.endswith("/")}
+    files = _parsed(listing := git.finish(started[0]))
     # Git does not look at files marked assume-unchanged (lower case) or skip-worktree (S).
     hidden = [
         path
         for tag, path in re.findall(r"\0([a-zS]) [^\t]*\t([^\0]*)", f"\0{listing}")
         if tag not in "Ss" or os.path.lexists(folder / path)
     ]
-    if states or new or hidden:
-        with tempfile.TemporaryDirectory() as scratch:
-            if (
-                git_folder / "index"
-            ).exists():  # The copy keeps its time, or git trusts it wrongly.
-                shutil.copy2(git_folder / "index", f"{scratch}/index")
-            copy = Git(folder, **env, GIT_INDEX_FILE=f"{scratch}/index")
-            deleted = {path for path, state in states.items() if state == "D"}
-            for flags, paths in (
-                ("--no-assume-unchanged", hidden),
-                ("--no-skip-worktree", hidden),
-                ("--force-remove", deleted),
-                ("--add --remove --replace --info-only", {*states, *hidden} - deleted | new),
-            ):
-                if paths:
-                    listed = "".join(f"{path}\0" for path in sorted(paths))
-                    copy.run("update-index", *flags.split(), "-z", "--stdin", stdin=listed)
-            listing = copy.run(*_LIST, *pathspec)
-    entries = (entry.partition("\t") for entry in listing.split("\0")[:-1])
-    files = {path: blob[2:-2] for blob, _, path in entries}
+    changed, untracked = (names(git.finish(process)) for process in started[1:])
+    states = dict(zip(changed[1::2], changed[::2], strict=True))
+    nested = [path.rstrip("/") for path in untracked if path.endswith("/")]
+    new = {path for path in untracked if not path.endswith("/")}
+    present = {*hidden, *new, *(path for path, state in states.items() if state != "D")}
+    hashed = _hashed(git, present, files) if present else {}
+    for path in (*states, *hidden):
+        files.pop(path, None)
+    files |= hashed
     if f" {_SUBMODULE} " in listing:
         nested += [path for path, blob in files.items() if blob.startswith(_SUBMODULE)]
     for path in nested:
@@ -113,7 +113,7 @@ def _read(folder: Path, git_folder: Path, pathspec: list[str], env: dict[str, st
         if (inner / ".git").exists():
             files.pop(path, None)
             if not worktrees.is_linked(inner):  # Another worktree holds other work.
-                tree = _read(inner, worktrees.git_folder(inner), [], {})
+                tree = _read(Git(inner), [])
                 files.update({f"{path}/{name}": blob for name, blob in tree.files.items()})
                 new.update(f"{path}/{name}" for name in tree.untracked)
     return Tree(files, frozenset(new))

@@ -16,11 +16,12 @@ NEEDS_REVIEW = "needs-review:superseded"  # the label of a story that rests on a
 def summaries(project: Project, shown: Iterable[Row], rows: list[Row]) -> Iterator[Json]:
     """`rows` is every item, for looking up blockers."""
     known: dict[str, Row] = {}
+    recent = links.stale_before(project)
     for row in shown:
         if row.blocked_by and not known:
             known = index.by_key(rows)
         live = bool(row.session) and sessions.is_live(project, row.session)
-        days = links.stale_days(project, row)
+        days = links.stale_days(project, row) if row.moved and row.moved <= recent else None
         yield {
             "id": row.id,
             "title": row.title,
