@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gatework.config import shipped
+from gatework.support import layout
 from gatework.support.errors import BadFile, Problem
 from gatework.support.files import BOM, inside, read_text
 
-FILES = ("cycle-definitions", "gates", "hook-handlers", "thresholds", "gatework")
+FILES = layout.CONFIG_FILES
 
 
 class Source(NamedTuple):

@@ -38,7 +38,7 @@ def root_of(start: str | Path | None = None, *, or_new: bool = False) -> Path:
 def open_at(root: Path) -> Project:
     folder = layout.config_folder(str(root))
     project = Project(root, folder, load.load(root, folder, _discover))
-    if (project.work / ".pending.json").exists():
+    if (project.work / layout.JOURNAL).exists():
         from gatework.work import journal
 
         with contextlib.suppress(OSError):  # On a full disk, reading still works.

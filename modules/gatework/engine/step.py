@@ -75,11 +75,10 @@ def next_command(ctx: Context) -> str | None:
         at = routing.here(ctx)
     except GateworkError:
         return f"gatework start {item.id} --cycle NAME"
-    all_ticked = bool(item.deliverables) and all(box.ticked for box in item.deliverables)
     if item.is_run:
         verb = "advance"
     elif at is None:
-        verb = "close-work" if all_ticked else "start"
+        verb = "close-work" if item.all_ticked else "start"
     elif item.entry.get("blocked") or item.entry.get("paused"):
         verb = "start"
     elif routing.is_closing(ctx, at.cycle) or _leads_to_close(ctx, at.cycle, at.phase.name):

@@ -46,8 +46,7 @@ def place(item: Item) -> str:
 
 
 def progress(item: Item) -> str:
-    done = sum(box.ticked for box in item.deliverables)
-    return f"{done} of {prose.count(len(item.deliverables), 'deliverable')} ticked"
+    return f"{item.ticked} of {prose.count(len(item.deliverables), 'deliverable')} ticked"
 
 
 def headline(step: Step) -> str:

@@ -23,9 +23,7 @@ EVENTS = (
     "SessionEnd",
     "Notification",
 )
-REVIEWER = "anti-pattern-checker"
 PERSON_COMMANDS = ("/approve", "/reject", "/sign-off")
-_CONFIG_FILES = ("cycle-definitions", "gates", "hook-handlers", "thresholds", "gatework")
 _SHELL_WORDS = ("gatework", "close-work", "sign-off", "/approve", "WORK.md", "evidence", "archive")
 _WATCHED = ("WORK.md", "evidence", "evidence/work.json", "evidence/requests")
 
@@ -71,7 +69,9 @@ def project_has_hooks() -> bool:
 
 def config_bytes(root: str) -> list[bytes]:
     folder = layout.config_folder(root)
-    return [_bytes(f"{root}/{folder}/{name}.yaml") for name in _CONFIG_FILES] if folder else []
+    return (
+        [_bytes(f"{root}/{folder}/{name}.yaml") for name in layout.CONFIG_FILES] if folder else []
+    )
 
 
 def watch(root: str, folders: list[str]) -> list[list[int]]:
@@ -128,7 +128,7 @@ def _event_matters(
         prompt = text_at(payload, "prompt").lstrip().replace("/gatework:", "/", 1)
         return governed or bool(state.get("worked")) or prompt.startswith(PERSON_COMMANDS)
     if event.startswith("Subagent"):
-        return subject(payload).endswith(REVIEWER)
+        return subject(payload).endswith(layout.REVIEWER)
     if "ToolUse" not in event:
         return True
     if path := edited_file(payload):
@@ -143,7 +143,7 @@ def _event_matters(
     kinds = (text_at(payload, "tool_input", "subagent_type"), text_at(payload, "agent_type"))
     if payload.get("tool_name") == "SendMessage":
         return bool(state.get("reviewers"))
-    return any(kind.endswith(REVIEWER) for kind in kinds)
+    return any(kind.endswith(layout.REVIEWER) for kind in kinds)
 
 
 def _file_matters(root: str, work: str, path: str, event: str, governed: bool) -> bool:

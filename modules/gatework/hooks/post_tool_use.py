@@ -24,10 +24,6 @@ def _before(call: Call, item: Item) -> Item | None:
     return None
 
 
-def _ticks(item: Item) -> int:
-    return sum(box.ticked for box in item.deliverables)
-
-
 def handle(call: Call) -> Reply | None:
     folder = store.folder_of(call.project, edited_file(call.payload) or call.project.root)
     if folder is None or not (folder / FILE).is_file():
@@ -37,7 +33,7 @@ def handle(call: Call) -> Reply | None:
         return None
     before = _before(call, item)
     try:
-        if before and _ticks(item) > _ticks(before):
+        if before and item.ticked > before.ticked:
             from gatework.hooks.edits import claim_by_ticking
 
             claim_by_ticking(before, call.caller)

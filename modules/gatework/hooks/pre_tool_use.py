@@ -8,6 +8,7 @@ from pathlib import Path
 from gatework.hooks import shell_words
 from gatework.hooks.concern import edited_file
 from gatework.hooks.protocol import Call, Reply
+from gatework.support import layout
 from gatework.support.errors import BadFile
 from gatework.work import claims, evidence, ledger, store
 from gatework.work.item import CLOSED, FILE, Item
@@ -64,7 +65,7 @@ def _file(call: Call, path: Path) -> Reply | None:
         why = "only gatework writes evidence/. Run `gatework close-work`; it gathers its own."
     elif folder and inner == [FILE.lower()]:
         why = _work_file(call, folder)
-    elif path.is_relative_to(project.state) or path == project.work / ".pending.json":
+    elif path.is_relative_to(project.state) or path == project.work / layout.JOURNAL:
         why = "this file is gatework's own state. Use its commands; `gatework --help` lists them."
     elif path.is_relative_to(project.records) and path.exists():
         why = "a record is never edited. Use `gatework record supersede`."

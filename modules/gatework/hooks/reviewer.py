@@ -35,7 +35,7 @@ def _item_to_review(call: Call) -> Item | None:
         except GateworkError:
             pass
     held = claims.held(call.project, call.session)
-    keys = set(map(ids.key, re.findall(r"[A-Za-z][A-Za-z0-9]*-[0-9]+", asked)))
+    keys = ids.keys_in(asked)
     held.sort(key=lambda item: (ids.key(item.id) not in keys, not requests.waiting(item)))
     return next(iter(held), None)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from pathlib import Path
 
 from gatework.config.project import Project
@@ -39,7 +38,7 @@ def _named_items(call: Call) -> list[Path]:
     words = (project.relative(project.work), "WORK.md", "evidence", "active/", "archive")
     if not any(word in command for word in words) and not here.is_relative_to(project.work):
         return []
-    keys = set(map(ids.key, re.findall(r"[A-Za-z][A-Za-z0-9]*-[0-9]+", f"{here.name} {command}")))
+    keys = ids.keys_in(f"{here.name} {command}")
     rows = index.items(project)
     named = [row for row in rows if row.key in keys] or [r for r in rows if not r.is_closed]
     return [(project.root / row.path).parent for row in named[-_MOST_WATCHED:]]

@@ -128,7 +128,7 @@ def take(item: Item, event: Event) -> Step:
 
 
 def _take(item: Item, event: Event) -> Step:
-    first, notes, moved = item, _afterwards(item, event), False
+    first, notes = item, _afterwards(item, event)
     seen = [(item.entry.get("cycle"), item.entry.get("phase"))]
     for _ in range(_MOST_MOVES):
         try:

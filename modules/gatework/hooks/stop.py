@@ -87,11 +87,12 @@ def handle(call: Call) -> Reply | None:
         return Reply(message="gatework: " + " ".join(lines)) if lines else None
     claimed, let_go = claims_done(call.text("last_assistant_message"), rules), bool(lines)
     for item in items[:3]:
-        all_ticked = bool(item.deliverables) and all(box.ticked for box in item.deliverables)
         report = None
-        if (claimed or all_ticked or rules["when"] == "always") and not _waits_for_a_person(item):
+        if (claimed or item.all_ticked or rules["when"] == "always") and not _waits_for_a_person(
+            item
+        ):
             # An earlier pass of the tests matters only once the boxes are ticked.
-            mode = Mode.LOOK if all_ticked else Mode.HOOK
+            mode = Mode.LOOK if item.all_ticked else Mode.HOOK
             report = closing.report(gates.context(item, call.caller, mode))
             running = any(RUNNING in line.found.summary for line in report.lines)
             if (claimed or not running) and _may_block(call, item, report, rules):

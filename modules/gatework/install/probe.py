@@ -8,8 +8,9 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from gatework.hooks.concern import REVIEWER, text_at
+from gatework.hooks.concern import text_at
 from gatework.support import layout, shell
+from gatework.support.layout import REVIEWER
 
 TIMEOUT = 20
 _TOOL = {"tool_name": "Bash", "tool_input": {"command": "gatework status"}}

@@ -6,6 +6,9 @@ STATE = ".gatework"
 MARKER = "cycle-definitions.yaml"
 CONFIG_FOLDERS = ("config/gatework", "config")
 EDITED = f"{STATE}/edited"  # the files that governed sessions wrote, one to a line
+CONFIG_FILES = ("cycle-definitions", "gates", "hook-handlers", "thresholds", "gatework")
+JOURNAL = ".pending.json"  # in the work folder, while a change to several files is under way
+REVIEWER = "anti-pattern-checker"  # its name under .claude/agents/
 DEFAULT_WORK = "docs/work"
 
 

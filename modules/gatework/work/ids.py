@@ -37,6 +37,11 @@ def order(text: str) -> str:
     return re.sub(r"[0-9]+", lambda match: match[0].zfill(12), text.upper())
 
 
+def keys_in(text: str) -> set[str]:
+    """The key of each word that looks like an ID."""
+    return set(map(key, re.findall(r"[A-Za-z][A-Za-z0-9]*-[0-9]+", text)))
+
+
 def portals(text: str) -> list[str]:
     """The IDs written as [[ID]]."""
     return list(dict.fromkeys(n.upper() for n in PORTAL.findall(text) if "-" in n))

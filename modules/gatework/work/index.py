@@ -73,7 +73,7 @@ def summarise(item: Item) -> Row:
         item.status,
         item.node,
         tuple(item.labels),
-        sum(box.ticked for box in item.deliverables),
+        item.ticked,
         len(item.deliverables),
         entry.get("cycle"),
         entry.get("phase"),

@@ -173,6 +173,14 @@ class Item:
     def deliverables(self) -> list[Box]:
         return self.outline.boxes(self.outline.named("Deliverables"))
 
+    @property
+    def ticked(self) -> int:
+        return sum(box.ticked for box in self.deliverables)
+
+    @property
+    def all_ticked(self) -> bool:
+        return 0 < self.ticked == len(self.deliverables)
+
     def markdown_files(self) -> list[str]:
         """Every Markdown file in the folder that is not gatework's evidence, by relative name."""
         names = (path.relative_to(self.folder) for path in self.folder.rglob("*"))

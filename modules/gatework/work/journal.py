@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
-from gatework.support import files, frontmatter
+from gatework.support import files, frontmatter, layout
 from gatework.support.errors import BadFile, GateworkError
 from gatework.work import evidence, store
 
-FILE = ".pending.json"
+FILE = layout.JOURNAL
 
 
 class Batch(NamedTuple):

@@ -13,13 +13,13 @@ from __future__ import annotations
 
 from collections import Counter
 
-from gatework.support import clock, files
+from gatework.support import clock, files, layout
 from gatework.support.hashing import fingerprint
 from gatework.work import evidence
 from gatework.work.evidence import Json
 from gatework.work.item import Item
 
-REVIEWER = "anti-pattern-checker"
+REVIEWER = layout.REVIEWER
 
 
 def read(item: Item) -> Json:
