@@ -1,7 +1,7 @@
 - id: gatework-audit
   name: gatework audit
   description: Refuses a commit that closes an item without its closing record, or breaks a link.
-  entry: gatework audit --since HEAD
+  entry: gatework audit --staged
   language: python
   pass_filenames: false
   always_run: true

@@ -2,25 +2,32 @@
 
 set positional-arguments
 
-# Show a refusal, the fix and the close in a scratch project
+# Show a refusal, the fix, the close and a loop in a scratch project
 demo *ARGS:
     @gatework demo "$@"
 
 # Run the tests; arguments go to pytest
 test *ARGS:
-    @python -m pytest --numprocesses auto "$@"
+    @python -m pytest --numprocesses auto --dist worksteal "$@"
 
 # Lint, check formatting and types, and check that imports run one way
 lint:
     ruff check .
     ruff format --check .
     mypy
+    mypy --platform win32
     lint-imports
 
-# Install the outside programs that some tests drive into .tools/: Claude Code and Backlog.md
+# Install the outside programs that some tests drive into .tools/: the four clients, Backlog.md, jest and vitest
 tools:
     python -m pip install --quiet --no-deps --upgrade --target .tools/client claude-agent-sdk==0.2.205
+    npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix .tools/agents @openai/codex@0.177.3 @github/copilot@1.0.102 @google/gemini-cli@0.72.0
     npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/backlog backlog.md@1.52.0
+    npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/js jest@30.5.2 vitest@4.1.12
+
+# Run the tests of files, locks and processes on Windows's Python, under Wine; arguments go to pytest
+wine *ARGS:
+    @tests/support/wine.sh "$@"
 
 # Measure an installed wheel against its baselines
 bench *ARGS:

@@ -23,7 +23,7 @@ IDLE_SECONDS = 10
 
 def _project(bench):
     total, unclosed = bench.size(10_000), bench.size(500)
-    root = projects.with_items(bench, total)
+    root = projects.with_items(bench, total, planned=True)
     for name in map(projects.name, range(unclosed + 1, total + 1)):
         file = projects.tick_all(root, name)
         file.write_text(file.read_text().replace("status: active", "status: complete", 1))
@@ -57,12 +57,12 @@ def _cpu_seconds(process):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def _first_page(bench, root, unclosed, *, from_launch):
+def _first_page(bench, root, unclosed, *, from_launch, address="/"):
     launched = time.perf_counter()
     with _board(bench, root) as (process, started):
         began = launched if from_launch else time.perf_counter()
         connection = http.client.HTTPConnection("127.0.0.1", started["port"])
-        connection.request("GET", "/")
+        connection.request("GET", address)
         page = connection.getresponse().read().decode()
         ran = Ran(time.perf_counter() - began, _peak(process), page)
     return expect(page.count('id="docs/work/active/') == unclosed, ran)
@@ -106,13 +106,15 @@ def board_with_many_items(bench):
     """The first page, an edit on screen, memory and idle CPU; `watch` too."""
     root, unclosed = _project(bench)
     seconds = 2 if bench.quick else IDLE_SECONDS
-    asked, launched, listed = bench.interleaved(
+    asked, grouped, launched, listed = bench.interleaved(
         lambda: _first_page(bench, root, unclosed, from_launch=False),
+        lambda: _first_page(bench, root, unclosed, from_launch=False, address="/?group=parent"),
         lambda: _first_page(bench, root, unclosed, from_launch=True),
         lambda: bench.gatework(root, "list"),
         rounds=5,
     )
     yield at_most(1.5, "`board`: the first page, from its printed address", asked, listed, "`list`")
+    yield at_most(1.5, "`board`: the same, grouped by parent", grouped, listed, "`list`")
     whole = at_most(1.5, "`board`: launch and first page together", launched, listed, "`list`")
     yield whole._replace(target="none", met=None)
     work, chromium = "`board`: an edit on screen, in Chromium", shutil.which("chromium")
@@ -130,7 +132,38 @@ def board_with_many_items(bench):
         yield from _at_rest("watch", process, seconds)
 
 
-CASES = [board_with_many_items]
+def _diff_on_screen(bench, root, chromium):
+    """On a board that has only just started: the time to every line, and to the first colours."""
+    with _board(bench, root) as (_, started), _page(chromium, started["url"]) as page:
+        began = time.perf_counter()
+        page.goto(f"http://127.0.0.1:{started['port']}/items/{projects.name(1)}")
+        page.wait_for_function("() => document.querySelectorAll('.diff ins').length === 5000")
+        page.evaluate("document.getElementById('changes').scrollIntoView()")
+        page.evaluate("new Promise(requestAnimationFrame)")
+        opened = time.perf_counter() - began
+        page.wait_for_function("() => document.querySelector('.diff .t-nb')")
+        return opened, time.perf_counter() - began
+
+
+def board_review_screen(bench):
+    """An item's page with a diff of 5,000 lines of Python, in 20 files."""
+    work, chromium = "`board`: a diff of 5,000 lines, in Chromium", shutil.which("chromium")
+    if not chromium:
+        yield Row(work, "chromium is not on PATH", "", "", "≤ 1 s", None)
+        return
+    root = projects.with_items(bench, 10)
+    bench.gatework(root, "start", projects.name(1), "--cycle", "quick")
+    for part in range(20):
+        lines = (f"total_{n} = sum(prices[{part}:{n}]) + len('tax')\n" for n in range(250))
+        (root / f"part_{part}.py").write_text("".join(lines))
+    rounds = [_diff_on_screen(bench, root, chromium) for _ in range(5)]
+    opened, coloured = (Ran(statistics.median(taken), 0) for taken in zip(*rounds, strict=True))
+    yield Row(work, str(opened), "", "", "≤ 1 s", opened.seconds <= 1)
+    work = "`board`: the same, until the syntax in view is coloured"
+    yield Row(work, str(coloured), "", "", "none", None)
+
+
+CASES = [board_with_many_items, board_review_screen]
 
 
 def measure(gatework_bin_folder):
@@ -140,7 +173,8 @@ def measure(gatework_bin_folder):
         with contextlib.closing(bench):
             return [
                 (row.work, f"{row.measured} {row.result}".strip(), row.target, row.met)
-                for row in board_with_many_items(bench)
+                for case in CASES
+                for row in case(bench)
             ]
 
 

@@ -77,8 +77,8 @@ def elaborate(bench):
 
 
 _DIGEST = """
-from gatework.engine.opening import open_project
-from gatework.work import tree
+from gatework.service.opening import open_project
+from gatework.evidence import tree
 found = tree.read(open_project())
 print(len(found.files), tree.digest(found.files))
 """

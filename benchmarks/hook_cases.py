@@ -56,6 +56,30 @@ def unrelated_hook(bench):
     yield from _unrelated(bench, projects.large(bench), bench.size(10_000))
 
 
+def _idle_payloads(source):
+    """An edit in each of the other clients' words."""
+    patch = f"*** Begin Patch\n*** Update File: {source}\n@@\n-a\n+b\n*** End Patch\n"
+    return {
+        "codex": ("PreToolUse", "apply_patch", {"command": patch}),
+        "copilot": ("PreToolUse", "Edit", {"path": source, "old_str": "a", "new_str": "b"}),
+        "gemini": ("BeforeTool", "replace", {"file_path": source, "old_string": "a"}),
+    }
+
+
+def unrelated_hook_of_other_agents(bench):
+    root = projects.with_items(bench, 10)
+    for name, (event, tool, given) in _idle_payloads(str(root / "src/app.py")).items():
+        payload = {"session_id": name, "cwd": str(root), "hook_event_name": event}
+        stdin = json.dumps(payload | {"tool_name": tool, "tool_input": given})
+        command = (bench.programs / "gatework-hook", "--agent", name)
+
+        def call(command=command, stdin=stdin):
+            return expect(not (ran := bench.run(root, *command, stdin=stdin)).out, ran)
+
+        yield bench.against_python(2, f"Before an edit that does not concern it, {name}", call, 31)
+        assert (root / f".gatework/sessions/{name}.json").exists()
+
+
 def working_hook(bench):
     root, unused, count = projects.busy(bench)
     session = Session(bench, root)
@@ -79,11 +103,11 @@ def working_hook(bench):
         stopping.release(item)
         return expect(ran.json.get("decision") == "block", ran)
 
-    yield bench.against_python(7, f"A hook that advances a phase, {count:,} items", advance, 9)
+    yield bench.against_python(8, f"A hook that advances a phase, {count:,} items", advance, 9)
     session.take(held := next(unused))
-    yield bench.against_python(7, f"SessionStart, with related memories, {count:,} items", start)
+    yield bench.against_python(8, f"SessionStart, with related memories, {count:,} items", start)
     session.release(held)
-    yield bench.against_python(7, f"Stop that sends the agent back, {count:,} items", stop, 9)
+    yield bench.against_python(8, f"Stop that sends the agent back, {count:,} items", stop, 9)
 
 
-CASES = [unrelated_hook, working_hook]
+CASES = [unrelated_hook, unrelated_hook_of_other_agents, working_hook]

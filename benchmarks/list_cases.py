@@ -25,27 +25,46 @@ def listing(bench, root, count):
     return job
 
 
-def list_beside_backlog(bench):
+def _beside_backlog(bench, root, work, *, checklists):
     count = bench.size(10_000)
-    ours, work = listing(bench, projects.large(bench), count), f"`list --json`, {count:,} items"
-    (warm,) = bench.interleaved(ours, rounds=5)
-    peak = f"{warm.mebibytes:.0f} MiB"
-    yield Row(f"{work}, warm: memory", str(warm), "", peak, "≤ 80 MiB", warm.mebibytes <= 80, peak)
-    target = f"≥ {times(50)} faster"
+    ours, target = listing(bench, root, count), f"≥ {times(50)} faster"
+
+    def after_an_edit():
+        projects.file_of(root, projects.name(count // 2)).touch()
+        projects.settle()
+        return ours()
+
+    edited, warm = bench.interleaved(after_an_edit, ours, rounds=7)
+    mebibytes = max(edited.mebibytes, warm.mebibytes)
+    peak = f"{mebibytes:.0f} MiB"
+    yield Row(f"{work}: memory", str(warm), "", peak, "≤ 80 MiB", mebibytes <= 80, peak)
     if not BACKLOG.exists():
         yield Row(f"{work}, warm", str(warm), "Backlog.md: run `./just tools`", "", target, None)
         return
-    root = projects.as_backlog(bench, BACKLOG, count)
+    peer_root = projects.as_backlog(bench, BACKLOG, count, checklists=checklists)
 
     def theirs():
-        ran = bench.run(root, BACKLOG, "task", "list", "--plain")
+        ran = bench.run(peer_root, BACKLOG, "task", "list", "--plain")
         return expect(ran.out.count("TASK-") == count, ran)
 
-    warm, peer = bench.interleaved(ours, theirs, rounds=2, warm_up=False)
-    ratio, baseline = peer.seconds / warm.seconds, f"Backlog.md, {peer}, {peer.mebibytes:.0f} MiB"
-    yield Row(
-        f"{work}, warm", str(warm), baseline, f"{times(ratio)} faster", target, ratio >= 50, peak
-    )
+    edited, warm, peer = bench.interleaved(after_an_edit, ours, theirs, rounds=3, warm_up=False)
+    baseline = f"Backlog.md, {peer}, {peer.mebibytes:.0f} MiB"
+    for title, ran, wanted in (("warm", warm, target), ("first after an edit", edited, "none")):
+        ratio, peak = peer.seconds / ran.seconds, f"{ran.mebibytes:.0f} MiB"
+        result = f"{times(ratio)} faster"
+        yield Row(f"{work}, {title}", str(ran), baseline, result, wanted, ratio >= 50, peak)
+
+
+def list_beside_backlog(bench):
+    work = f"`list --json`, {bench.size(10_000):,} items"
+    yield from _beside_backlog(bench, projects.large(bench), work, checklists=True)
+
+
+def list_without_checklists(bench):
+    count = bench.size(10_000)
+    root = projects.with_items(bench, count, checklists=False)
+    work = f"`list --json`, {count:,} items with no checklist"
+    yield from _beside_backlog(bench, root, work, checklists=False)
 
 
 def list_cold(bench):
@@ -62,9 +81,20 @@ def list_cold(bench):
     yield at_most(2, f"`list --json`, {count:,} items, no cache", *taken, "a `CSafeLoader` scan")
 
 
+def ready_beside_list(bench):
+    root, count = projects.large(bench), bench.size(10_000)
+
+    def ready():
+        ran = bench.gatework(root, "ready", "--json")
+        return expect(ran.json["items"][0]["urgency"] == "critical", ran)
+
+    taken = bench.interleaved(ready, listing(bench, root, count), rounds=7)
+    yield at_most(1.5, f"`ready --json`, {count:,} items, warm", *taken, "`list --json`")
+
+
 def list_growth(bench):
     few, many = bench.size(10_000), bench.size(100_000)
-    root = projects.with_items(bench, many, product_records=bench.size(1000))
+    root = projects.with_items(bench, many, product_records=bench.size(1000), planned=True)
     jobs = listing(bench, root, many), listing(bench, projects.large(bench), few)
     large, small = bench.interleaved(*jobs, rounds=3)
     shutil.rmtree(root)
@@ -75,4 +105,4 @@ def list_growth(bench):
     yield Row(f"{row.work}: memory", row.peak, baseline, times(ratio), row.target, ratio <= 12)
 
 
-CASES = [list_beside_backlog, list_cold, list_growth]
+CASES = [list_beside_backlog, list_without_checklists, list_cold, ready_beside_list, list_growth]

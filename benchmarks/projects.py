@@ -32,7 +32,7 @@ labels: ["{label}"]
 documents: {{checkpoints: []}}
 memory_refs: []
 cycle_docs: {{}}
----
+{planning}---
 """
 _TASK = """---
 id: TASK-{number}
@@ -70,6 +70,15 @@ def _content(number, capabilities):
     context = "\n\n".join(paragraphs)[: ITEM_BYTES - 800].strip()
     label = f"implements:CAP-F-{number % capabilities + 1:03}" if capabilities else "generated"
     return title, label, context, [sentence(dice) for _ in range(5)]
+
+
+def _planning(number):
+    """Every tenth item is the parent of the next nine, and four in five have a priority."""
+    priority = ("critical", "high", "medium", "low", None)[number // 3 % 5]
+    lines = [f"priority: {priority}\n"] if priority else []
+    if place := (number - 1) % 10:
+        lines.append(f"parent: {name(number - place)}\n")
+    return "".join(lines)
 
 
 def write(path, text):
@@ -112,19 +121,26 @@ def _add_record(root, record, kind, dice, fields):
     write(root / "docs/work/records" / records.FOLDERS[kind] / f"{record}.md", text)
 
 
-def with_items(bench, count, *, product_records=0, memories=0, texts=None):
+def with_items(
+    bench, count, *, product_records=0, memories=0, texts=None, checklists=True, planned=False
+):
     """`count` open items. Half the product's records are capabilities, which the items implement.
 
     The rest are decisions and entities. The last capability has no decision. With `texts`, the
-    items repeat that many different texts.
+    items repeat that many different texts. With `planned`, they have priorities and parents.
     """
     root, dice, half = empty(bench), random.Random(0), product_records // 2
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     for number in range(1, count + 1):
         title, label, context, boxes = _content(number % texts if texts else number, half)
-        head = _FRONTMATTER.format(id=name(number), title=title, label=label, now=now)
+        planning = _planning(number) if planned else ""
+        head = _FRONTMATTER.format(
+            id=name(number), title=title, label=label, now=now, planning=planning
+        )
         deliverables = "".join(f"- [ ] {box}\n" for box in boxes)
-        body = f"## Context\n{context}\n\n## Deliverables\n{deliverables}"
+        body = f"## Context\n{context}\n"
+        if checklists:
+            body += f"\n## Deliverables\n{deliverables}"
         write(file_of(root, name(number)), head + body)
     for number in range(1, half + 1):
         _add_record(root, f"CAP-F-{number:03}", "capability", dice, {"subtype": "functional"})
@@ -142,7 +158,7 @@ def with_items(bench, count, *, product_records=0, memories=0, texts=None):
 @cache
 def large(bench):
     """10,000 stories and 1,000 records, for the rows that change neither."""
-    return with_items(bench, bench.size(10_000), product_records=bench.size(1000))
+    return with_items(bench, bench.size(10_000), product_records=bench.size(1000), planned=True)
 
 
 @cache
@@ -153,7 +169,7 @@ def busy(bench):
     return root, map(name, itertools.count(1)), count
 
 
-def as_backlog(bench, program, count):
+def as_backlog(bench, program, count, *, checklists=True):
     """A Backlog.md project whose tasks say what the first `count` items say."""
     root = Path(tempfile.mkdtemp(dir=bench.scratch))
     bench.run(root, "git", "init", "--quiet")
@@ -165,6 +181,8 @@ def as_backlog(bench, program, count):
         text = _TASK.format(
             number=number, title=title, label=label, context=context, boxes=criteria
         )
+        if not checklists:
+            text = text.partition("\n## Acceptance Criteria")[0]
         write(root / f"backlog/tasks/task-{number} - {title.replace(' ', '-')}.md", text)
     return root
 

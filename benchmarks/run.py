@@ -12,14 +12,19 @@ from pathlib import Path
 
 import command_cases
 import hook_cases
+import import_cases
 import list_cases
+import loop_cases
 import product_cases
+import proof_cases
+import session_cases
 from timing import Bench
 
 import board
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 CASES = [*hook_cases.CASES, *command_cases.CASES, *list_cases.CASES, *product_cases.CASES]
+CASES += [*session_cases.CASES, *proof_cases.CASES, *import_cases.CASES, *loop_cases.CASES]
 CASES += board.CASES
 VERDICTS = {True: "met", False: "**MISSED**", None: "not measured"}
 
@@ -41,12 +46,18 @@ def install(scratch, extras):
     return python.parent
 
 
-def table(rows):
-    yield "| Work | Measured | Baseline | Result | Target | Peak memory | Verdict |"
-    yield "|---|--:|---|--:|--:|--:|---|"
-    for row in rows:
-        cells = [*row[:5], row.peak, "" if row.target == "none" else VERDICTS[row.met]]
-        yield f"| {' | '.join(cells)} |"
+def table_line(row):
+    cells = [*row[:5], row.peak, "" if row.target == "none" else VERDICTS[row.met]]
+    return f"| {' | '.join(cells)} |"
+
+
+def print_heading(*, quick):
+    """The rows follow as they are measured, so a run that breaks off keeps those before."""
+    machine = f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores"
+    sizes = " Quick: not the targets' sizes." if quick else ""
+    print(f"{machine}, Python {platform.python_version()}.{sizes}\n")
+    print("| Work | Measured | Baseline | Result | Target | Peak memory | Verdict |")
+    print("|---|--:|---|--:|--:|--:|---|")
 
 
 def main():
@@ -61,27 +72,23 @@ def main():
         parser.error(f"no case has that word; they are {names}")
     needed = {"semantic": "meaning", "board": "board"}
     extras = [extra for extra, word in needed.items() if any(word in c.__name__ for c in cases)]
-    rows, failed = [], False
+    failed = False
     with tempfile.TemporaryDirectory(prefix="gatework-bench-") as scratch:
         say("Building and installing the wheel")
         bench = Bench(scratch, install(Path(scratch), extras), options.quick)
+        print_heading(quick=options.quick)
         try:
             for number, case in enumerate(cases, 1):
                 began = time.monotonic()
                 try:
                     for row in case(bench):
-                        rows.append(row)
+                        print(table_line(row), flush=True)
                 except AssertionError as error:
                     say(f"{case.__name__} FAILED: {error}")
                     failed = True
                 say(f"[{number}/{len(cases)}] {case.__name__}: {time.monotonic() - began:.0f} s")
         finally:
             bench.close()
-    print(f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores, ", end="")
-    print(
-        f"Python {platform.python_version()}." + " Quick: not the targets' sizes." * options.quick
-    )
-    print("", *table(rows), sep="\n")
     return int(failed)
 
 

@@ -20,7 +20,8 @@ version: 1
 
 nodes:
   backlog: {}
-  # When work begins, the deliverables are fixed and changes start to count as the item's.
+  # When work begins, the deliverables are fixed and changes start to count as the item's. For an
+  # agent, that is as soon as it takes the item.
   discovery: {begins_work: is_investigation}
   plan: {}
   implement: {begins_work: true}

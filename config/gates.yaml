@@ -28,6 +28,7 @@ gates:
   blockers_closed: {check: blockers_closed}
   tests_pass: {check: tests, timeout: 1800, skip_unchanged: "INV-*"}   # runs test_command
   proofs_pass: {check: proofs}                      # each deliverable's `proof: GATE ARG`
+  change_proven: {check: proof, when: tests_pass}   # `prove: on` adds it to every close
   observed: {check: observed}                       # asks an agent, never a person
 
   # Creating, investigating and planning.

@@ -6,7 +6,29 @@ version: 1
 # With none, that gate passes and says why.
 test_command: null
 
-# A formatter. It runs before tests and reviews, so that formatting later lapses neither.
+# Whether closing also runs the old tests on the new code, and the new tests on the old:
+#   off     only `gatework prove` does
+#   on      an agent must explain a change to behaviour that was tested
+#   strict  only a person's sign-off clears it
+prove: off
+
+# More tests, test data and test config than the usual names show, in the syntax of .gitignore.
+# A pattern that starts with ! names code, e.g. [checks/, "!src/app/fixtures/"]
+test_paths: []
+
+# The JUnit XML that test_command writes: a file, folder or glob.
+# pytest, jest, vitest and `node --test` need none.
+test_report: null
+
+# Which sessions are checked:
+#   items  those that hold a work item
+#   all    any other too: when a turn has changed code, Stop runs the tests
+govern: items
+
+# What Stop runs for such a session, if test_command is too slow for that.
+stop_command: null
+
+# A formatter. It runs before tests and reviews, which a later change would put out of date.
 prepare_command: null
 
 # Which items need an independent review to close:
@@ -14,8 +36,9 @@ prepare_command: null
 #   always      every item
 review: agent-work
 
-# Reviews for a person at a terminal. It gets the prompt on stdin and prints the verdict, e.g.
-#   reviewer_command: claude -p --agent anti-pattern-checker
+# Reviews where no reviewer subagent can: at a terminal, over MCP and in the loop.
+# It gets the prompt on stdin and prints the verdict. For example:
+#   reviewer_command: claude --print --tools Read,Grep,Glob
 reviewer_command: null
 
 # Folders, from the project's root.
@@ -35,3 +58,15 @@ team:
   # true reserves IDs and claims through a git ref on the remote, so that clones never clash.
   reserve: false
   remote: origin
+
+# For `gatework loop`, which leaves the ready items to agents.
+loop:
+  # A bash command that readies each item's worktree, e.g. npm ci
+  setup: null
+  # Files and folders that git ignores and a worktree needs, as globs, e.g. [.env]
+  copy: []
+  # More arguments for an agent's client, e.g. {claude: [--permission-mode, acceptEdits]}
+  arguments: {}
+  timeout: 3600      # seconds for each attempt
+  max_cost: null     # US dollars for one run, where the client reports its cost
+  max_pause: 21600   # seconds to wait for a usage limit to end; a longer wait stops the loop

@@ -1,11 +1,13 @@
 # yaml-language-server: $schema=schemas/hook-handlers.schema.json
-# What runs on each Claude Code event. An entry takes:
+# What runs on each event. Events and tools have Claude Code's names, in every agent.
+# An entry takes:
 #   handler   a built-in handler, or else
 #   command   a bash command of yours: it reads the payload on stdin and answers as a hook does
-#   matcher   a regular expression for the whole tool name, agent type or source
+#   matcher   a regular expression for the whole tool name, agent type or source; to a built-in
+#             handler, every shell tool is Bash
 #   priority  lower runs first (default 50); a denial ends the event
 #   enabled   false switches it off
-# Claude Code calls gatework only for the events and matchers that are registered.
+# A client calls gatework only for the events and matchers that are registered.
 # After you add either, run `gatework init` again.
 version: 1
 
@@ -40,7 +42,7 @@ events:
     - {handler: reviewer, matcher: "(.*:)?anti-pattern-checker"}   # records the verdict
 
   Stop:
-    - {handler: stop}                            # sends back a false "done"
+    - {handler: stop}                            # sends back unfinished work and failing tests
 
   PreCompact:
     - {handler: session_log}

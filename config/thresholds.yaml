@@ -8,11 +8,14 @@ stale_days: 7              # days without movement before `list` and `status` sa
 pending_observations: 10   # untriaged observations before triage is suggested
 
 circuit_breaker: 3         # failures of one phase before its on_fail loop ends as blocked
-agent_wait: 90             # seconds an agent's call waits for a slow gate before "pending"
+agent_wait: 90             # seconds that an agent's call, or Stop, waits for slow tests
 
 # An agent that stops with its item unfinished is sent back.
 stop:
-  when: done-claimed       # or `always`, for unattended work
+  # unfinished    after a turn that changed code or boxes, unless it asks or says what is left
+  # done-claimed  only if it matches the patterns below, or has ticked every box
+  # always        for unattended work
+  when: done-claimed
   max_blocks: 3            # in all, for one item in one session
   # A sentence claims completion if it matches one of these, in any letter case…
   done_patterns:

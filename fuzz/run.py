@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["gatework"]):
     import gatework.hooks.dispatch
     import gatework.support.markdown
     import gatework.support.yaml_splice
-    from gatework.engine.opening import open_project
+    from gatework.service.opening import open_project
     from harness import properties
     from harness.project import Project
 

@@ -64,6 +64,10 @@ cycles:
       - name: ABANDONED
         when: document_not_needed
         outcome: abandoned
+      - name: UNANSWERED         # the circuit breaker also counts the rounds of questions
+        when: document_unanswerable
+        effects: [report_missing]
+        outcome: blocked
       - name: GENERATE
         kind: task
         effects: [note_inputs]
@@ -115,6 +119,7 @@ gates:
   document_needs_review: {check: document_needs, step: review}
   document_needs_consent: {check: document_needs, step: consent}
   document_clarified: {check: document_clarified}
+  document_unanswerable: {check: document_unanswerable}
   document_written: {check: document_written}
   document_sound: {check: document_sound}
   document_reviewed: {check: document_reviewed, when: document_needs_review}

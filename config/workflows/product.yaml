@@ -15,8 +15,9 @@ documents:
     template: mvp-scope.md
     sections: [The one thing, In scope, Out of scope, Core flows]
     prompt: >-
-      Follow any pivot that was chosen. If there is a scope_in_force, give all of it again, revised
-      as the request asks.
+      Follow any pivot that was chosen. If the context has a scope in force, give all of it again,
+      revised as the request asks, and list each of the capabilities that must go under Out of
+      scope.
     criteria:
       - It names one thing, and all that is in scope serves it.
       - Each core flow can be done with what is in scope.
@@ -186,7 +187,8 @@ gates:
     context: [run_inputs]
     prompt: >-
       As the product owner, analyse the idea in the context: what problem it solves, for whom, and
-      what they gain. Ask the user what you cannot know, and list what you had to assume.
+      what they gain. Ask whoever had the idea what you cannot know, and list what you had to
+      assume.
     schema:
       type: object
       additionalProperties: false
@@ -277,8 +279,8 @@ gates:
     check: answered
     context: [run_inputs, earlier_answers]
     prompt: >-
-      Weigh the earlier answers, with the pivot if one was chosen, and decide: go or no_go.
-      A no_go ends this run, and another idea may follow.
+      Weigh the earlier answers, with the pivot if one was chosen, and decide: go or no go.
+      A no go ends this run, and another idea may follow.
     schema:
       type: object
       additionalProperties: false
@@ -294,7 +296,7 @@ gates:
     title: MVP scope
     path: "{{product}}/{{id}}/mvp_scope.md"
     outcome: [stabilized]
-    context: [run_inputs, earlier_answers, goal, scope_in_force]
+    context: [run_inputs, earlier_answers, goal, scope_in_force, capabilities]
 
   capability_model:
     check: answered
@@ -334,7 +336,8 @@ gates:
     rule: capabilities_fit
     prompt: >-
       The context has the revised MVP scope. Sum up what changed, and give only the capabilities
-      that are new or need a new version, and any new risk.
+      that are new or need a new version, and any new risk. List each capability that is now out of
+      scope under Withdraws.
     schema:
       type: object
       additionalProperties: false
@@ -342,6 +345,11 @@ gates:
       properties: &change
         summary: *text
         capabilities: {<<: *capabilities, minItems: 0}
+        withdraws: &withdraws
+          description: IDs of current capabilities that leave the product.
+          type: array
+          maxItems: 100
+          items: *name
         risks: {<<: *risks, minItems: 0}
 
   risk_update:
@@ -362,8 +370,8 @@ gates:
     context: *product
     rule: capabilities_fit
     prompt: >-
-      Turn the request into capabilities. For one that alters a current capability, name that in
-      `supersedes` and give the whole new version. Add any new risk.
+      Turn the request into capabilities. For one that alters a current capability, name that
+      under Supersedes and give the whole new version. Add any new risk.
     schema:
       type: object
       additionalProperties: false
@@ -376,25 +384,36 @@ gates:
     rule: capabilities_fit
     prompt: >-
       A person chose a pivot. Give every capability that is new or needs a new version under it.
-      This list replaces the one in your earlier answer.
+      List those that it makes needless under Withdraws. Each list that you give replaces the one in
+      the earlier answer.
     schema:
       type: object
       additionalProperties: false
       required: [capabilities]
       properties:
         capabilities: {<<: *capabilities, minItems: 0}
+        withdraws: *withdraws
 
   # The architect.
   architecture_decisions:
     check: answered
     context:
-      [goal, mvp_scope, validation_summary, capabilities, decisions, entities, diff, open_feedback]
+      - goal
+      - mvp_scope
+      - validation_summary
+      - risks
+      - capabilities
+      - decisions
+      - entities
+      - diff
+      - open_feedback
     rule: decisions_fit
     prompt: >-
-      As the software architect, decide only what the diff and the open feedback call for. Serve
-      each of uncovered_capabilities with a decision. Give each of affected_decisions a new
-      version, through `supersedes`, that serves current capabilities. Do not repeat a decision
-      that stands.
+      As the software architect, decide only what the diff, the risks and the open feedback call
+      for. Serve each of the diff's uncovered capabilities with a decision. Give each of its
+      affected decisions a new version that serves current capabilities, and name the old one under
+      Supersedes. Answer each high risk, and weigh each of the diff's new risks: a decision names
+      those that it answers under Mitigates. Do not repeat a decision that stands.
     schema:
       type: object
       additionalProperties: false
@@ -418,6 +437,7 @@ gates:
                 maxItems: 100
                 items: *name
               entities: {<<: *names, minItems: 0, description: IDs of entities that exist already.}
+              mitigates: {<<: *names, minItems: 0, description: Names of the risks that it answers.}
               supersedes:
                 <<: *name
                 description: The ID of a current decision, if this is its new version.
@@ -428,6 +448,7 @@ gates:
       - goal
       - mvp_scope
       - validation_summary
+      - risks
       - capabilities
       - decisions
       - entities
@@ -437,8 +458,8 @@ gates:
     rule: entities_fit
     prompt: >-
       Name the components, data and outside systems that your decisions bring in or alter; review
-      affected_entities. Each becomes an entity, and gatework draws the Mermaid diagram from
-      `depends_on`. Do not repeat an entity that stands.
+      the diff's affected entities. Each becomes an entity, and gatework draws the diagram from what
+      each depends on. Do not repeat an entity that stands.
     schema:
       type: object
       additionalProperties: false
@@ -473,6 +494,7 @@ gates:
       - goal
       - mvp_scope
       - validation_summary
+      - risks
       - capabilities
       - decisions
       - entities
@@ -483,9 +505,9 @@ gates:
     rule: stories_fit
     prompt: >-
       Write the stories that the diff and the feedback call for, each small enough for one sitting,
-      with criteria that someone else could check. No sprints, no estimates. Put each existing
-      story that is marked `affected` either in `relink` or in a new story's `replaces`. Answer
-      each of open_feedback in `feedback`.
+      with criteria that someone else could check. No sprints, no estimates. List each existing
+      story that is marked as affected either under Relink or under a new story's Replaces. Answer
+      all the open feedback under Feedback.
     schema:
       type: object
       additionalProperties: false

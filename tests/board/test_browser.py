@@ -4,13 +4,13 @@ import csv
 import json
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
-from harness import outside, product
+from harness import outside
+from harness.board import button
 
-
-def button(scope, name):
-    return scope.get_by_role("button", name=name, exact=True)
+pytestmark = pytest.mark.needs("chromium")
 
 
 def card(page, column, text):
@@ -91,10 +91,10 @@ def test_an_answer_keeps_its_text_through_an_update_and_a_refusal(project, page)
 
     form.get_by_label("Limits").fill("{rows: 3}")
     button(form, "Answer").click()
-    expect(form.get_by_role("alert")).to_contain_text("limits is not JSON")
-    form.get_by_label("Limits").fill('{"rows": 3}')
+    expect(form.get_by_role("alert")).to_contain_text("Limits: Line 1 needs no braces")
+    form.get_by_label("Limits").fill("rows: 3")
     button(form, "Answer").click()
-    expect(form.get_by_role("alert")).to_contain_text("size")
+    expect(form.get_by_role("alert")).to_contain_text("Size: This is needed")
     form.get_by_label("Size").select_option(label="large")
     button(form, "Answer").click()
     expect(page.locator("#toast")).to_contain_text("finished: completed")
@@ -106,50 +106,7 @@ def test_an_answer_keeps_its_text_through_an_update_and_a_refusal(project, page)
     }
 
 
-def test_from_validate_idea_to_begin_implementation(project, page):
-    def play_the_agent():
-        """Follow the line that the board gives."""
-        line = page.locator("#toast .for-agent code")
-        expect(line).to_contain_text("gatework advance RUN-")
-        run = line.inner_text().split("gatework advance ")[1].split("`")[0]
-        page.keyboard.press("Escape")
-        product.answer_all(project, project.json("advance", run))
-
-    page.get_by_role("link", name="Product", exact=True).click()
-    expect(button(page, "Start Technical Translation")).to_be_disabled()
-    page.get_by_label("Idea").fill(product.IDEA)
-    button(page, "Validate Idea").click()
-    play_the_agent()
-    expect(page.locator(".request .prose")).to_contain_text("Two people buy the same milk.")
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download Validation Report").click()
-    (written,) = project.root.glob("docs/product/*/validation_report.md")
-    assert download.value.path().read_text() == written.read_text()
-
-    button(page, "Approve").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("Phase 2: Technical Translation")
-    expect(page.get_by_text("Software Architect View")).to_be_visible()
-    expect(page.locator("#summary")).to_contain_text("A small, real problem")
-    button(page, "Start Technical Translation").click()
-    play_the_agent()
-    expect(page.locator(".request .prose")).to_contain_text("Edit the list")
-    button(page, "Begin Implementation").click()
-    expect(page.locator("#toast")).to_contain_text("gatework handoff WORK-001")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Phase 3: Implementation")
-    assert [item["id"] for item in project.json("ready")["items"]] == ["WORK-001"]
-
-    project.ok("feedback", "WORK-002", "Nobody can undo")
-    project.ok("record", "supersede", "CAP-F-001", "--name", "Passkeys")
-    expect(page.locator("#feedback")).to_contain_text("Nobody can undo")
-    expect(page.locator("#needs-review")).to_contain_text("CAP-F-001 → CAP-F-001-v2")
-    expect(page.locator("#coverage")).to_contain_text("Passkeys")
-    button(page, "Check for Superseded").click()
-    expect(page.locator("#toast")).to_contain_text("1 story rests on a superseded record")
-    page.locator("#request_change").get_by_label("Kind").select_option("risk_update")
-    button(page, "Request Change").click()
-    expect(page.locator("#toast")).to_contain_text("waits in change, phase risk_update")
-
-
+@pytest.mark.needs("corpus")
 def test_the_haios_items_all_show_and_fit_a_phone(project, board, page):
     corpus = outside.corpus("haios")
     shutil.copytree(corpus / "docs", project.root / "docs")
@@ -162,7 +119,7 @@ def test_the_haios_items_all_show_and_fit_a_phone(project, board, page):
     assert page.locator(".card.broken").count() == 0
     for path, name, *_ in expected[::15]:
         assert 'id="timeline"' in board.get(f"/items/{name}?path={path}").text, path
-    for address in ("/", "/inbox", "/product", "/items/WORK-098"):
+    for address in ("/", "/inbox", "/items/WORK-098"):
         page.goto(address)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
     expect(page.get_by_text("has this ID too")).to_be_visible()

@@ -5,16 +5,8 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatework.board.graph import Chart
-
-
-def edges(project, *args):
-    """Each arrow as (from, label, to), with nodes by the first line of their label."""
-    text = project.json("graph", *args)["mermaid"]
-    text = re.sub(r"#(\d+);", lambda found: chr(int(found[1])), text)
-    names = dict(re.findall(r'^  (n\d+)[(\[{]+"(.*?)(?:<br>|"[\]}])', text, re.MULTILINE))
-    arrows = re.findall(r'^  (n\d+) \S*?>(?:\|"(.*)"\|)? (n\d+)$', text, re.MULTILINE)
-    return {(names[source], label, names[target]) for source, label, target in arrows}
+from gatework.support.mermaid import Chart
+from harness.board import edges
 
 
 def test_the_cycles_come_from_the_config(project):
@@ -52,20 +44,6 @@ def test_items_point_at_what_they_block(project):
         project.ok("close-work", name)
     assert edges(project, "--items") == {(second, "", third)}
     assert edges(project, "--all") == {(first, "", second), (second, "", third)}
-
-
-def test_capabilities_lead_through_decisions_to_stories(project):
-    for name in ("Accounts", "Lists"):
-        project.ok("record", "add", "capability", "--name", name)
-    project.ok("record", "add", "decision", "--name", "Cookies", "--serves", "CAP-F-001")
-    through = project.new("--label", "implements:CAP-F-001", "--label", "uses:DEC-001")
-    direct = project.new("--label", "implements:CAP-F-002")
-    project.ok("record", "supersede", "CAP-F-002", "--name", "Shared lists")
-    assert edges(project, "--product") == {
-        ("CAP-F-001", "", "DEC-001"),
-        ("DEC-001", "", through),
-        ("CAP-F-002 (superseded)", "", direct),
-    }
 
 
 @given(st.text() | st.lists(st.sampled_from(['"]', "%%", "<b>", "`", "direction LR"])).map("".join))

@@ -20,12 +20,14 @@ PIECES = [
 class Strict(HTMLParser):
     def handle_starttag(self, tag, attrs):
         assert tag in TAGS.split()
-        assert dict(attrs).keys() <= {"href", "rel", "title", "class", "role", "aria-label"}
-        assert dict(attrs).get("href", "/items/").startswith(("https:", "/items/"))
+        assert dict(attrs).keys() <= {"href", "rel", "title", "class", "role", "aria-label", "id"}
+        assert dict(attrs).get("href", "/items/").startswith(("https:", "/items/", "#h-"))
+        assert dict(attrs).get("id", "h-").startswith("h-")
 
 
 @settings(max_examples=500)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_any_markdown_is_harmless(text):
     nowhere = Path(__file__).with_name("nowhere")
-    Strict().feed(markup.html(SimpleNamespace(root=nowhere, work=nowhere), nowhere, text))
+    project = SimpleNamespace(root=nowhere, work=nowhere)
+    Strict().feed(markup.html(project, nowhere, text, is_main=True))

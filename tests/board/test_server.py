@@ -6,8 +6,12 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from harness import documents
 from harness.board import Board, Running
+
+pytestmark = pytest.mark.slow
 
 
 def listening(pid):
@@ -19,10 +23,15 @@ def listening(pid):
     return [(".".join(map(str, bytes.fromhex(at)[::-1])), int(port, 16)) for at, port in ours]
 
 
-def test_u26_it_listens_on_loopback_only_at_the_address_that_it_prints(project, running):
+def test_it_listens_on_loopback_only_at_the_address_that_it_prints(project, running):
     board = running(Running(project, "board", "--port", "0", env={"BROWSER": "true"}))
     host, port = re.search(r"http://(.+):(\d+)/\?token=", board.line()).groups()
     assert listening(board.process.pid) == [("127.0.0.1", int(port))] == [(host, int(port))]
+
+
+def test_ctrl_c_ends_it_cleanly_as_soon_as_it_has_printed_its_address(project):
+    for _ in range(3):
+        Board(project).stop()
 
 
 def test_a_busy_port_is_named(project):
@@ -55,7 +64,7 @@ def test_a_change_needs_the_token_the_host_and_the_origin(project, board):
     assert project.is_closed(name)
 
 
-def test_u17_a_broken_item_or_config_is_shown_and_hides_nothing_else(project, board):
+def test_a_broken_item_or_config_is_shown_and_hides_nothing_else(project, board):
     names = [project.new(title=title) for title in ("First", "Second", "Third")]
     project.replace(project.path(names[1]), "status:", "owner: [@sam]\nstatus:")
     page = board.get("/").words
@@ -86,7 +95,9 @@ def test_titles_and_markdown_stay_text_and_no_outside_file_is_served(project, bo
     main = page.text.partition("<main")[2]
     assert not re.search(r"<(script|img|b)\b|PRIVATE", main + board.get("/").text.split("<main")[1])
     assert "<script>alert(1)</script>" in page.words and "unspoken" not in main
-    assert re.findall(r'href="([^"]*)"', main.partition('id="text"')[2].partition("<aside")[0]) == [
+    assert re.findall(
+        r'href="([^"]*)"', main.partition('id="text"')[2].partition("</section")[0]
+    ) == [
         "https://example.invalid/d.png",
         f"/files/active/{name}/plans/PLAN.md",
         "/items/WORK-9",
@@ -149,7 +160,7 @@ def test_only_a_persons_board_approves_and_signs_off(project, board, running):
 def test_a_document_is_read_sent_back_and_mended_in_the_inbox(project, board):
     run = documents.new(project).to_consent()
     inbox = board.get("/inbox").text
-    assert "<h2>Use SQLite</h2>" in inbox and "Approve<" in inbox and ">revise</option>" in inbox
+    assert ">Use SQLite</h2>" in inbox and "Approve<" in inbox and ">revise</option>" in inbox
     assert '<textarea name="reason"' in inbox  # Enter sends no form from one.
     fields = {"field.decision": '"revise"', "field.notes": "Name the costs"}
     assert board.post(f"/requests/{run.asks}/respond", fields).status == 200
@@ -196,4 +207,3 @@ def test_an_item_is_found_by_a_short_id_and_its_page_moves_it_on(project, board)
         assert board.post(f"/items/{name}/tick", wrong).status == 422
     assert board.post(f"/items/{name}/tick", {"n": "1", "text": "It greets"}).status == 200
     assert "[x] It greets" in project.read(project.path(name))
-    assert "<code>gatework run discovery" in board.get("/product").text

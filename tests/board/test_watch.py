@@ -1,12 +1,15 @@
 """`gatework watch`: a person's edits advance items, and nobody else's writes do."""
 
 import os
-import pty
 import signal
 import subprocess
 
+import pytest
+
 from harness.board import Running
 from harness.project import BIN
+
+pytestmark = pytest.mark.slow
 
 
 def in_do(project, **details):
@@ -95,10 +98,11 @@ def test_piped_it_prints_a_line_for_each_change_and_outlives_broken_files(projec
     assert watching.process.poll() is None
 
 
+@pytest.mark.posix
 def test_on_a_terminal_it_draws_columns_with_titles_as_text(project):
     for title in ("One", "Two", "Three", "[red]Hi[/red]"):
         project.new(title=title)
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     env = project.env | {"TERM": "xterm", "COLUMNS": "160", "LINES": "24"}
     process = subprocess.Popen(
         [BIN / "gatework", "watch"], cwd=project.root, env=env, stdout=theirs

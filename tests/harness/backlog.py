@@ -5,8 +5,7 @@ from harness import outside
 
 def backlog(project, *args):
     """Run `backlog` in the project, and return what it printed."""
-    folder = outside.TOOLS / "backlog/node_modules/.bin"
-    ran = project.execute(outside.program("backlog", "run `./just tools`", folder), *args)
+    ran = project.execute(outside.get("backlog"), *args)
     assert ran.exit_code == 0, ran.text
     return ran.out
 

@@ -4,10 +4,14 @@ import html
 import http.client
 import json
 import queue
+import re
 import signal
 import subprocess
+import sys
 import threading
 from urllib.parse import urlsplit
+
+import pytest
 
 from harness.project import BIN
 
@@ -18,6 +22,8 @@ class Running:
     """A command that goes on until it is interrupted."""
 
     def __init__(self, project, *args, env=None):
+        if sys.platform == "win32":
+            pytest.skip("Windows cannot send Ctrl-C to one process")
         self.process = subprocess.Popen(
             [BIN / "gatework", *args],
             cwd=project.root,
@@ -52,8 +58,8 @@ class Running:
 
 
 class Board(Running):
-    def __init__(self, project, env=None):
-        super().__init__(project, "board", "--port", "0", "--no-open", "--json", env=env)
+    def __init__(self, project, env=None, port=0):
+        super().__init__(project, "board", "--port", str(port), "--no-open", "--json", env=env)
         self.started = json.loads(self.line())
         self.url, self.port = self.started["url"], self.started["port"]
         self.origin, _, self.token = self.url.partition("/?token=")
@@ -105,3 +111,48 @@ class Watch(Running):
             while (event := self.event()).get("id") != name:
                 events.append(event)
         return events
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def double_click(page, target, pause):
+    target.scroll_into_view_if_needed()
+    box = target.bounding_box()
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    page.wait_for_timeout(pause)
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    page.wait_for_selector("#toast .notice")
+    page.wait_for_selector(".settling, [aria-busy]", state="detached")
+
+
+def freeze(page):
+    """Make the page a stale tab: it hears of no change until it next sends a form."""
+    page.route("**/events", lambda route: route.abort())
+    page.reload()
+    page.wait_for_selector("#live.off")
+    page.wait_for_selector("[data-needs-token]", state="detached")
+
+
+def ask(project, schema, **gate):
+    """Start a run that asks for an answer of that shape, and return its request."""
+    gates = {"asked": {"check": "answered", "prompt": "What is it?", "schema": schema} | gate}
+    phases = [{"name": "ASK", "exit_gates": ["asked"]}]
+    project.add_cycle("asking", phases, gates, node="none", chain={})
+    return project.json("run", "asking")["request"]
+
+
+def stored(project, request):
+    """A request as its file now has it."""
+    (file,) = project.root.glob(f"docs/work/*/*/evidence/requests/{request['id']}.json")
+    return json.loads(file.read_text())
+
+
+def edges(project, *args):
+    """Each arrow of `graph` as (from, label, to), with nodes by the first line of their label."""
+    text = project.json("graph", *args)["mermaid"]
+    text = re.sub(r"#(\d+);", lambda found: chr(int(found[1])), text)
+    names = dict(re.findall(r'^  (n\d+)[(\[{]+"(.*?)(?:<br>|"[\]}])', text, re.MULTILINE))
+    arrows = re.findall(r'^  (n\d+) \S*?>(?:\|"(.*)"\|)? (n\d+)$', text, re.MULTILINE)
+    return {(names[source], label, names[target]) for source, label, target in arrows}

@@ -38,18 +38,24 @@ def agent(prompt="{{request}}", kind="anti-pattern-checker", background=False):
     return {"name": "Agent", "input": given | {"run_in_background": background}}
 
 
+def _told(events):
+    """The lines that hooks had the client show to the person."""
+    return [event["content"] for event in events if "gatework:" in str(event.get("content", ""))]
+
+
 class Report:
     def __init__(self, values):
         self.values = values
         self.calls = [call for call in values["tool_calls"] if call["agent"] == "main"]
         self.results = [call["result"] for call in self.calls]
         self.shown = "\n".join(values["agents"].get("main", {}).get("shown", []))
+        self.told = _told(values["events"])
         self.subagents = [seen for name, seen in values["agents"].items() if name != "main"]
 
 
 def drive(project, *turns, options=(), client_args=(), clean=True, **script):
-    """Play `turns`. `script` may add `prompt`, `subagents` and `captures`."""
-    client = outside.claude()
+    """Play `turns`. `script` may add `prompt`, `subagents`, `captures` and `input_tokens`."""
+    client = outside.get("client")
     script = {"main": turns} | script | {"captures": CAPTURES | script.get("captures", {})}
     env = {"PATH": f"{BIN}:/usr/local/bin:/usr/bin:/bin", **GIT_IDENTITY}
     with tempfile.TemporaryDirectory() as scratch:
@@ -58,8 +64,6 @@ def drive(project, *turns, options=(), client_args=(), clean=True, **script):
         settings = [word for pair in env.items() for word in ("--env", "=".join(pair))]
         words = [*settings, "--timeout", "240", *options, "--", *client_args]
         ran = project.execute(sys.executable, DRIVE, client, project.root, file, *words)
-    if ran.exit_code == 2 and "namespace" in ran.err:
-        outside.absent("the client runs only in a private network namespace, on Linux")
     assert ran.out, ran.err
     report = Report(ran.json)
     if clean:

@@ -2,6 +2,8 @@
 
 import json
 
+from harness.outside import REPOSITORY
+
 PATH = "docs/adr/0001-use-sqlite.md"
 ADR = """\
 # Use SQLite
@@ -66,6 +68,12 @@ def new(project, *options, kind="adr", path=PATH, **details):
 def workflow(project, **tables):
     """Add a file of the team's own cycles, gates and document types."""
     project.write("config/workflows/ours.yaml", json.dumps({"version": 1} | tables, indent=1))
+
+
+def use_released_workflows(project):
+    """Put back the first release's copies, as in a project that has not upgraded."""
+    for file in (REPOSITORY / "tests/released/project/commit-1/config/workflows").iterdir():
+        project.write(f"config/workflows/{file.name}", file.read_text())
 
 
 def note_type(project, gates=None, cycles=None, **keys):

@@ -8,7 +8,6 @@ import errno
 import functools
 import json
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -29,6 +28,8 @@ def _arm(fault, operations):
     """kill: die before operation `at`. full: the disk is full from there on. save: an editor
     appends `text` to `file` just before it.
     """
+    import resource  # Windows has none.
+
     root, busy = os.getcwd(), []
 
     def hook(event, args):
@@ -118,6 +119,10 @@ def _server():
 
 def run(args, cwd, env, fault=None):
     """The exit code, stdout and stderr, and with a fault (`{}` is none) the file operations."""
+    import pytest  # The forking process has no use for it.
+
+    if not hasattr(os, "fork"):
+        pytest.skip("faults are staged in a forked process, and Windows has none")
     job = {"args": [str(word) for word in args], "cwd": str(cwd), "env": env, "fault": fault}
     print(json.dumps(job), file=_server().stdin, flush=True)
     code, out, err, operations = json.loads(_server().stdout.readline())

@@ -2,6 +2,9 @@
 
 import json
 import shutil
+import sys
+
+import pytest
 
 from harness.outside import REPOSITORY
 from harness.project import Project
@@ -38,11 +41,14 @@ def run_hook(project, event, *, cwd=".", env=None, **fields):
     payload = {"session_id": "one", "cwd": str(project.root / cwd), "hook_event_name": event}
     env = {"CLAUDE_PROJECT_DIR": str(project.root)} | (env or {})
     stdin = json.dumps(payload | fields).encode()
-    return project.execute("/bin/sh", "-c", hook["command"], cwd=cwd, env=env, stdin=stdin)
+    sh = "bash" if sys.platform == "win32" else "/bin/sh"
+    return project.execute(sh, "-c", hook["command"], cwd=cwd, env=env, stdin=stdin)
 
 
 def path_with(folder, **scripts):
     """An environment whose PATH has the system's programs and these scripts, but no gatework."""
+    if sys.platform == "win32":
+        pytest.skip("Windows does not run a script as a program")
     folder.mkdir(exist_ok=True)
     for name, script in scripts.items():
         (program := folder / name.replace("_", "-")).write_text(script)

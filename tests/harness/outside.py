@@ -1,7 +1,15 @@
-"""Programs and data from outside the project. Where one is absent a test skips, except in CI."""
+"""Programs and data from outside the project. Where one is absent a test skips, except in CI.
 
+A test names what it uses, as in `@pytest.mark.needs("client")`. It then skips before any of its
+fixtures is set up, so none is left to check a test that never ran.
+"""
+
+import functools
 import os
 import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -10,25 +18,122 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 TOOLS = REPOSITORY / ".tools"
 
 
-def absent(reason):
-    if os.environ.get("CI"):
-        pytest.fail(reason)
-    pytest.skip(reason)
+class Absent(Exception):
+    """Its message says what is missing, and how to get it."""
 
 
-def program(name, how, *folders):
-    """The path of a program on PATH or in `folders`. `how` says how to get it."""
+def _program(name, how, *folders):
     path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
-    return shutil.which(name, path=path) or absent(f"{name} is not installed: {how}")
+    if found := shutil.which(name, path=path):
+        return found
+    raise Absent(f"{name} is not installed: {how}")
 
 
-def claude():
+def _client():
     """The client that `./just tools` installed, never the user's own."""
     found = TOOLS / "client/claude_agent_sdk/_bundled/claude"
-    return found if found.exists() else absent("Claude Code is not installed: run `./just tools`")
+    if not found.exists():
+        raise Absent("Claude Code is not installed: run `./just tools`")
+    return _in_private_network(found)
+
+
+def _other_clients():
+    """The folder with the Codex, Copilot and Gemini that `./just tools` installed."""
+    found = TOOLS / "agents/node_modules/.bin"
+    if not all((found / name).exists() for name in ("codex", "copilot", "gemini")):
+        raise Absent("Codex, Copilot and Gemini are not installed: run `./just tools`")
+    _program("node", "install Node.js 20.16 or later")
+    return _in_private_network(found)
+
+
+def _in_private_network(found):
+    probe = [sys.executable, "-B", "-c", "import drive; drive.isolate()"]
+    if subprocess.run(probe, cwd=REPOSITORY / "tests/client", capture_output=True).returncode:
+        raise Absent("the client runs only in a private network namespace, on Linux")
+    return found
+
+
+def _sandbox():
+    """What Claude Code's own sandbox runs on. Without these it would run commands unconfined."""
+    _program("socat", "install Debian's socat package")
+    found = _program("bwrap", "install Debian's bubblewrap package")
+    probe = [found, "--ro-bind", "/", "/", "--unshare-pid", "--unshare-net", "true"]
+    if subprocess.run(probe, capture_output=True).returncode:
+        raise Absent("bubblewrap cannot make its namespaces here")
+    return found
+
+
+def _corpus():
+    found = Path(os.environ.get("GATEWORK_CORPUS", REPOSITORY.parent / "shared/corpus"))
+    if not all((found / name).is_dir() for name in ("haios", "backlog-md")):
+        raise Absent("no corpus of real work items: set GATEWORK_CORPUS")
+    return found
+
+
+def _js_runners():
+    """A node_modules folder with jest and vitest in it."""
+    found = TOOLS / "js/node_modules"
+    if not all((found / ".bin" / name).exists() for name in ("jest", "vitest")):
+        raise Absent("jest and vitest are not installed: run `./just tools`")
+    return found
+
+
+def _model():
+    """The files of the model for search by meaning, downloaded if need be."""
+    from gatework.features.search import model_files
+    from gatework.service.opening import open_at
+    from gatework.support.errors import GateworkError
+
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            return model_files.locate(open_at(Path(folder)), insist=True)
+        except GateworkError as error:
+            raise Absent(error.message) from error
+
+
+_FINDERS = {
+    "actionlint": lambda: _program("actionlint", "get it from conda-forge", TOOLS / "conda/bin"),
+    "backlog": lambda: _program(
+        "backlog", "run `./just tools`", TOOLS / "backlog/node_modules/.bin"
+    ),
+    "chromium": lambda: _program("chromium", "install Debian's chromium package"),
+    "client": _client,
+    "corpus": _corpus,
+    "js-runners": _js_runners,
+    "just": lambda: _program("just", "run the tests through `./just test`"),
+    "model": _model,
+    "node": lambda: _program("node", "install Node.js 20.16 or later"),
+    "other-clients": _other_clients,
+    "sandbox": _sandbox,
+    "unshare": lambda: _program("unshare", "it is in util-linux"),
+}
+_needed = {}
+
+
+@functools.cache
+def _look_for(name):
+    try:
+        return _FINDERS[name]()
+    except Absent as absent:
+        return absent
+
+
+def require(names):
+    """Look for what the next test needs."""
+    _needed.clear()
+    for name in names:
+        found = _look_for(name)
+        if isinstance(found, Absent):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(str(found))
+        _needed[name] = found
+
+
+def get(name):
+    """The path of something that this test is marked as needing."""
+    assert name in _needed, f'Mark this test with @pytest.mark.needs("{name}").'
+    return _needed[name]
 
 
 def corpus(name):
     """A folder of real work items, to be copied and never committed."""
-    found = Path(os.environ.get("GATEWORK_CORPUS", REPOSITORY.parent / "shared/corpus")) / name
-    return found if found.is_dir() else absent(f"no {name} corpus: set GATEWORK_CORPUS")
+    return get("corpus") / name

@@ -1,19 +1,33 @@
-"""A scratch git project, driven through the real `gatework` and `gatework-hook`."""
+"""A scratch git project, driven through `gatework` and `gatework-hook`.
 
+Both run in the test's own process. For a real one, pass `process=True` to a call, or set
+`project.real_processes = True`. A call from a thread, or with a PYTHON* variable, always gets one.
+"""
+
+import atexit
+import functools
 import json
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
+import tempfile
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
+from gatework import agents
+from gatework.support import shell
+from harness import in_process
 from harness.outside import REPOSITORY
 
 BIN = Path(sysconfig.get_path("scripts"))
+IDLE = ["sleep", "600"]  # a process that does nothing
+if not shutil.which("sleep"):
+    IDLE = [sys.executable, "-c", "import time; time.sleep(600)"]
 GIT_IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -40,17 +54,58 @@ class Ran:
         return next(found for found in self.json["checks"] if found["name"] == name)
 
 
+def outcome(exit_code, out, err):
+    """What a program did. None may end in a traceback."""
+    assert "Traceback (most recent call last)" not in err, err
+    return Ran(exit_code, out, err)
+
+
+def remove_tree(folder):
+    """Remove it, if it is there. Git's objects are read-only, which stops Windows."""
+    if sys.platform == "win32":
+        for file in Path(folder).rglob("*"):
+            file.chmod(0o777)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@functools.cache
+def _template():
+    """The usual project, made once: committed, with few files in .git, and its config cached."""
+    folder = Path(tempfile.mkdtemp(prefix="gatework-template-")).resolve()
+    atexit.register(remove_tree, folder)
+    project = Project.create(folder, commit=False)
+    project.commit("Start")
+    project.git("repack", "-a", "-d", "-n", "-q")
+    for sample in folder.glob(".git/hooks/*.sample"):
+        sample.unlink()
+    project.ok("list")
+    return folder
+
+
 class Project:
+    real_processes = False
+
     def __init__(self, root):
         self.root = Path(root)
         self.root.mkdir(parents=True, exist_ok=True)
-        inherited = ("CLAUDE", "GIT_", "GATEWORK_", "BASH_DEFAULT", "PYTHON")
+        inherited = (
+            *agents.variables(),
+            "CLAUDE",
+            "COPILOT",
+            "GIT_",
+            "GATEWORK_",
+            "BASH_DEFAULT",
+            "PYTHON",
+        )
         self.env = {
-            key: value for key, value in os.environ.items() if not key.startswith(inherited)
+            key: value
+            for key, value in os.environ.items()
+            if not key.startswith(inherited) or key == "CLAUDE_CODE_GIT_BASH_PATH"
         }
         self.env |= GIT_IDENTITY | {
             "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
-            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_GLOBAL": "/dev/null",  # Git knows this name on Windows too.
+            "GIT_CONFIG_NOSYSTEM": "1",  # Git for Windows converts line ends there.
             "GATEWORK_DEBUG": "1",
         }
         self.sessions = []
@@ -59,29 +114,44 @@ class Project:
     def create(cls, root, *, git=True, commit=True):
         """A project with the shipped config. It has no hooks until `gatework init`."""
         project = cls(root)
+        if git and commit:
+            shutil.copytree(_template(), project.root, dirs_exist_ok=True)
+            return project
         shutil.copytree(REPOSITORY / "config", project.root / "config")
         project.write("src/app.py", "print('hello')\n")
         if git:
             project.git("init", "--quiet", "--initial-branch=main")
-        if git and commit:
-            project.commit("Start")
         return project
 
     def execute(self, *command, cwd=".", env=None, stdin=b""):
+        """Run any program, in a real process."""
+        (program, *args), env = map(str, command), self.env | (env or {})
+        if sys.platform == "win32":  # It would search our own PATH, after System32 and WSL's bash.
+            found = shell.bash() if program == "bash" else shutil.which(program, path=env["PATH"])
+            program = found or program
         done = subprocess.run(
-            [str(word) for word in command],
+            [program, *args],
             cwd=self.root / cwd,
-            env=self.env | (env or {}),
+            env=env,
             input=stdin,
             capture_output=True,
             timeout=300,
         )
-        ran = Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
-        assert "Traceback (most recent call last)" not in ran.err, ran.err
-        return ran
+        return outcome(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+    def _call(self, program, *args, cwd=".", env=None, stdin=b"", process=False):
+        whole_env = self.env | (env or {})
+        if process or self.real_processes or not in_process.can_run(whole_env):
+            return self.execute(BIN / program, *args, cwd=cwd, env=env, stdin=stdin)
+        code, out, err = in_process.run(program, args, self.root / cwd, whole_env, stdin)
+        return outcome(code, out.decode(), err.decode())
 
     def run(self, *args, **options):
-        return self.execute(BIN / "gatework", *args, **options)
+        return self._call("gatework", *args, **options)
+
+    def run_hook(self, payload, *args, **options):
+        """Give these bytes to `gatework-hook`."""
+        return self._call("gatework-hook", *args, stdin=payload, **options)
 
     def ok(self, *args, **options):
         ran = self.run(*args, **options)
@@ -190,7 +260,7 @@ class Answer:
 class Session:
     def __init__(self, project):
         self.project, self.id = project, str(uuid.uuid4())
-        self.process = subprocess.Popen(["sleep", "600"])  # Stands for the client's process.
+        self.process = subprocess.Popen(IDLE)  # Stands for the client's process.
 
     @property
     def env(self):
@@ -203,7 +273,7 @@ class Session:
     def hook(self, event, **fields):
         payload = {"session_id": self.id, "cwd": str(self.project.root), "hook_event_name": event}
         data = json.dumps(payload | fields, ensure_ascii=False).encode()
-        ran = self.project.execute(BIN / "gatework-hook", stdin=data, env=self.env)
+        ran = self.project.run_hook(data, env=self.env)
         assert (ran.exit_code, ran.err) == (0, "")
         return Answer(ran.out)
 
@@ -246,6 +316,9 @@ class Session:
             return {"stdout": self.project.execute("bash", "-c", command, env=self.env).out}
 
         return self._tool("Bash", {"command": command}, act)
+
+    def prompt(self, text, **fields):
+        return self.hook("UserPromptSubmit", prompt=text, **fields)
 
     def stop(self, message, **fields):
         return self.hook("Stop", last_assistant_message=message, **fields)

@@ -4,31 +4,33 @@ import shutil
 import subprocess
 import sys
 
+from gatework.install import merge_driver
 from harness import forking
-from harness.project import BIN, Project, Ran
+from harness.project import Project, Ran, outcome, remove_tree
 
 # Each process imports gatework, says so, and waits: so all of them do begin at the same instant.
 _RACER = (
     "import sys; from gatework.cli.main import main; "
-    "import gatework.cli.common, gatework.hooks.edits, gatework.engine.closing; "
+    "import gatework.cli.common, gatework.service.edits, gatework.engine.closing; "
     "print(flush=True); sys.stdin.read(); main()"
 )
 
 
 class Forked(Project):
-    """Its commands are forked, and take a `fault`: see `forking`."""
+    """A command that is given a `fault` runs in a forked process: see `forking`."""
 
-    def run(self, *args, cwd=".", env=None, fault=None):
+    def run(self, *args, cwd=".", env=None, fault=None, **options):
+        if fault is None:
+            return super().run(*args, cwd=cwd, env=env, **options)
         code, out, err, operations = forking.run(
             args, self.root / cwd, self.env | (env or {}), fault
         )
-        assert "Traceback (most recent call last)" not in err, err
-        ran = Ran(code, out, err)
+        ran = outcome(code, out, err)
         ran.operations = operations
         return ran
 
     def copy(self, root):
-        shutil.rmtree(root, ignore_errors=True)
+        remove_tree(root)
         shutil.copytree(self.root, root, symlinks=True, ignore=shutil.ignore_patterns("*.sample"))
         return Forked(root)
 
@@ -37,7 +39,7 @@ class Forked(Project):
         return Forked(root)
 
     def use_merge_driver(self):
-        self.git("config", "merge.gatework.driver", f"'{BIN}/gatework' merge-driver %O %A %B %P")
+        self.git("config", merge_driver.KEY, merge_driver.DRIVER)
 
     def merge(self, branch):
         return self.execute("git", "merge", "--no-edit", branch)

@@ -1,14 +1,23 @@
 """`gatework demo`."""
 
+import pytest
+
 from harness.installing import snapshot
 from harness.project import GIT_IDENTITY, Project
 
 
+@pytest.mark.slow
 def test_the_demo_refuses_then_closes_with_no_identity_or_path_inside_another_project(project):
     project.env = {key: value for key, value in project.env.items() if key not in GIT_IDENTITY}
     before = snapshot(project)
     said = project.ok("demo", "the demo", env={"PATH": "", "CLAUDE_CODE_SESSION_ID": "x"}).out
     marks = ["is not done", "FAIL slug(", "1 of 2 open", "is not done", "FAIL", "is closed"]
+    marks += ["gatework prove", "behaviour-changed", "FAIL slug('Really"]
+    marks += [
+        "gatework loop",
+        "WORK-002 landed on",
+        "WORK-003 parked: after 2 attempts, tests_pass",
+    ]
     for mark in marks:
         _, found, said = said.partition(mark)
         assert found, mark

@@ -9,6 +9,8 @@ import pytest
 from harness.installing import copy_of_gatework, repository, run_hook, snapshot
 from harness.project import Answer
 
+pytestmark = pytest.mark.slow
+
 
 def from_a_wheel(source, folder):
     """`build` makes the wheel from the sdist, so that is tried too."""

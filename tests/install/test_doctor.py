@@ -15,14 +15,22 @@ def findings(project, **options):
     return {finding["code"]: finding for finding in ran.json["findings"]}
 
 
+@pytest.mark.slow
 def test_a_sound_install_has_no_findings_and_doctor_leaves_no_trace(installed):
     installed.new("--quick")
     installed.configure("hook-handlers", events={"Stop": [{"command": "touch ran"}]})
     before = snapshot(installed)
     said = installed.ok("doctor", env={"CLAUDE_CODE_SESSION_ID": "began-before-init"}).out
     assert f"{len(entries(installed))} ran and answered" in said
-    assert "have not seen this Claude Code session" in said
+    assert "have not seen this agent's session" in said
     assert snapshot(installed) == before
+
+
+@pytest.mark.slow
+def test_an_empty_git_folder_that_a_sandbox_left_is_no_repository(installed, tmp_path):
+    (tmp_path / "temporary/.git").mkdir(parents=True)
+    ran = installed.execute("gatework", "doctor", env={"TMPDIR": str(tmp_path / "temporary")})
+    assert ran.exit_code == 0, ran.text
 
 
 @pytest.mark.parametrize(
@@ -36,7 +44,7 @@ def test_a_sound_install_has_no_findings_and_doctor_leaves_no_trace(installed):
     ],
     ids=["missing", "not executable", "no interpreter", "does nothing", "chatters"],
 )
-def test_u1_a_hook_that_cannot_start_is_reported(installed, tmp_path, script, mode, cause):
+def test_a_hook_that_cannot_start_is_reported(installed, tmp_path, script, mode, cause):
     env = path_with(tmp_path / "bin", **({"gatework_hook": script} if script else {}))
     if script:
         (tmp_path / "bin/gatework-hook").chmod(mode)
@@ -44,7 +52,7 @@ def test_u1_a_hook_that_cannot_start_is_reported(installed, tmp_path, script, mo
     assert cause in found["message"] and "clone of gatework" in found["fix"]
 
 
-def test_u11_every_skill_parses_and_a_broken_one_is_named_beside_broken_config(installed):
+def test_every_skill_parses_and_a_broken_one_is_named_beside_broken_config(installed):
     for path in installed.root.glob(".claude/skills/*/SKILL.md"):
         head = yaml.safe_load(path.read_text("utf-8").split("---\n")[1])
         assert head["name"] == path.parent.name and head["description"]
@@ -57,10 +65,11 @@ def test_u11_every_skill_parses_and_a_broken_one_is_named_beside_broken_config(i
     }
 
 
+@pytest.mark.slow
 def test_init_mends_what_doctor_says_it_will(installed):
     installed.git("config", "--unset", "merge.gatework.driver")
     (installed.root / ".claude/agents/anti-pattern-checker.md").unlink()
-    installed.replace(SETTINGS, '"Bash"', '"Read"')
+    installed.replace(SETTINGS, "Bash|PowerShell", "Read|PowerShell")
     assert {code: finding["fix"] for code, finding in findings(installed).items()} == dict.fromkeys(
         ("no-merge-driver", "missing-file", "hooks-out-of-date"), "gatework init"
     )

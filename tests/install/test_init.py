@@ -5,8 +5,11 @@ import json
 import pytest
 import yaml
 
+from gatework.config import test_commands
+from gatework.install.copies import NEW_PROJECT, setting
 from harness import outside
 from harness.installing import SETTINGS, entries, path_with, repository, snapshot
+from harness.project import Project
 
 
 def test_init_copies_all_that_is_shipped_and_a_second_changes_nothing(empty):
@@ -14,7 +17,11 @@ def test_init_copies_all_that_is_shipped_and_a_second_changes_nothing(empty):
     for folder in ("config", ".claude/skills", ".claude/agents"):
         for source in filter(lambda path: path.is_file(), (outside.REPOSITORY / folder).rglob("*")):
             name = source.relative_to(outside.REPOSITORY)
-            assert (empty.root / name).read_bytes() == source.read_bytes()
+            turned_on = NEW_PROJECT.get(name.as_posix().removeprefix("config/"), {})
+            lines = (file.read_bytes().split(b"\n") for file in (source, empty.root / name))
+            assert sum(old != new for old, new in zip(*lines, strict=True)) == len(turned_on), name
+            for key, value in turned_on.items():
+                assert setting(empty.read(name), key, name.name) == value
     assert "--test-command CMD" in first.out and "reserve" not in first.out
     assert empty.git("ls-files") == ""
     before = snapshot(empty)
@@ -55,13 +62,36 @@ def test_the_test_command_is_spliced_in_as_text_and_the_comments_stay(project):
     assert project.run("init", "--test-command", " ").exit_code == 2
 
 
-def test_init_suggests_a_test_command_and_reserving_but_sets_neither(empty, tmp_path):
+def test_init_sets_the_likely_test_command_and_only_suggests_reserving(empty, tmp_path):
     empty.write("Cargo.toml", "[package]\n")
     empty.git("remote", "add", "origin", tmp_path / "remote.git")
     said = empty.ok("init", env=path_with(tmp_path / "bin")).out
-    assert "--test-command 'cargo test'" in said and "team: {reserve: true}" in said
+    assert "The test command is `cargo test`" in said and "team: {reserve: true}" in said
     assert "gatework-hook is not on PATH" in said
-    assert yaml.safe_load(empty.read("config/gatework.yaml"))["test_command"] is None
+    assert "runs the project's tests without asking" in said
+    settings = yaml.safe_load(empty.read("config/gatework.yaml"))
+    assert (settings["test_command"], settings["team"]["reserve"]) == ("cargo test", False)
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"go.mod": "module example\n"}, "go test ./..."),
+        ({"package.json": '{"scripts": {"test": "jest"}}'}, "npm test"),
+        ({"package.json": '\ufeff{"scripts": {"test": "jest"}}', "yarn.lock": ""}, "yarn test"),
+        ({"package.json": '{"scripts": {"test": "echo no test specified && exit 1"}}'}, None),
+        ({"Makefile": "all:\r\ntest: all\r\n", "go.mod": ""}, "make test"),
+        ({"Makefile": "test := 1\n"}, None),
+        ({"justfile": "test *args='-q':\n    pytest\n"}, "just test"),
+        ({"justfile": "test-docs:\n    true\n"}, None),
+        ({"tests/test_app.py": "", "uv.lock": ""}, "uv run pytest"),
+        ({"pyproject.toml": "[project]\n"}, None),
+    ],
+)
+def test_the_test_command_is_chosen_only_where_the_project_makes_it_plain(tmp_path, files, command):
+    for name, text in files.items():
+        Project(tmp_path).write(name, text)
+    assert test_commands.likely(tmp_path) == command
 
 
 @pytest.mark.parametrize(
@@ -74,7 +104,7 @@ def test_init_suggests_a_test_command_and_reserving_but_sets_neither(empty, tmp_
     ],
     ids=["comment", "trailing comma", "null event", "deep"],
 )
-def test_u12_unparseable_settings_stop_init_before_it_writes(empty, text, fault):
+def test_unparseable_settings_stop_init_before_it_writes(empty, text, fault):
     empty.write(SETTINGS, text)
     before = snapshot(empty)
     ran = empty.run("init")
@@ -82,6 +112,7 @@ def test_u12_unparseable_settings_stop_init_before_it_writes(empty, text, fault)
     assert snapshot(empty) == before
 
 
+@pytest.mark.posix
 def test_init_writes_through_no_link_that_leaves_the_project(empty, tmp_path):
     (outside_file := tmp_path / "theirs").write_text("{}")
     (empty.root / ".claude").mkdir()
@@ -107,7 +138,7 @@ def test_a_second_init_registers_what_the_handlers_now_need(installed):
     installed.configure("hook-handlers", events=events)
     installed.ok("init")
     now = entries(installed)
-    assert [entry["matcher"] for entry in now["PreToolUse"]] == ["Edit|Write|WebFetch"]
+    assert [entry["matcher"] for entry in now["PreToolUse"]] == ["Edit|Write|NotebookEdit|WebFetch"]
     assert list(now) == [event for event in order if event != "Stop"] + ["Notification"]
     assert "matcher" not in now["Notification"][0]
 
@@ -127,4 +158,4 @@ def test_the_merge_driver_follows_the_work_folder(governed):
         said = governed.git("check-attr", "merge", f"our [work]/active/WORK-001/{name}")
         assert said.endswith("merge: gatework")
     assert "docs/work" not in governed.read(".gitattributes")
-    assert governed.git("config", "merge.gatework.driver") == "gatework merge-driver %O %A %B %P"
+    assert "gatework merge-driver %O %A %B %P" in governed.git("config", "merge.gatework.driver")

@@ -3,10 +3,13 @@
 import json
 import shutil
 
+import pytest
+
 import gatework
 from gatework.install import plugin
 from harness import outside
 from harness.client import agent, bash, drive, edit, read, say, write
+from harness.installing import entries
 from harness.outside import REPOSITORY
 from harness.project import Project, verdict
 
@@ -24,16 +27,17 @@ def test_the_plugin_has_this_version_its_agents_and_the_hooks_that_init_register
     how = "Run: python -m gatework.install.plugin > .claude-plugin/hooks.json"
     assert shipped("hooks.json") == json.loads(plugin.hooks_file()), how
     without_flag = json.dumps(shipped("hooks.json")).replace(" --plugin", "")
-    assert json.loads(without_flag) == json.loads(installed.read(".claude/settings.json"))
+    assert json.loads(without_flag) == {"hooks": entries(installed)}
 
 
+@pytest.mark.needs("client", "unshare")
 def test_the_client_validates_the_plugin_and_installs_it_from_the_marketplace(tmp_path):
     home = Project(tmp_path)
     home.env = {"HOME": str(tmp_path), "PATH": "/usr/bin:/bin"}
-    unshare = outside.program("unshare", "it is in util-linux")
+    unshare, client = outside.get("unshare"), outside.get("client")
 
     def claude(*args):
-        ran = home.execute(unshare, "--map-root-user", "--net", outside.claude(), "plugin", *args)
+        ran = home.execute(unshare, "--map-root-user", "--net", client, "plugin", *args)
         assert ran.exit_code == 0, ran.text
         return ran.out
 
@@ -49,6 +53,7 @@ def test_the_client_validates_the_plugin_and_installs_it_from_the_marketplace(tm
     assert not listed.get("errors")
 
 
+@pytest.mark.needs("client")
 def test_given_only_the_plugin_the_client_governs_an_item_from_start_to_close(empty):
     empty.commit()
     path, close = "docs/work/active/WORK-001/WORK.md", "gatework close-work WORK-001 --observe none"
@@ -73,7 +78,8 @@ def test_given_only_the_plugin_the_client_governs_an_item_from_start_to_close(em
     assert not (empty.root / ".claude").exists() and not (empty.root / "config").exists()
 
 
-def test_u14_with_the_plugin_and_two_inits_each_hook_acts_once(installed):
+@pytest.mark.needs("client")
+def test_with_the_plugin_and_two_inits_each_hook_acts_once(installed):
     log = [{"command": "echo ran >> log", "matcher": "Bash"}]
     installed.configure("hook-handlers", events={"PostToolUse": log})
     installed.ok("init")

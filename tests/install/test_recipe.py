@@ -8,9 +8,10 @@ from harness.installing import path_with
 
 @pytest.fixture
 def just():
-    return outside.program("just", "see https://just.systems")
+    return outside.get("just")
 
 
+@pytest.mark.needs("just")
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -30,6 +31,7 @@ def test_the_recipe_passes_arguments_as_typed_and_changes_no_other(empty, just, 
     assert note in empty.read(f"docs/work/archive/{item}/observations.md")
 
 
+@pytest.mark.needs("just")
 @pytest.mark.parametrize(
     "files",
     [

@@ -5,12 +5,16 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
 from harness.installing import entries, path_with, run_hook, snapshot
 from harness.outside import REPOSITORY
 from harness.project import Answer, Project
 
+pytestmark = pytest.mark.slow
 
-def test_u7_u9_every_hook_runs_from_a_subfolder_with_spaces_in_the_paths(installed, tmp_path):
+
+def test_every_hook_runs_from_a_subfolder_with_spaces_in_the_paths(installed, tmp_path):
     (home := tmp_path / "my home").mkdir()
     installed.write("src/deep er/app.py", "")
     path = installed.path(installed.new())
@@ -27,7 +31,7 @@ def test_u7_u9_every_hook_runs_from_a_subfolder_with_spaces_in_the_paths(install
     assert below == run_hook(installed, "PreToolUse", **edit).out
 
 
-def test_u15_no_file_names_this_machine_and_the_hooks_work_in_a_copy(installed, tmp_path):
+def test_no_file_names_this_machine_and_the_hooks_work_in_a_copy(installed, tmp_path):
     installed.new()
     shutil.rmtree(installed.root / ".gatework")
     for name, (content, _) in snapshot(installed).items():
@@ -37,7 +41,7 @@ def test_u15_no_file_names_this_machine_and_the_hooks_work_in_a_copy(installed, 
     assert "1 item open" in Answer(run_hook(copy, "SessionStart").out).context
 
 
-def test_u28_without_the_program_no_tool_is_locked_and_one_hint_is_shown(installed, tmp_path):
+def test_without_the_program_no_tool_is_locked_and_one_hint_is_shown(installed, tmp_path):
     env = path_with(tmp_path / "bin")
     for event in entries(installed):
         ran = run_hook(installed, event, env=env, tool_name="Bash", tool_input={"command": "ls"})
@@ -48,6 +52,6 @@ def test_u28_without_the_program_no_tool_is_locked_and_one_hint_is_shown(install
             assert ran.out == "" and "clone of gatework" in ran.err
 
 
-def test_u28_a_program_whose_python_is_gone_locks_no_tool(installed, tmp_path):
+def test_a_program_whose_python_is_gone_locks_no_tool(installed, tmp_path):
     env = path_with(tmp_path / "bin", gatework_hook="#!/gone/python\n")
     assert run_hook(installed, "PreToolUse", env=env).exit_code in (126, 127)

@@ -1,6 +1,7 @@
 """`gatework uninstall` gives back what was there, and keeps what the user added since."""
 
 import json
+import shutil
 
 import pytest
 from hypothesis import given
@@ -14,7 +15,7 @@ from harness.project import Project
 OWN = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./check-gatework.sh é"}]}
 
 
-def test_u13_where_the_hooks_were_the_only_ones_nothing_is_left(empty):
+def test_where_the_hooks_were_the_only_ones_nothing_is_left(empty):
     before = snapshot(empty)
     empty.ok("init", "--test-command", "pytest")
     during = snapshot(empty)
@@ -25,7 +26,8 @@ def test_u13_where_the_hooks_were_the_only_ones_nothing_is_left(empty):
     assert "nothing to remove" in empty.ok("uninstall").out
 
 
-def test_u13_the_users_files_get_their_bytes_modes_and_links_back(empty):
+@pytest.mark.posix
+def test_the_users_files_get_their_bytes_modes_and_links_back(empty):
     values = {"model": "opus", "hooks": {"PreToolUse": [OWN], "Stop": []}, "env": {}}
     text = json.dumps(values, indent="\t", ensure_ascii=False).replace("\n", "\r\n")
     empty.write("team/settings.json", "\ufeff" + text).chmod(0o600)
@@ -68,6 +70,7 @@ def test_work_and_edits_made_in_between_survive(empty):
 
 
 def test_config_that_was_there_before_init_stays(project):
+    shutil.rmtree(project.root / ".gatework")  # Left by the command that warmed the cache.
     before = snapshot(project)
     project.ok("init")
     project.ok("uninstall")
@@ -127,21 +130,21 @@ def test_any_settings_gain_only_the_hooks_and_lose_only_them(
     Project(tmp_path).write(SETTINGS, text)
     plan = Plan(tmp_path)
     wanted = hook_commands.entries({"Stop": [{}], "PreToolUse": [{"matcher": "Edit"}]})
-    settings.sync(plan, wanted)
+    settings.Settings(plan).sync(wanted)
     hooks = values.get("hooks", {})
     hooks = hooks | {event: [*hooks.get(event, []), entry] for event, entry in wanted.items()}
     assert json.loads(plan.read(SETTINGS).removeprefix(mark)) == values | {"hooks": hooks}
-    settings.sync(plan, hook_commands.entries({"PreToolUse": [{"matcher": "Bash"}]}))
-    settings.sync(plan, {})
+    settings.Settings(plan).sync(hook_commands.entries({"PreToolUse": [{"matcher": "Bash"}]}))
+    settings.Settings(plan).sync({})
     assert plan.read(SETTINGS) == text
 
 
 @pytest.mark.parametrize("text", ["", "\n", "\ufeff", "{\n}\n"])
 def test_blank_settings_count_as_empty_and_come_back(tmp_path, text):
     Project(tmp_path).write(SETTINGS, text)
-    settings.sync(plan := Plan(tmp_path), hook_commands.entries({"Stop": [{}]}))
+    settings.Settings(plan := Plan(tmp_path)).sync(hook_commands.entries({"Stop": [{}]}))
     assert list(json.loads(plan.read(SETTINGS).removeprefix("\ufeff"))["hooks"]) == ["Stop"]
-    settings.sync(plan, {})
+    settings.Settings(plan).sync({})
     assert plan.read(SETTINGS) == text
 
 

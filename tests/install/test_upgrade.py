@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import gatework
+from gatework.install.copies import NEW_PROJECT, setting
 from harness.installing import MANIFEST, SETTINGS, copy_of_gatework, repository, snapshot
 
 SKILL, TEMPLATE = ".claude/skills/work/SKILL.md", "config/templates/PLAN.md"
@@ -27,7 +28,8 @@ def older(tmp_path_factory):
     return lambda project, *args: project.execute(sys.executable, "-m", "gatework", *args, env=env)
 
 
-def test_u32_an_unedited_project_becomes_what_a_fresh_install_is(empty, older, tmp_path):
+@pytest.mark.slow
+def test_an_unedited_project_becomes_what_a_fresh_install_is(empty, older, tmp_path):
     assert older(empty, "init", "--test-command", "pytest -q").exit_code == 0
     assert "outdated" in [finding["code"] for finding in empty.json("doctor")["findings"]]
     before = snapshot(empty)
@@ -41,7 +43,8 @@ def test_u32_an_unedited_project_becomes_what_a_fresh_install_is(empty, older, t
     assert upgraded == wanted
 
 
-def test_u16_edits_survive_a_reinstall_and_an_upgrade_which_say_so(empty, older):
+@pytest.mark.slow
+def test_edits_survive_a_reinstall_and_an_upgrade_which_say_so(empty, older):
     older(empty, "init")
     edited = {name: empty.read(name) + "# ours\n" for name in (SKILL, "config/gates.yaml")}
     for name, text in edited.items():
@@ -60,6 +63,7 @@ def test_a_deleted_file_stays_deleted_until_init(installed):
     assert installed.json("init")["created"] == [SKILL]
 
 
+@pytest.mark.slow
 def test_an_older_gatework_does_not_take_a_project_back(installed, older):
     before = snapshot(installed)
     for command in ("init", "upgrade"):
@@ -70,3 +74,13 @@ def test_an_older_gatework_does_not_take_a_project_back(installed, older):
 def test_upgrade_needs_an_install(empty):
     ran = empty.run("upgrade")
     assert ran.exit_code == 2 and MANIFEST in ran.err and "Next: gatework init" in ran.err
+
+
+@pytest.mark.parametrize("command", ["upgrade", "init"])
+def test_a_project_that_exists_keeps_the_new_settings_off_and_is_told_of_them(project, command):
+    project.ok("init")
+    said = project.ok(command).out
+    for file, keys in NEW_PROJECT.items():
+        text = project.read(f"config/{file}")
+        assert all(setting(text, key, file) != value for key, value in keys.items())
+    assert command == "init" or ("`govern: all`" in said and "`stop.when: unfinished`" in said)

@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 from harness import client
 from harness.project import verdict
+
+pytestmark = pytest.mark.needs("client")
 
 SERVER = {"mcpServers": {"gatework": {"command": "gatework", "args": ["mcp"]}}}
 ARGUMENTS = ("--mcp-config", json.dumps(SERVER), "--allowedTools", "mcp__gatework")

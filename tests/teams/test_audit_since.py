@@ -42,7 +42,8 @@ def test_the_workflow_catches_an_item_that_another_clone_closed_by_hand(project,
     one.git("push", "--quiet", "origin", "feature")
     runner.git("fetch", "--quiet")
     runner.git("switch", "--quiet", "feature")
-    step = yaml.safe_load(WORKFLOW.read_text())["jobs"]["audit"]["steps"][-1]
+    steps = yaml.safe_load(WORKFLOW.read_text())["jobs"]["audit"]["steps"]
+    (step,) = (one for one in steps if one.get("name") == "Audit")
     ran = runner.execute("bash", "-ec", step["run"], env={"BASE": "origin/main"})
     assert ran.exit_code == 1
     assert f"\n::error file={one.path(ITEM)},title=closed-without-evidence::{ITEM} says" in ran.out
@@ -135,18 +136,18 @@ def test_a_bad_ref_and_a_shallow_clone_get_a_clear_message(branch, tmp_path):
     assert "fetch-depth: 0" in ran.err
 
 
+@pytest.mark.needs("actionlint")
 def test_the_github_example_passes_actionlint(project):
-    actionlint = outside.program(
-        "actionlint", "get it from conda-forge", outside.TOOLS / "conda/bin"
-    )
+    actionlint = outside.get("actionlint")
     ran = project.execute(actionlint, WORKFLOW)
     assert (ran.exit_code, ran.text) == (0, "")
 
 
+@pytest.mark.slow
 def test_the_pre_commit_hook_refuses_a_close_by_hand_from_the_first_commit_on(tmp_path):
     project, manifest = Forked.create(tmp_path, commit=False), ".pre-commit-hooks.yaml"
     project.env["PRE_COMMIT_HOME"] = str(tmp_path / ".git/pre-commit-home")
-    pre_commit = outside.program("pre-commit", "install the dev extra", BIN)
+    pre_commit = BIN / "pre-commit"
     assert (
         project.execute(pre_commit, "validate-manifest", outside.REPOSITORY / manifest).exit_code
         == 0

@@ -15,7 +15,8 @@ def pair(project, clones):
     return clones(reserve=True)
 
 
-def test_u31_racing_clones_get_different_ids_and_git_is_left_as_it_was(pair):
+@pytest.mark.slow
+def test_racing_clones_get_different_ids_and_git_is_left_as_it_was(pair):
     def gits_state():
         return [(who.git("for-each-ref"), (who.root / ".git/index").read_bytes()) for who in pair]
 
@@ -26,6 +27,7 @@ def test_u31_racing_clones_get_different_ids_and_git_is_left_as_it_was(pair):
     assert gits_state() == before
 
 
+@pytest.mark.slow
 def test_two_clones_race_for_one_claim(pair, tmp_path):
     results = race((who, "start", ITEM) for who in pair)
     assert sorted(ran.exit_code for ran in results) == [0, 1]
@@ -95,6 +97,72 @@ def test_offline_it_says_so_and_goes_on(pair, setting, value, cause):
     assert one.phase(ITEM) == "VERIFY"
 
 
+def script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n", newline="\n")
+    path.chmod(0o755)
+
+
+def finding(who, code, **options):
+    return next((f for f in who.json("doctor", **options)["findings"] if f["code"] == code), None)
+
+
+REJECTIONS = {
+    "hooks/pre-receive": ("echo Only branches may be pushed; false", "Only branches may be pushed"),
+    "hooks/update": ("false", "hook declined"),
+    "refs/gatework/reservations.lock": ("", "cannot lock ref"),
+}
+
+
+@pytest.mark.parametrize("file", REJECTIONS)
+def test_a_remote_that_rejects_the_reservation_is_named_with_its_reason(pair, tmp_path, file):
+    one, two = pair
+    assert one.new() == "WORK-002"
+    text, reason = REJECTIONS[file]
+    script(tmp_path / "remote.git" / file, text)
+    created = two.ok("new", "Rejected", "--json")
+    assert created.json["id"] == "WORK-003"  # It could still read what the other clone has.
+    for said in (created.err, two.ok("start", ITEM).text):
+        assert "origin rejected the reservation" in said and reason in said
+        assert "Offline" not in said
+
+
+@pytest.mark.slow
+def test_doctor_tries_a_reservation_and_changes_none(pair, tmp_path):
+    one, two = pair
+    one.ok("start", ITEM)
+    assert finding(two, "cannot-reserve") is None
+    assert two.json("start", ITEM)["error"]["code"] == "claimed"
+    assert two.new() == "WORK-002"
+    script(tmp_path / "remote.git/hooks/pre-receive", "echo Only branches; false")
+    found = finding(two, "cannot-reserve")
+    assert "Only branches" in found["message"] and "team.reserve" in found["fix"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", ["receive.hideRefs", "uploadpack.hideRefs"])
+def test_doctor_finds_a_remote_that_hides_the_ref(pair, tmp_path, setting):
+    pair[0].git("-C", tmp_path / "remote.git", "config", setting, "refs/gatework")
+    assert "origin rejected the reservation" in finding(pair[0], "cannot-reserve")["message"]
+
+
+@pytest.mark.slow
+@pytest.mark.posix
+@pytest.mark.parametrize(
+    ("version", "too_old"),
+    [("2.27.0", True), ("2.9.5", True), ("2.29.0.windows.1", False), ("3.0 (Apple Git-1)", False)],
+)
+def test_a_git_that_is_too_old_is_named(pair, tmp_path, version, too_old):
+    one, real = pair[0], shutil.which("git")
+    answer = f'case "$*" in *--version) echo "git version {version}";; *) exec {real} "$@";; esac'
+    script(tmp_path / "bin/git", answer)
+    env = {"PATH": f"{tmp_path}/bin:{one.env['PATH']}"}
+    said = one.ok("new", "Title", env=env).err
+    assert ("needs 2.29" in said) == too_old and "Offline" not in said
+    assert bool(finding(one, "old-git", env=env)) == too_old
+
+
+@pytest.mark.slow
 def test_a_remote_that_never_answers_counts_as_offline(pair):
     pair[0].git("config", "remote.origin.uploadpack", "sleep 600; true")
     assert "origin did not answer" in pair[0].ok("start", ITEM).text
@@ -113,12 +181,6 @@ def test_hooks_never_touch_the_network(pair, tmp_path):
     agent.hook("SessionEnd", reason="other")
     assert one.phase(name) != "DO"
     assert not calls.exists()
-
-
-def test_a_fresh_clone_goes_on_from_the_records_that_it_pulled(project, clones):
-    project.ok("record", "add", "capability", "--name", "Accounts")
-    one, _ = clones(reserve=False)
-    assert one.json("record", "add", "capability", "--name", "Lists")["id"] == "CAP-F-002"
 
 
 def test_claiming_an_item_that_was_made_offline_reserves_its_id(pair):

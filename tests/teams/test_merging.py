@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatework.support import frontmatter
-from gatework.work import merging
+from gatework.teams import merging
 
 ITEM = "WORK-001"
 PATH = f"docs/work/active/{ITEM}/WORK.md"

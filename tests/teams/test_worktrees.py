@@ -16,7 +16,8 @@ def other(project, tmp_path, request):
     made.close()
 
 
-def test_u31_worktrees_never_hand_out_one_id_twice(project, other):
+@pytest.mark.slow
+def test_worktrees_never_hand_out_one_id_twice(project, other):
     results = race((who, "new", "Raced", "--json") for who in [project, other] * 3)
     names = [ran.json["id"] for ran in results]
     assert sorted(names) == [f"WORK-00{n}" for n in range(3, 9)]
@@ -24,6 +25,7 @@ def test_u31_worktrees_never_hand_out_one_id_twice(project, other):
         assert [item["id"] for item in who.json("list")["items"]][2:] == sorted(own)
 
 
+@pytest.mark.slow
 def test_of_two_agents_in_two_worktrees_one_gets_the_item(project, other):
     results = race((who.session(), "start", "WORK-001") for who in (project, other))
     assert sorted(ran.exit_code for ran in results) == [0, 1]

@@ -1,1 +1,1 @@
-"""The doors that show the work: the web board, the terminal board and the diagrams."""
+"""Showing the work: the web board, the terminal board and the diagrams."""

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from gatework.board import forms, inbox
+from gatework.board import asking, planner, review_screen, seen
+from gatework.board.filled import Filled
 from gatework.board.rendering import item_address
 from gatework.board.site import Call, Notice
-from gatework.engine import answers, wording
+from gatework.checks.result import PASS
+from gatework.engine import sent_back
+from gatework.engine.gates import Report
 from gatework.engine.moves import BLOCKED, WAITING, Event
-from gatework.engine.step import Step
-from gatework.hooks import edits, steps
-from gatework.support.errors import GateworkError
-from gatework.work import checklist, create, requests, store
-from gatework.work.item import Item
+from gatework.evidence import requests
+from gatework.evidence.requests import Request
+from gatework.service import answers, edits, runs, steps, wording
+from gatework.service.results import Step
+from gatework.support import prose
+from gatework.support.errors import GateworkError, Refused
+from gatework.work import checklist, drafts, store
+from gatework.work.item import ABANDONED, FILE, Item
 
-_EVENTS = {"start": "start", "advance": "advance", "close-work": "close"}
+_LOOP_GOES_ON = "The next `gatework loop` goes on with it."
 
 
 def no_such_action() -> GateworkError:
@@ -22,42 +28,111 @@ def no_such_action() -> GateworkError:
 
 def of_error(error: GateworkError) -> Notice:
     headline, *lines = error.message.splitlines() or [error.code]
-    fix = f"Next: {error.fix}" if error.fix.startswith("gatework ") else error.fix
-    return Notice(headline, "bad", [*lines, fix])
+    return Notice(headline, "bad", [*lines, error.advice])
+
+
+def _headline(step: Step) -> str:
+    item = step.item
+    if item.is_run and item.is_closed and item.meta.get("outcome") == ABANDONED:
+        return f"{item.id} is cancelled."
+    if item.is_run and step.request and step.state == WAITING:
+        prompt = asking.prompts(answers.asker(item.project, step.request))[step.request.id]
+        first_line = prompt.partition("\n")[0].rstrip(":")
+        return f"Next: {prose.clip(first_line, 200)}"
+    return wording.headline(step)
+
+
+def _worth_reading(step: Step) -> Report:
+    """What held the step up, and a person's comment. A run's next form speaks for itself."""
+    is_held = step.state == BLOCKED or (
+        step.state == WAITING and not (step.item.is_run and step.request)
+    )
+    lines = [
+        line
+        for line in step.report.lines
+        if line.name == sent_back.NAME or (is_held and line.found.result != PASS)
+    ]
+    return step.report._replace(lines=lines)
 
 
 def of_step(step: Step) -> Notice:
     tone = {BLOCKED: "bad", WAITING: "waits"}.get(step.state, "good")
-    notice = Notice(wording.headline(step), tone, step.notes)
-    if tone != "good":
-        notice = notice._replace(report=step.report)
+    folder = step.item.path.removesuffix(FILE)
+    notice = Notice(_headline(step), tone, step.notes, _worth_reading(step), folder=folder)
+    if step.item.is_run and step.item.is_closed:
+        notice = notice._replace(link=(item_address(step.item.id), f"Open {step.item.id}"))
+        if step.item.meta.get("outcome") in runs.CUT_SHORT:
+            why = runs.why_cut_short(step.item)
+            notice = notice._replace(tone="accent", lines=[why, *step.notes])
     if step.request is None:
         return notice
     return notice._replace(
-        for_agent=inbox.line_for_agent(step.request, step.item),
-        link=(f"/inbox#{step.request.id}", f"Answer {step.request.id} in the inbox"),
+        for_agent=asking.line_for_agent(step.request, step.item),
+        link=(f"/inbox#{step.request.id}", "Answer it in the inbox"),
     )
 
 
-def _tick(call: Call, item: Item) -> Notice:
+def _tick(call: Call, item: Item, verb: str) -> Notice:
     """The text comes with the number, since the list may have changed under the page."""
-    given = call.given.get("n", "")
-    number = int(given) if given.isdecimal() and len(given) < 10 else 0
-    if checklist.numbered(item, number).text != call.given.get("text"):
+    number = planner.deliverable_number(call)
+    if checklist.numbered(item, number).typed != call.given.get("text"):
         raise GateworkError("changed", "The deliverables have changed.", "Reload the page.")
-    return Notice(f"{item.id}: {wording.progress(edits.tick(item, [number], call.caller))}.")
+    mark = edits.tick if verb == "tick" else edits.untick
+    return Notice(f"{item.id}: {wording.progress(mark(item, [number], call.caller).item)}.")
+
+
+def _reason(call: Call) -> str:
+    return drafts.required(call.given.get("reason", ""), "reason")
+
+
+def _vouch(call: Call, item: Item, verb: str) -> Notice:
+    """The actions that are about the code too."""
+    in_checkout, item = item, answers.at_its_work(item)
+    seen.require(call, f"{item.id} or its code", lambda: seen.of_work(call.about(item), item))
+    in_loop = answers.is_for_the_loop(item, call.caller)
+    if verb == "send-back":
+        if item.is_closed or item.is_run:
+            raise Refused("closed", f"{item.id} is not an open item.", "Reload the page.")
+        answers.send_back(in_checkout, call.caller, _reason(call))
+        if in_loop:
+            return Notice(f"Sent {item.id} back.", lines=[_LOOP_GOES_ON])
+        line = f"Run `gatework check {item.id}`, and mend what the review says."
+        return Notice(f"Sent {item.id} back.", for_agent=line)
+    if verb == "sign-off":
+        answers.sign_off(in_checkout, call.caller)
+        said = _LOOP_GOES_ON if in_loop else "It holds until the work changes."
+        return Notice(f"Signed off {item.id}.", lines=[said])
+    if in_loop:
+        raise Refused("in-loop", f"{item.id} is the loop's to close.", "gatework loop")
+    # Before the gates run: the code may change while the tests do.
+    if call.given.get("sign_off") and not item.is_run:
+        answers.sign_off(item, call.caller)
+    return of_step(steps.take(item, Event("close", call.caller)))
 
 
 def on_item(call: Call) -> Notice:
     item, verb = store.find(call.project, call.path["name"], call.rows), call.path["verb"]
-    if verb == "tick":
-        return _tick(call, item)
-    if verb == "sign-off":
-        answers.sign_off(item, call.caller)
-        return Notice(f"Signed off {item.id}.", lines=["It holds until the work changes."])
-    if verb not in _EVENTS:
+    if verb in ("tick", "untick"):
+        return _tick(call, item, verb)
+    if verb in planner.EDITS and not item.is_run:
+        return planner.change(call, item, verb)
+    if verb == "defer":
+        return planner.defer(call, item)
+    if verb in ("abandon", "reopen") and not item.is_run:
+        seen.require(call, item.id, lambda: planner.seen_of_plan(item))
+        reason = _reason(call) if verb == "abandon" else ""
+        return of_step(steps.take(item, Event(verb, call.caller, reason=reason)))
+    if verb in ("close-work", "sign-off", "send-back"):
+        return _vouch(call, item, verb)
+    if verb in ("test", "prove") and not (item.is_run or item.is_closed):
+        return review_screen.run(call, answers.at_its_work(item), proof=verb == "prove")
+    if verb in ("start", "advance"):
+        event = Event(verb, call.caller)
+    elif verb == "cancel" and item.is_run:
+        event = Event("abandon", call.caller, reason=_reason(call))
+    else:
         raise no_such_action()
-    event = Event(_EVENTS[verb], call.caller, sign_off=bool(call.given.get("sign_off")))
+    seen.require(call, item.id, lambda: seen.of_item(item))
     return of_step(steps.take(item, event))
 
 
@@ -65,29 +140,57 @@ def _picked_up(call: Call, item: Item, said: str) -> Notice:
     """A run goes on at once. An item is its holder's to move."""
     driver = answers.outermost(item)
     if not driver.is_run:
-        return Notice(said, link=(item_address(driver.id), f"Open {driver.id}"))
+        lines = [_LOOP_GOES_ON] if answers.is_for_the_loop(item, call.caller) else []
+        return Notice(said, lines=lines, link=(item_address(driver.id), f"Open {driver.id}"))
     notice = of_step(steps.take(driver, Event("advance", call.caller)))
     # The answer was taken, whatever the next gate says.
     tone = "waits" if notice.tone == "bad" else notice.tone
     return notice._replace(headline=f"{said} {notice.headline}", tone=tone)
 
 
+def _ask_again(call: Call, item: Item, request: Request) -> Notice:
+    if not item.is_run:
+        answers.ask_again(item, request, call.caller)
+        return Notice(f"Asked again, about {item.id} as it is now.")
+    driver = answers.outermost(item)
+    return of_step(steps.take(driver if driver.is_run else item, Event("advance", call.caller)))
+
+
+def _respond(call: Call, request: Request) -> Notice:
+    answers.require_allowed(request, str(call.caller))
+    filled = Filled(request.question.schema, call.given)
+    faults = filled.faults()
+    if not faults:
+        try:
+            item = answers.respond(call.project, request, filled.answer, call.caller)
+        except answers.BadAnswer as error:
+            faults = [filled.fault_of_rule(cause) for cause in error.causes]
+        else:
+            return _picked_up(call, item, "Answered.")
+    return Notice("The answer was not taken. Correct it, and answer again.", "bad", faults=faults)
+
+
 def on_request(call: Call) -> Notice:
-    project, caller = call.project, call.caller
+    project, caller, verb = call.project, call.caller, call.path["verb"]
     request = requests.find(project, call.path["name"])
-    match call.path["verb"]:
+    item = answers.asker(project, request)
+    if verb == "ask-again":
+        return _ask_again(call, item, request)
+    if request.state == requests.OPEN:  # Else the answer is refused as late.
+        seen.require(call, f"What {request.id} is about", lambda: asking.seen(item, request))
+    match verb:
         case "approve":
             item = answers.decide(project, request, caller)
             said = "Signed off" if request.question.who == requests.REVIEWER else "Approved"
         case "reject":
-            reason = create.required(call.given.get("reason", ""), "reason")
-            item, said = answers.decide(project, request, caller, reason), "Rejected"
+            item, said = answers.decide(project, request, caller, _reason(call)), "Rejected"
+        case "revise":
+            answer = {"decision": "revise", "notes": _reason(call)}
+            item, said = answers.respond(project, request, answer, caller), "Sent back"
         case "respond":
-            answers.require_allowed(request, str(caller))
-            answer = forms.answer(request.question.schema, call.given)
-            item, said = answers.respond(project, request, answer, caller), "Answered"
+            return _respond(call, request)
         case _:
             raise no_such_action()
-    if call.given.get("close"):
+    if call.given.get("close") and not answers.is_for_the_loop(item, caller):
         return of_step(steps.take(item, Event("close", caller)))
-    return _picked_up(call, item, f"{said} {request.id}, for {item.id}.")
+    return _picked_up(call, item, f"{said}.")

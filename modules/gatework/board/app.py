@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import logging
+import threading
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
@@ -16,27 +17,37 @@ from starlette.responses import HTMLResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from gatework.board import actions, inbox, item_page, pages, product_page
+from gatework import features
+from gatework.board import actions, inbox, item_page, pages, planner, runs_page, stats_page
 from gatework.board.guard import Guard
-from gatework.board.rendering import render
+from gatework.board.rendering import compile_all, render
 from gatework.board.site import Call, Notice, Page, Site
 from gatework.support import files
 from gatework.support.errors import GateworkError, Refused
+from gatework.support.hashing import of_text
 
 _PAGES: dict[str, Callable[[Call], Page | Response]] = {
     "/": pages.board,
     "/inbox": inbox.page,
+    "/runs": runs_page.page,
+    "/new": planner.new_page,
+    "/stats": stats_page.page,
     "/items/{name}": item_page.page,
+    "/items/{name}/colours": item_page.colours,
     "/files/{path:path}": pages.file,
-    "/product": product_page.page,
-    "/product/report": product_page.report,
-    "/{rest:path}": pages.missing,
 }
 _ACTIONS: dict[str, Callable[[Call], Notice]] = {
+    "/new": planner.create,
     "/items/{name}/{verb}": actions.on_item,
     "/requests/{name}/{verb}": actions.on_request,
-    "/product/{verb}": product_page.act,
+    "/runs/{verb}": runs_page.start,
 }
+if features.is_present("product"):
+    from gatework.board import product_page
+
+    _PAGES |= {"/product": product_page.page, "/product/report": product_page.report}
+    _ACTIONS["/stories/{name}/{verb}"] = product_page.on_story
+    _ACTIONS["/product/{verb}"] = product_page.act
 
 
 def _as_ours(error: Exception) -> GateworkError:
@@ -58,8 +69,12 @@ def _page(site: Site, path: str, view: Callable[[Call], Page | Response]) -> Rou
     def show(request: Request) -> Response:
         frame = {"version": site.pulse.version, "name": site.watcher.root.name, "waiting": 0}
         frame |= {"agent": site.caller.is_agent, "tab": request.url.path}
+        frame["has_product"] = "/product" in _PAGES
+        frame["project_key"] = of_text(str(site.watcher.root))
+        frame["offers_token"] = request.state.offers_token
         try:
-            call = Call(site, request.path_params, request.query_params)
+            has_token = request.state.has_token
+            call = Call(site, request.path_params, request.query_params, has_token=has_token)
             frame |= {"waiting": inbox.count(call), "trouble": site.watcher.trouble}
             if isinstance(page := view(call), Response):
                 return page
@@ -90,8 +105,14 @@ def _action(site: Site, path: str, act: Callable[[Call], Notice]) -> Route:
         try:
             fields = await _fields(request)
             # In a thread: closing may run the tests, and other pages must not wait for it.
-            notice = await run_in_threadpool(lambda: act(Call(site, request.path_params, fields)))
-            status = 409 if notice.tone == "bad" else 200
+            notice = await run_in_threadpool(
+                lambda: act(Call(site, request.path_params, fields, has_token=True))
+            )
+            status = 200
+            if notice.tone == "bad":
+                status = 422 if notice.faults else 409
+        except planner.Faulty as faulty:
+            notice, status = faulty.notice, 422
         except Exception as error:
             ours = _as_ours(error)
             notice, status = actions.of_error(ours), _status(ours)
@@ -106,7 +127,13 @@ def create(site: Site, port: int, token: str) -> Starlette:
         site.pulse.start(site.watcher)
         yield
 
+    # On the first start, compiling takes a third of a second. So it waits
+    # until a page is on screen.
+    compiling = threading.Thread(target=compile_all, daemon=True)
+
     async def events(request: Request) -> Response:
+        if compiling.ident is None:
+            compiling.start()
         return StreamingResponse(site.pulse.stream(), media_type="text/event-stream")
 
     routes = [
@@ -114,5 +141,6 @@ def create(site: Site, port: int, token: str) -> Starlette:
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         *(_action(site, path, act) for path, act in _ACTIONS.items()),
         *(_page(site, path, view) for path, view in _PAGES.items()),
+        _page(site, "/{rest:path}", pages.missing),
     ]
     return Starlette(routes=routes, middleware=[Middleware(Guard, port, token)], lifespan=lifespan)

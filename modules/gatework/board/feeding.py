@@ -9,13 +9,13 @@ from pathlib import Path
 
 from gatework.config.project import Project
 from gatework.engine.moves import Event
-from gatework.engine.step import Step
-from gatework.hooks import steps
+from gatework.service import steps
+from gatework.service.results import Step
 from gatework.support import layout, worktrees
 from gatework.support.errors import BadFile, GateworkError, Refused
 from gatework.support.git import Git
-from gatework.work import evidence, sessions, store
-from gatework.work.item import Item
+from gatework.work import sessions, store
+from gatework.work.item import EVIDENCE, Item
 
 _GIT_PATIENCE = 30  # seconds; a lock that is older was left by a git that died
 
@@ -38,7 +38,7 @@ def _git_finished_at(project: Project) -> int:
 def _is_content(folder: Path, path: Path) -> bool:
     """Not evidence, and not a file that an editor makes while it works."""
     parts = path.relative_to(folder).parts
-    if not parts or parts[0] == evidence.FOLDER or path.name[0] in ".#" or path.name[-1] == "~":
+    if not parts or parts[0] == EVIDENCE or path.name[0] in ".#" or path.name[-1] == "~":
         return False
     return path.is_file() or path.suffix.lower() == ".md"
 
@@ -71,6 +71,7 @@ def feed(project: Project, changed: Iterable[Path]) -> Iterator[Step | GateworkE
                 item = Item(project, folder)
                 if item.entry.get("phase") and not item.is_run and _was_edited(item, paths):
                     step = steps.take(item, Event("edit", sessions.PERSON))
-                    yield from [step] * step.moved
+                    if step.moved:
+                        yield step
         except GateworkError as error:
             yield error

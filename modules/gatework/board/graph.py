@@ -6,48 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gatework.config.model import AWAIT_OPERATOR, Config, Cycle
-from gatework.support import mermaid, prose
+from gatework.support.mermaid import Chart
 from gatework.work import ids, index
 from gatework.work.index import Row
-
-_SHAPES = {"box": '["{}"]', "round": '(["{}"])', "nested": '[["{}"]]', "choice": '{{{{"{}"}}}}'}
-# Outlines only, so that they suit a light page and a dark one.
-_STYLES = {"done": "stroke:#2da44e,stroke-width:2px", "gone": "stroke-dasharray:4 3,opacity:0.6"}
-
-
-def _text(*lines: str) -> str:
-    return "<br>".join(mermaid.label(prose.clip(prose.one_line(t), 80)) for t in lines if t)
-
-
-class Chart:
-    """Nodes get numbers for names, so that no word of the user's is read as a keyword."""
-
-    def __init__(self, direction: str) -> None:
-        self._lines, self._names = [f"flowchart {direction}"], dict[str, str]()
-        self._edges: list[tuple[str, str, str]] = []
-        self._styles: set[str] = set()
-
-    def node(self, key: str, *label: str, shape: str = "box", style: str = "") -> str:
-        if key not in self._names:
-            name = self._names[key] = f"n{len(self._names) + 1}"
-            marked = f":::{style}" if style else ""
-            self._lines.append(f"  {name}{_SHAPES[shape].format(_text(*label))}{marked}")
-            self._styles.add(style)
-        return key
-
-    def edge(self, source: str, target: str, *label: str, dotted: bool = False) -> None:
-        arrow = ("-.->" if dotted else "-->") + (f'|"{_text(*label)}"|' if any(label) else "")
-        self._edges.append((source, arrow, target))
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def __str__(self) -> str:
-        edges = (f"  {self._names[a]} {arrow} {self._names[b]}" for a, arrow, b in self._edges)
-        styles = (
-            f"  classDef {name} {css}" for name, css in _STYLES.items() if name in self._styles
-        )
-        return "\n".join([*self._lines, *dict.fromkeys(edges), *styles])
 
 
 def _ways(chain: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -107,7 +68,7 @@ def phases(cycle: Cycle) -> Chart:
         completion = [cycle.completion_gate] if cycle.completion_gate else []
         for phase in cycle.phases[start:]:
             completes = phase.kind == "chain" or (phase.kind == "end" and bool(cycle.node))
-            needed = dict.fromkeys([*gates, *completion * completes, *phase.entry_gates])
+            needed = dict.fromkeys([*gates, *(completion if completes else []), *phase.entry_gates])
             chart.edge(source, phase.name, *(["fails"] if failed else needed), dotted=failed)
             if not phase.when:
                 return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders, QueryParams
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -26,6 +26,9 @@ class Guard:
         self.app, self.token = app, token.encode()
         self.hosts = [f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")]
 
+    def _is_token(self, given: str) -> bool:
+        return secrets.compare_digest(given.encode(), self.token)
+
     def _refusal(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
@@ -33,8 +36,7 @@ class Guard:
             return f"The board answers only at http://{self.hosts[0]}/."
         if headers.get("origin", f"http://{host}") != f"http://{host}":
             return "The board takes no request from another site."
-        given = headers.get(TOKEN, "").encode()
-        if scope["method"] not in ("GET", "HEAD") and not secrets.compare_digest(given, self.token):
+        if scope["method"] not in ("GET", "HEAD") and not self._is_token(headers.get(TOKEN, "")):
             return "A change needs the token. Open the address that `gatework board` printed."
         return None
 
@@ -45,5 +47,11 @@ class Guard:
             await send(message)
 
         refusal = self._refusal(scope) if scope["type"] == "http" else None
+        if scope["type"] == "http":
+            scope["state"] = {
+                "has_token": self._is_token(Headers(scope=scope).get(TOKEN, "")),
+                # An address from an earlier start must not replace the token that works.
+                "offers_token": self._is_token(QueryParams(scope["query_string"]).get("token", "")),
+            }
         app = PlainTextResponse(refusal, 403) if refusal else self.app
         await app(scope, receive, with_headers)

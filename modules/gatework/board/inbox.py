@@ -2,92 +2,53 @@
 
 from __future__ import annotations
 
-from gatework.board import columns, forms, markup, pages, reports
+from gatework.board import asking, columns, runs_page, seen, verdicts
 from gatework.board.site import Call, Page
 from gatework.checks import Mode
-from gatework.engine import answers, gates, routing
-from gatework.support import frontmatter
+from gatework.engine import gates, routing
+from gatework.evidence import requests
+from gatework.service import answers
 from gatework.support.errors import GateworkError
-from gatework.work import index, requests, sessions, store
-from gatework.work.evidence import Json
+from gatework.support.sealed import Json
+from gatework.work import ids, index, loop_branches, planning, sessions, store
 from gatework.work.index import Row
-from gatework.work.item import Item, texts
-from gatework.work.requests import Request
 
 
-def line_for_agent(request: Request, driver: Item) -> str:
-    if request.question.who == requests.PERSON:
-        return ""
-    if request.question.who == requests.REVIEWER:
-        return f"Run `gatework close-work {driver.id}` and start the review that it asks for."
-    return (
-        f"Run `gatework requests {request.id}` and answer it, "
-        f"then go on with `gatework advance {driver.id}`."
-    )
-
-
-def _to_approve(item: Item, paths: object) -> list[Json]:
-    project = item.project
-    if report := reports.of(item):
-        return [{"path": "Report", "html": markup.html(project, item.folder, report)}]
-    return [pages.document(project, project.root / path) for path in texts(paths)]
-
-
-def _quoted(item: Item, context: Json) -> list[Json]:
-    """A document that comes whole in the context, which it is taken out of."""
-    if not all(isinstance(context.get(key), str) for key in ("path", "text")):
-        return []
-    path, body = context.pop("path"), frontmatter.split(context.pop("text")).body
-    folder = (item.project.root / path).parent
-    return [{"path": path, "html": markup.html(item.project, folder, body)}]
-
-
-def _fields(question: requests.Question) -> list[forms.Field]:
-    """None where the buttons give every answer. A person signs off, and writes no verdict."""
-    needs_form = question.on_approve is None or (
-        question.who != requests.REVIEWER
-        and forms.allows_more(question.schema, question.on_approve, question.on_reject or {})
-    )
-    return forms.fields(question.schema) if needs_form else []
-
-
-def asked(call: Call, request: Request) -> Json:
-    """All that a request's form shows."""
-    project, question = call.project, request.question
-    item = Item(project, request.folder)
-    try:
-        driver = answers.outermost(item)
-    except GateworkError:  # Its parent is broken or gone; the request can still be answered.
-        driver = item
-    context = dict(question.context or {})
-    documents = _to_approve(item, context.pop("files", [])) if question.kind == "approval" else []
-    documents += _quoted(item, context)
-    return {
-        "request": request,
-        "title": item.title,
-        "fields": _fields(question),
-        "context": {key: value for key, value in context.items() if value},
-        "documents": documents,
-        "for_agent": line_for_agent(request, driver),
-        "allowed": not call.caller.is_agent
-        or (question.who == requests.ANYONE and question.on_approve is None),
-    }
-
-
-def _closable(call: Call) -> list[Row]:
+def _ticked(call: Call) -> list[Row]:
     """Every box is ticked, and neither an agent nor a request has the next word."""
-    asking = {request.item for request in call.waiting}
+    asks = {request.item for request in call.waiting}
+    family = call.schedule.family
     return [
         row
         for row in call.rows
         if not row.is_closed
-        and 0 < row.total == row.done
-        and not (row.tripped or row.id in asking or sessions.is_live(call.project, row.session))
+        and (0 < row.total == row.done or family.is_finished_parent(row))
+        and not family.open_children(row)
+        and row.key not in call.in_loop
+        and row.status.lower() != planning.DEFERRED
+        and not (row.tripped or row.id in asks or sessions.is_live(call.project, row.session))
     ]
+
+
+def _closable_and_sent_back(call: Call) -> tuple[list[Row], list[Row]]:
+    """What a person sent back is its author's to mend, until the work changes."""
+    closable, sent_back = list[Row](), list[Row]()
+    for row in _ticked(call):
+        found = verdicts.at_path(call, row.path)
+        is_sent_back = found and found.refuses and found.request.by == requests.PERSON
+        (sent_back if is_sent_back else closable).append(row)
+    return closable, sent_back
 
 
 def _stopped(rows: list[Row]) -> list[Row]:
     return [row for row in rows if row.tripped]
+
+
+def _parked(call: Call) -> list[Row]:
+    """By the loop, and with no request that would show instead."""
+    keys = {key for key, one in call.in_loop.items() if one.state == loop_branches.PARKED}
+    keys -= {ids.key(request.item) for request in call.waiting}
+    return [row for row in call.rows if row.key in keys and not row.is_closed] if keys else []
 
 
 def _standing(call: Call, row: Row) -> Json:
@@ -97,7 +58,9 @@ def _standing(call: Call, row: Row) -> Json:
         ctx = gates.context(run, call.caller, Mode.LOOK)
         at = routing.here(ctx)
         report = gates.evaluate(ctx, at.phase.exit_gates if at else [])
-        return {"row": row, "report": report, "driver": answers.outermost(run).id}
+        driver = answers.outermost(run)
+        found = {"row": row, "report": report, "seen": seen.of_item(run)}
+        return found | {"driver": driver, "driver_seen": seen.of_item(driver)}
     except GateworkError as error:
         return {"row": row, "fault": error}
 
@@ -110,17 +73,35 @@ def _held(call: Call) -> list[Json]:
     return [_standing(call, row) for row in runs if row.id not in shown]
 
 
+def _cards(call: Call, rows: list[Row]) -> list[Json]:
+    cards = columns.cards(call.project, rows, call.schedule)
+    verdicts.add_to(call, cards)
+    for row, card in zip(rows, cards, strict=True):
+        try:
+            item = store.load(call.project, row)
+            card["seen"] = seen.of_item(item)
+            card["work_seen"] = seen.of_work(call, item)
+        except GateworkError as error:
+            card["problem"] = error.message
+    return cards
+
+
 def count(call: Call) -> int:
-    return len(call.waiting) + len(_closable(call)) + len(_stopped(call.rows))
+    closable, _ = _closable_and_sent_back(call)
+    return len(call.waiting) + len([*closable, *_stopped(call.rows), *_parked(call)])
 
 
 def page(call: Call) -> Page:
-    found = [asked(call, request) for request in call.waiting]
+    found = [asking.asked(call, request) for request in call.waiting]
+    closable, sent_back = _closable_and_sent_back(call)
     values = {
         "yours": [one for one in found if one["request"].question.who != requests.ANYONE],
         "anyones": [one for one in found if one["request"].question.who == requests.ANYONE],
-        "closable": columns.cards(call.project, _closable(call), call.rows),
+        "closable": _cards(call, closable),
+        "sent_back": _cards(call, sent_back),
         "held": _held(call),
-        "stopped": columns.cards(call.project, _stopped(call.rows), call.rows),
+        "stopped": _cards(call, _stopped(call.rows)),
+        "parked": columns.cards(call.project, _parked(call), call.schedule),
+        "cut_short": runs_page.cut_short(call),
     }
     return Page("inbox", values)

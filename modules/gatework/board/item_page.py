@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from gatework.board import inbox, markup, pages
+from gatework.board import asking, markup, pages, planner, review_screen, seen, verdicts
 from gatework.board.site import Call, Page
 from gatework.checks import Context, Mode
-from gatework.engine import closing, gates, guidance, routing
-from gatework.engine.step import next_command
-from gatework.support import files
+from gatework.engine import closing, gates, routing
+from gatework.evidence import requests
+from gatework.service import answers, guidance, queries, runs
+from gatework.service.results import next_action
+from gatework.support import files, prose
 from gatework.support.errors import GateworkError
-from gatework.work import ids, index, links, requests, store, views
-from gatework.work.evidence import Json
+from gatework.support.sealed import Json
+from gatework.work import ids, index, links, store
 from gatework.work.item import FILE, Item
 
 _MOST_FILES = 20
@@ -22,16 +24,17 @@ def _gates(ctx: Context) -> Json:
     """What stands between the item and its close; for a closed one, what let it through."""
     item = ctx.item
     if item.is_closed:
-        return {"record": item.closing_record}
+        return {"record": item.closing_record, "verb": None}
     try:
         at = routing.here(ctx)
         exits = gates.evaluate(ctx, at.phase.exit_gates if at else [])
+        known = {"at": at, "verb": next_action(ctx)}
         if item.is_run:
-            return {"at": at, "report": exits}
+            return known | {"report": exits}
         advice = markup.html(ctx.project, item.folder, guidance.for_phase(ctx, at) if at else "")
-        return {"at": at, "report": closing.report(ctx), "exits": exits, "guidance": advice}
+        return known | {"report": closing.report(ctx), "exits": exits, "guidance": advice}
     except GateworkError as error:
-        return {"fault": error}
+        return {"fault": error, "verb": "start"}
 
 
 def _links(call: Call, found: list[Json]) -> dict[str, list[Json]]:
@@ -44,38 +47,73 @@ def _links(call: Call, found: list[Json]) -> dict[str, list[Json]]:
     return grouped
 
 
+def _review(call: Call, item: Item, ctx: Context) -> Json:
+    """`ctx` has the item where its work is, which may be a worktree of the loop."""
+    if item.is_closed and item.is_run:
+        return {"why": runs.why_cut_short(item)}
+    found: Json = {}
+    try:
+        # First, so that a change made while the page is put together counts as unseen.
+        found["seen"] = seen.of_item(item)
+        if not item.is_run:
+            found["plan"] = planner.of_item(call, item)
+        if not (item.is_run or item.is_closed):
+            call = call.about(ctx.item)
+            found["work_seen"] = seen.of_work(call, ctx.item)
+            found["verdict"] = verdicts.standing(call, ctx.item)
+        if not item.is_run and (not item.is_closed or item.closing_record):
+            found["review"] = review_screen.of(call, ctx)
+    except GateworkError as error:
+        found["review_fault"] = error
+    return found
+
+
 def _shown(call: Call, item: Item, twins: list[index.Row]) -> Page:
     files.inside(call.project.work, call.project.relative(item.file), call.project.root)
-    ctx = gates.context(item, call.caller, Mode.LOOK)
-    detail, project = views.detail(item, call.rows), call.project
+    ctx = gates.context(answers.where_parked(item), call.caller, Mode.LOOK)
+    detail, project = queries.detail(item, call.rows), call.project
     names = [name for name in item.markdown_files() if name != FILE]
-    following = next_command(ctx)
-    values = {
+    values = _review(call, item, ctx) | {
         "item": item,
         "card": detail,
         "twins": twins,
         "problem": index.summarise(item).problem,
-        "text": markup.html(project, item.folder, item.parts.body),
+        "text": markup.html(project, item.folder, item.parts.body, is_main=True),
         "documents": [
             pages.document(project, item.folder / name) | {"name": name}
             for name in names[:_MOST_FILES]
         ],
         "unshown": names[_MOST_FILES:],
         "links": _links(call, detail["links"]),
-        "requests": [inbox.asked(call, request) for request in requests.waiting(item)],
-        "nested": [r for r in index.runs(project) if r.run and r.run["parent"] == item.id],
-        "verb": following and following.split()[1],
+        "requests": [asking.asked(call, request) for request in requests.waiting(ctx.item)],
+        "prompts": asking.prompts(item) if item.is_run else {},
+        "nested": list(index.nested_runs(project, item.id).values()),
     }
     return Page("item", values | _gates(ctx))
 
 
+def _named(call: Call) -> list[index.Row]:
+    """Two items may share an ID. The one at `path` comes first."""
+    name = call.path["name"]
+    rows = index.runs(call.project) if name.upper().startswith(store.RUN_PREFIX) else call.rows
+    same = [row for row in rows if row.key == ids.key(name)]
+    return sorted(same, key=lambda row: row.path != call.given.get("path"))
+
+
+def colours(call: Call) -> Page | Response:
+    """The lines of one file of the item's diff, for the page to put in place of the plain ones."""
+    if not (same := _named(call)):
+        return pages.missing(call)
+    item = answers.where_parked(store.load(call.project, same[0]))
+    ctx = gates.context(item, call.caller, Mode.LOOK)
+    lines = review_screen.coloured(call, ctx)
+    return HTMLResponse(prose.printable(lines)) if lines else pages.missing(call)
+
+
 def page(call: Call) -> Page | Response:
     project, name = call.project, call.path["name"]
-    rows = index.runs(project) if name.upper().startswith(store.RUN_PREFIX) else call.rows
-    same = [row for row in rows if row.key == ids.key(name)]
-    if same:  # Two items may share an ID; `path` says which.
-        row = next((row for row in same if row.path == call.given.get("path")), same[0])
-        return _shown(call, store.load(project, row), [other for other in same if other != row])
+    if same := _named(call):
+        return _shown(call, store.load(project, same[0]), same[1:])
     if ids.is_id(name):  # A portal may name a record.
         path = links.resolve(project, {}, index.Row("", "", "", ""), name)["path"]
         if address := path and markup.file_address(project, project.root / path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -17,11 +18,22 @@ from markupsafe import Markup, escape
 
 from gatework.board.rendering import item_address
 from gatework.config.project import Project
+from gatework.support.errors import GateworkError
+from gatework.support.hashing import of_text
 from gatework.work import ids
+from gatework.work.item import FILE, Item
 
 _SCHEMES = ("http", "https", "mailto")
+_MAIN = "h-"  # before the ids of headings, so that a text can take none of the page's own
 _BOX = re.compile(r"\[([ xX])\](?:\s+|$)")
+_MARKERS = re.compile(r"^(?:(?:[-*+•]|\d{1,3}[.)])(?:\s+|$))?(?:\[[ xX]?\](?:\s+|$))?")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+
+
+def list_entries(text: str) -> list[str]:
+    """One for each line, without the bullet, number or box that a pasted list has."""
+    entries = (_MARKERS.sub("", line.strip()) for line in text.splitlines())
+    return [entry for entry in entries if entry]
 
 
 def file_address(project: Project, path: Path) -> str | None:
@@ -32,14 +44,33 @@ def file_address(project: Project, path: Path) -> str | None:
     return None
 
 
+def _slug(title: str) -> str:
+    """A heading as a link's `#fragment` names it."""
+    return re.sub(r"[^\w\- ]", "", title.strip().lower()).replace(" ", "-")
+
+
+def _page_of(project: Project, path: Path) -> str | None:
+    """An item's file leads to the item, even if that has moved to or from the archive."""
+    address, folder = file_address(project, path), Path(os.path.realpath(path)).parent
+    if address and path.name == FILE and not path.is_file():
+        return item_address(folder.name) if ids.is_id(folder.name) else None
+    if address and path.name == FILE:
+        return item_address(Item(project, folder).id)
+    return address if path.is_file() else None
+
+
 def _target(href: str, env: dict[str, Any]) -> str | None:
     try:
         link = urlsplit(href)
         if link.scheme or link.netloc:
             return href if link.scheme in _SCHEMES else None
-        near = (base / unquote(link.path) for base in (env["folder"], env["project"].root))
-        return next((file_address(env["project"], path) for path in near if path.is_file()), None)
-    except (ValueError, OSError):
+        slug, project = _slug(unquote(link.fragment)), env["project"]
+        if not link.path:
+            return f"#{env['prefix']}{quote(slug)}" if slug in env["slugs"] else None
+        near = (base / unquote(link.path) for base in (env["folder"], project.root))
+        page = next(filter(None, (_page_of(project, path) for path in near)), None)
+        return f"{page}#{_MAIN}{quote(slug)}" if page and slug else page
+    except (ValueError, OSError, GateworkError):
         return None
 
 
@@ -75,6 +106,19 @@ def _boxes_and_cells(state: StateCore) -> None:
             token.children = [Token("box", "", 0, content=box[1].strip()), *(token.children or [])]
 
 
+def _heading_ids(state: StateCore) -> None:
+    slugs = state.env["slugs"]  # each with how often it has come again
+    for token, content in pairwise(state.tokens):
+        if token.type == "heading_open":
+            words = (c.content for c in content.children or [] if c.type in ("text", "code_inline"))
+            slug = _slug("".join(words))
+            if slug in slugs:
+                slugs[slug] += 1
+                slug = f"{slug}-{slugs[slug]}"
+            slugs[slug] = 0
+            token.attrSet("id", state.env["prefix"] + slug)
+
+
 def _pieces(token: Token, env: dict[str, Any]) -> Iterator[str]:
     match token.type:
         case "html_inline":
@@ -103,10 +147,16 @@ def _own(renderer: object, tokens: Sequence[Token], at: int, options: object, en
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _PARSER.inline.ruler.before("link", "portal", _portal)
 _PARSER.core.ruler.push("boxes_and_cells", _boxes_and_cells)
+_PARSER.core.ruler.push("heading_ids", _heading_ids)
 for _name in ("html_inline", "html_block", "link_open", "image", "portal", "box"):
     _PARSER.add_render_rule(_name, _own)
 
 
-def html(project: Project, folder: Path, text: str) -> Markup:
-    """`folder` is where the text's relative links start."""
-    return Markup(_PARSER.render(text, {"project": project, "folder": folder}))
+def html(project: Project, folder: Path, text: str, *, is_main: bool = False) -> Markup:
+    """`folder` is where the text's relative links start.
+
+    Links from other pages lead to the headings of a page's main text.
+    """
+    prefix = _MAIN if is_main else f"h{of_text(text)[:6]}-"
+    env = {"project": project, "folder": folder, "prefix": prefix, "slugs": {}}
+    return Markup(_PARSER.render(text, env))

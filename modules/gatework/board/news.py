@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from gatework.board import columns
 from gatework.config.project import Project
-from gatework.engine.step import Step
+from gatework.service import queries
+from gatework.service.results import Step
 from gatework.support import clock, prose
 from gatework.support.errors import GateworkError
-from gatework.work import views
-from gatework.work.evidence import Json
+from gatework.support.sealed import Json
 from gatework.work.index import Row
+from gatework.work.schedule import Schedule
 
 
 def event(kind: str, message: str, **more: object) -> Json:
@@ -30,7 +31,7 @@ def _said(card: Json) -> str:
     if card["broken"]:
         return str(card["problem"])
     state = where(card) + ("" if card["status"] == "active" else f" ({card['status']})")
-    facts = [state, "{done}/{total}".format(**card["deliverables"]), *views.remarks(card)]
+    facts = [state, "{done}/{total}".format(**card["deliverables"]), *queries.remarks(card)]
     return f"{', '.join(facts)}: {prose.clip(card['title'], 100)}"
 
 
@@ -55,7 +56,7 @@ def between(project: Project, old: list[Row], new: list[Row], steps: list[Step])
     before, after = _by_folder(old), _by_folder(new)
     fed = {step.item.path: step for step in steps}
     changed = {name: row for name, row in after.items() if row != before.get(name)}
-    made = columns.cards(project, changed.values(), new)
+    made = columns.cards(project, changed.values(), Schedule(new))
     for (name, row), card in zip(changed.items(), made, strict=True):
         step = fed.get(row.path)
         kind = "advanced" if step else _kind(before.get(name), row)

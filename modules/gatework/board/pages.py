@@ -2,31 +2,57 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from gatework.board import columns, markup
+from gatework.board import columns, grouping, markup, record_page, verdicts
 from gatework.board.site import Call, Page
 from gatework.config.project import Project
+from gatework.service import queries
 from gatework.support import files, frontmatter
 from gatework.support.errors import BadFile, GateworkError
-from gatework.work.evidence import Json
+from gatework.support.sealed import Json
+from gatework.work import people, planning
 
 _MOST, _MOST_CLOSED, _MOST_OF_ALL = 500, 12, 2000
 
 
 def board(call: Call) -> Page:
     project, rows = call.project, call.rows
-    chosen = {key: call.given.get(key, "").strip() for key in ("q", "label", "flag", "all")}
-    shown = columns.matching(rows, chosen["q"], chosen["label"])
-    if chosen["flag"] in columns.FLAGS:
-        shown = columns.flagged(project, shown, rows, chosen["flag"])
+    keys = ("q", "label", "assignee", "priority", "flag", "group", "all")
+    chosen = {key: call.given.get(key, "").strip() for key in keys}
+    query = queries.Query(
+        everything=True,
+        labels=[chosen["label"]] if chosen["label"] else [],
+        words=chosen["q"],
+        flag=chosen["flag"] if chosen["flag"] in queries.FLAGS else "",
+        status=planning.DEFERRED if chosen["flag"] == planning.DEFERRED else None,
+        assignee=chosen["assignee"] or None,
+        priorities=[chosen["priority"]] if chosen["priority"] in planning.PRIORITIES else [],
+        broken=True,
+    )
+    shown = queries.select(project, rows, query)
     limits = (_MOST_OF_ALL, _MOST_OF_ALL) if chosen["all"] else (_MOST, _MOST_CLOSED)
     labels = {label for row in rows if not row.is_closed for label in row.labels}
+    names = [name for row in rows if not row.is_closed for name in row.assignees]
+    # One entry for each person, in the spelling that was chosen.
+    assignees = {people.key(name): name for name in (*names, chosen["assignee"])}
+    arranged: Sequence[columns.Column | grouping.Group]
+    if chosen["group"] in grouping.WAYS:
+        way = chosen["group"]
+        arranged, more_groups = grouping.arrange(project, shown, call.schedule, way, *limits)
+    else:
+        arranged, more_groups = columns.arrange(project, shown, call.schedule, *limits), 0
+    verdicts.add_to(call, (card for column in arranged for card in column.cards))
     values = {
-        "columns": columns.arrange(project, shown, rows, *limits),
+        "columns": arranged,
         "chosen": chosen,
+        "ways": grouping.WAYS,
+        "more_groups": more_groups,
         "labels": sorted(labels | {chosen["label"]} - {""}, key=str.casefold),
-        "flags": columns.FLAGS,
+        "assignees": [assignees[key] for key in sorted(assignees) if key not in ("", "none")],
+        "priorities": planning.PRIORITIES,
+        "flags": [*queries.FLAGS, planning.DEFERRED],
         "total": len(rows),
         "matches": len(shown),
         "asking": {request.item for request in call.waiting},
@@ -34,7 +60,7 @@ def board(call: Call) -> Page:
     return Page("board", values)
 
 
-def document(project: Project, path: Path) -> Json:
+def document(project: Project, path: Path, *, is_main: bool = False) -> Json:
     """A file's `html`, or the `problem` with it."""
     label = project.relative(path)
     if markup.file_address(project, path) is None:
@@ -43,7 +69,7 @@ def document(project: Project, path: Path) -> Json:
         body = frontmatter.split(files.read_text(path, label)).body
     except BadFile as error:
         return {"path": label, "problem": error.problem.message}
-    return {"path": label, "html": markup.html(project, path.parent, body)}
+    return {"path": label, "html": markup.html(project, path.parent, body, is_main=is_main)}
 
 
 def file(call: Call) -> Page:
@@ -55,7 +81,8 @@ def file(call: Call) -> Page:
         is_shown = False
     if not is_shown:
         return missing(call)
-    return Page("file", {"document": document(project, path), "title": path.name})
+    values = {"document": document(project, path, is_main=True), "title": path.name}
+    return Page("file", values | record_page.about(call, path))
 
 
 def missing(call: Call) -> Page:

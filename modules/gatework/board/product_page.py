@@ -4,33 +4,46 @@ from __future__ import annotations
 
 from starlette.responses import Response
 
-from gatework.board import actions, inbox, reports
+from gatework.board import actions, asking, seen
 from gatework.board.rendering import item_address
 from gatework.board.site import Call, Notice, Page
-from gatework.engine import answers
-from gatework.engine.moves import FINISHED, Event
-from gatework.hooks import steps
-from gatework.product import coverage, progress, review
-from gatework.product.overview import overview
+from gatework.engine.moves import Event
+from gatework.evidence import requests
+from gatework.features.product import coverage, progress, reports, review
+from gatework.features.product.overview import overview
+from gatework.service import answers, steps
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.work import requests, store
-from gatework.work.evidence import Json
+from gatework.support.hashing import fingerprint
+from gatework.support.sealed import Json
+from gatework.work import store
 from gatework.work.item import Item
+
+
+def _seen(call: Call, action: Json) -> str:
+    """With the stories' plan, if the button would approve it."""
+    if not action.get("request"):
+        return fingerprint(action)
+    request = requests.find(call.project, action["request"])
+    return fingerprint([action, asking.seen(Item(call.project, request.folder), request)])
 
 
 def page(call: Call) -> Page:
     project, found = call.project, overview(call.project)
+    going = {run.id: progress.load(project, run) for run in progress.runs(project) if run.is_open}
     driven = [
-        request
+        (answers.outermost(Item(project, request.folder)).id, request)
         for request in call.waiting
-        if found["run"]
-        and request.folder.parent == project.runs
-        and answers.outermost(Item(project, request.folder)).id == found["run"]["id"]
+        if going and request.folder.parent == project.runs
     ]
     values = {
         "product": found,
-        "requests": [inbox.asked(call, request) for request in driven],
+        "seen": {key: _seen(call, action) for key, action in found["actions"].items()},
+        "story_seen": {story["id"]: fingerprint(story) for story in found["needs_review"]},
+        "requests": [asking.asked(call, request) for name, request in driven if name in going],
+        "resting": [
+            (run, seen.of_item(run)) for name, run in going.items() if name not in dict(driven)
+        ],
         "statuses": coverage.WORDS,
     }
     return Page("product", values)
@@ -48,15 +61,13 @@ def report(call: Call) -> Response:
 
 def _begin(call: Call, action: Json) -> Notice:
     """Approve the stories if they wait for that, and name the one to start with."""
-    project, said = call.project, "The stories are approved."
+    project, said = call.project, "No story waits for approval."
     if action["request"]:
-        # Approve only what the page showed, should another run have come since.
-        if call.given.get("request") != action["request"]:
-            raise Refused("changed", "Other stories wait for approval now.", "Look at them first.")
         run = answers.decide(project, requests.find(project, action["request"]), call.caller)
         step = steps.take(run, Event("advance", call.caller))
-        if step.state != FINISHED:
+        if step.item.meta.get("outcome") != progress.APPROVED:
             return actions.of_step(step)
+        said = "The stories are approved."
     name = overview(project)["actions"]["begin_implementation"]["story"]
     if name is None:
         return Notice(said, lines=["None is ready to start."])
@@ -74,6 +85,12 @@ def act(call: Call) -> Notice:
     project, verb = call.project, call.path["verb"]
     if (action := overview(project)["actions"].get(verb)) is None:
         raise actions.no_such_action()
+    if verb == "begin_implementation" and call.given.get("request", "") != (
+        action["request"] or ""
+    ):
+        message = "The stories that wait are no longer those that you saw, so none was approved."
+        raise Refused("changed", message, "Look at the page again.")
+    seen.require(call, "The product", lambda: _seen(call, action))
     if not action["available"]:
         raise Refused("not-now", f"Not now: {action['reason']}", "")
     if "cycle" in action:
@@ -85,5 +102,21 @@ def act(call: Call) -> Notice:
         return _begin(call, action)
     if found := review.check(project):
         count = prose.count(len(found), "story rests", "stories rest")
-        return Notice(f"{count} on a superseded record.", "waits", ["Next: gatework superseded"])
+        return Notice(f"{count} on a superseded record.", "waits", ["Relink or archive each."])
     return Notice("No story rests on a superseded record.")
+
+
+def on_story(call: Call) -> Notice:
+    """The ways out for a story that rests on a superseded record."""
+    project, name, verb = call.project, call.path["name"], call.path["verb"]
+    listed = {story["id"]: story for story in overview(project)["needs_review"]}
+    seen.require(call, name, lambda: fingerprint(listed.get(name)))
+    if verb == "relink":
+        review.relink(project, [name])
+        return Notice(f"Relinked {name} to the newest versions.")
+    if verb != "archive":
+        raise actions.no_such_action()
+    for unfinished in review.to_abandon(review.archive(project, [name], call.caller)):
+        event = Event("abandon", call.caller, reason=review.ARCHIVED)
+        steps.take(store.find(project, unfinished), event)
+    return Notice(f"Archived {name}.")

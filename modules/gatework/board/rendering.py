@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import time
+from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader
+from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
+from gatework import __version__
 from gatework.engine.gates import Line
+from gatework.evidence import verdict
 from gatework.support import clock, prose
 
 
@@ -28,7 +33,10 @@ def _when(stamp: object) -> str:
 
 def _lasted(entry: dict[str, Any]) -> str:
     began, ended = clock.epoch(entry.get("entered")), clock.epoch(entry.get("exited"))
-    seconds = ended - began if began is not None and ended is not None else 0
+    return _duration(ended - began if began is not None and ended is not None else 0)
+
+
+def _duration(seconds: float) -> str:
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= length:
             return prose.count(int(seconds // length), unit)
@@ -42,10 +50,44 @@ def _with_code(text: str) -> Markup:
 
 def _check(line: Line) -> dict[str, Any]:
     """A gate's line in the shape that a closing record has."""
-    return line.to_json() | {"by": line.found.by}
+    return line.to_json() | {"by": line.found.by, "running": line.found.running}
+
+
+def _places_once(
+    lines: Iterable[dict[str, Any]], folder: str, above: Iterable[dict[str, Any]]
+) -> Iterator[dict[str, Any]]:
+    """Several gates may name the same lines of the item's files. Only the first lists them."""
+
+    def places(line: dict[str, Any]) -> set[str]:
+        return {text for text in line["details"] if folder and text.startswith(folder)}
+
+    listed = {text for line in above for text in places(line)}
+    for line in lines:
+        # A gate may add a remark of its own to a place, after two spaces.
+        known = listed | {text.rpartition("  ")[0] for text in listed}
+        again = {t for t in places(line) if t in known or t.rpartition("  ")[0] in listed}
+        listed |= places(line)
+        fresh = [text for text in line["details"] if text not in again]
+        yield line | {"details": fresh, "repeats": len(again)}
+
+
+class _Compiled(FileSystemBytecodeCache):
+    """Compiled templates, kept for the next start in a temporary folder that only this user has."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(OSError):  # A full disk is no reason to refuse a page.
+            super().dump_bytecode(bucket)
+
+
+def _compiled() -> _Compiled | None:
+    try:
+        return _Compiled(pattern=f"gatework-{__version__}-%s.cache")
+    except (RuntimeError, OSError):  # There is no such folder to be had.
+        return None
 
 
 _TEMPLATES = Environment(
+    bytecode_cache=_compiled(),
     loader=PackageLoader("gatework.board"),
     autoescape=True,
     auto_reload=False,
@@ -56,11 +98,21 @@ _TEMPLATES.filters |= {
     "address": item_address,
     "when": _when,
     "lasted": _lasted,
+    "duration": _duration,
     "check": _check,
+    "places_once": _places_once,
+    "author": verdict.author,
+    "sentence": lambda text: f"{text}." if text[-1:].isalnum() else text,
     "words": lambda name: str(name).replace("_", " ").capitalize(),
     "code": _with_code,
     "query": lambda values: "/?" + urlencode({key: v for key, v in values.items() if v}),
 }
+
+
+def compile_all() -> None:
+    """So that no later page waits for it. An item's page is the likeliest to come next."""
+    for name in ("item.html", "request.html", "review.html", *_TEMPLATES.list_templates()):
+        _TEMPLATES.get_template(name)
 
 
 def render(template: str, values: dict[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -9,9 +10,12 @@ from typing import NamedTuple
 from gatework.board.pulse import Pulse
 from gatework.board.watching import Watcher
 from gatework.engine.gates import Report
-from gatework.work import requests
-from gatework.work.evidence import Json
-from gatework.work.requests import Request
+from gatework.evidence import requests, tree
+from gatework.evidence.requests import Request
+from gatework.support.sealed import Json
+from gatework.work import loop_branches
+from gatework.work.item import Item
+from gatework.work.schedule import Schedule
 from gatework.work.sessions import Caller
 
 
@@ -23,7 +27,11 @@ class Site:
 class Call:
     """One visit. It reads the project afresh, so the board keeps no state that could go stale."""
 
-    def __init__(self, site: Site, path: Mapping[str, str], given: Mapping[str, str]) -> None:
+    def __init__(
+        self, site: Site, path: Mapping[str, str], given: Mapping[str, str], *, has_token: bool
+    ) -> None:
+        self.has_token = has_token
+        self._code: tree.Tree | None = None
         self.project, self.rows = site.watcher.look()
         self.caller, self.path = site.caller, path
         self.given = given  # the query of a page; the fields of an action
@@ -32,6 +40,33 @@ class Call:
     def waiting(self) -> list[Request]:
         return requests.all_waiting(self.project)
 
+    @cached_property
+    def in_loop(self) -> dict[str, loop_branches.Standing]:
+        return loop_branches.standings(self.project)
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        """Parents and children, worked out once for all the parts of a page."""
+        return Schedule(self.rows)
+
+    def about(self, item: Item) -> Call:
+        """The same visit, with the code of the item's own checkout: the loop's may be another."""
+        if item.project.root == self.project.root:
+            return self
+        other = copy.copy(self)
+        other.project, other._code = item.project, None
+        vars(other).pop("code_digest", None)
+        return other
+
+    def code(self) -> tree.Tree:
+        """Read once for all the items of a page."""
+        self._code = self._code or tree.read(self.project)
+        return self._code
+
+    @cached_property
+    def code_digest(self) -> str:
+        return tree.digest(self.code().without(tree.byproducts(self.project)))
+
 
 class Page(NamedTuple):
     template: str
@@ -39,12 +74,22 @@ class Page(NamedTuple):
     status: int = 200
 
 
+class Fault(NamedTuple):
+    """What is wrong with a field of a form; with no name, with the whole."""
+
+    name: str
+    label: str
+    message: str
+
+
 class Notice(NamedTuple):
     """What an action did, or why it did not."""
 
     headline: str
-    tone: str = "good"  # or waits, bad
+    tone: str = "good"  # or waits, bad, accent
     lines: Sequence[str] = ()
     report: Report = Report()
     for_agent: str = ""  # a line to give an agent
     link: tuple[str, str] | None = None  # address and text
+    faults: Sequence[Fault] = ()
+    folder: str = ""  # of the item that `report` is about

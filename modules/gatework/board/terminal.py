@@ -18,13 +18,14 @@ from rich.text import Text
 from gatework.board import columns, feeding, news
 from gatework.board.watching import Watcher
 from gatework.config.project import Project
-from gatework.engine.step import Step
+from gatework.service import queries
+from gatework.service.results import Step
 from gatework.support import clock, prose
 from gatework.support.errors import GateworkError
+from gatework.support.sealed import Json
 from gatework.support.stamps import Progress
-from gatework.work import views
-from gatework.work.evidence import Json
 from gatework.work.index import Row
+from gatework.work.schedule import Schedule
 
 _NEWS_LINES, _HEAD_LINES, _NARROWEST = 4, 3, 16
 
@@ -39,12 +40,14 @@ def follow(root: Path, progress: Progress) -> Iterator[Frame]:
     """The project now, and again after each change. Edits go to the writer on the way."""
     watcher = Watcher(root)
     project, rows = watcher.look(progress)
-    count, said = len(views.select(rows)), ""
+    count, said = sum(not (row.is_closed or row.is_broken) for row in rows), ""
     events = [news.event("watching", f"Watching {prose.count(count, 'open item')}.", open=count)]
     trouble = GateworkError("unwatched", watcher.trouble, "")
     while True:
         # A fault is reported once, and not again at each save while it lasts.
-        yield Frame(project, rows, events + [news.of_error(trouble)] * (trouble.message != said))
+        yield Frame(
+            project, rows, events + ([news.of_error(trouble)] if trouble.message != said else [])
+        )
         changed, said, events = watcher.wait(), trouble.message, []
         try:
             project, now = watcher.look()
@@ -66,14 +69,14 @@ def _card(card: Json) -> Text:
         first, title, remarks = "", "cannot be read", [card["problem"]]
     else:
         first = "{done}/{total}".format(**card["deliverables"]) + f" {card['phase'] or ''}"
-        title, remarks = card["title"], views.remarks(card)
+        title, remarks = card["title"], queries.remarks(card)
     alarming = card["broken"] or card["crashed"] or card["tripped"] or card["waits_for"]
     return Text.assemble(
         (card["id"], "bold"),
         (f" {first}\n", "cyan"),
         f"{prose.one_line(title)}\n",
         (
-            prose.one_line("; ".join(remarks)) + "\n" * bool(remarks),
+            prose.one_line("; ".join(remarks)) + "\n" if remarks else "",
             "red" if alarming else "yellow",
         ),
     )
@@ -84,7 +87,10 @@ def _cell(column: columns.Column, room: int) -> Text:
     cards = [_card(card) for card in column.cards]
     while True:
         more = column.total - len(cards)
-        cell = Text("\n").join([*cards, *[Text(f"and {more} more", "dim")] * bool(more)])
+        shown = list(cards)
+        if more:
+            shown.append(Text(f"and {more} more", "dim"))
+        cell = Text("\n").join(shown)
         cell.rstrip()
         if len(cards) <= 1 or cell.plain.count("\n") < room:
             return cell
@@ -100,7 +106,7 @@ class Screen:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         project, rows, _ = self.frame
         room = max(1, console.height - _HEAD_LINES - len(self.events))
-        shown = columns.arrange(project, rows, rows, room, room)
+        shown = columns.arrange(project, rows, Schedule(rows), room, room)
         if len(shown) * (_NARROWEST + 3) > console.width:
             shown = [column for column in shown if column.total] or shown[:1]
         name = prose.one_line(project.root.name)

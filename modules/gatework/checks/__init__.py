@@ -1,23 +1,20 @@
-"""Checks: the functions that gates name.
+"""Checks: the functions that gates name. docs/reference/plugins.md describes this API.
 
-A check takes a Context and keyword options, and returns a Result. Another package adds one
-through the `gatework.checks` entry point group; here, `@check` in any module of this folder does.
+A check takes a Context and keyword options, and returns a Result. `builtin.py` lists the general
+ones; features and other packages add theirs with a Plugin.
 """
 
 from gatework.checks.context import Context, Mode
-from gatework.checks.registry import (
-    answer_rule,
-    check,
-    closing_rule,
-    context_provider,
-    starting_rule,
-)
+from gatework.checks.registry import Plugin, label
 from gatework.checks.result import ChildRun, Result
+
+check = answer_rule = closing_rule = context_provider = starting_rule = label
 
 __all__ = [
     "ChildRun",
     "Context",
     "Mode",
+    "Plugin",
     "Result",
     "answer_rule",
     "check",

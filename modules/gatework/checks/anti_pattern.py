@@ -2,37 +2,24 @@
 
 from __future__ import annotations
 
-from gatework.checks import Context, Mode, Result, check, closing_rule
+from gatework.checks import Context, Mode, Result, items
 from gatework.checks.files import placeholders
+from gatework.checks.result import PASS
+from gatework.evidence import gate_config, ledgers, requests
 from gatework.support import prose
-from gatework.work import ledger
 from gatework.work.item import OBSERVATIONS
-
-
-def _changed_config(ctx: Context) -> list[str]:
-    """Gate config that differs from when an agent took the item up, unless a pull brought it."""
-    then = ctx.ledger.get("config")
-    if not then:
-        return []
-    now = ledger.gate_config(ctx.item)
-    differing = sorted({path for path, _ in then["files"].items() ^ now.items()})
-    if differing:
-        from gatework.work import changes
-
-        found = changes.since(ctx.project, then)
-        return [path for path in differing if not found or path not in found.brought]
-    return []
 
 
 def needing_a_person(ctx: Context) -> list[str]:
     """What only a sign-off can settle."""
-    found = [f"{path} changed while an agent held the item" for path in _changed_config(ctx)]
+    then = ctx.ledger.get("config")
+    changed = gate_config.changed_by_work(ctx.item, then) if then else []
+    found = [f"{path} changed while an agent held the item" for path in changed]
     if ctx.ledger.get("damaged"):
         found.append(f"{ctx.project.relative(ctx.item.folder)}/evidence/work.json was edited")
     return found
 
 
-@closing_rule
 def gate_config_unchanged(ctx: Context) -> Result:
     """Outside the config's reach, since dropping the gate that holds it must not drop it."""
     if found := needing_a_person(ctx):
@@ -45,7 +32,14 @@ def gate_config_unchanged(ctx: Context) -> Result:
     return Result.ok()
 
 
-@check
+def _person_has_judged(ctx: Context) -> bool:
+    """A person's sign-off or rejection counts even where no review is needed."""
+    from gatework.checks import review
+
+    found = review.valid_verdict(ctx)
+    return found is not None and found.by == requests.PERSON
+
+
 def anti_pattern_check(ctx: Context) -> Result:
     """No placeholder, dropped deliverable or changed gate; and a review where one is needed."""
     item = ctx.item
@@ -55,25 +49,33 @@ def anti_pattern_check(ctx: Context) -> Result:
         if name.lower() != OBSERVATIONS
         for place in placeholders(item.outline_of(name), ctx.project.relative(item.folder / name))
     ]
-    sections = item.outline.named("Deliverables")
+    sections = item.deliverable_sections
     place = item.place(sections[0].line if sections else 1)
     faults += [
         f'{place}  dropped or reworded since work began: "{prose.clip(text, 200)}". Put it back; '
         "a real change of scope goes through `reword` or `descope`, with a reason."
-        for text in ledger.dropped(item, ctx.ledger)
+        for text in ledgers.dropped(item, ctx.ledger)
     ]
     faults += gate_config_unchanged(ctx).details
     if faults:
         return Result.fail(f"{prose.count(len(faults), 'rule')} broken", faults)
     if not ctx.others_pass:
         return Result.later()
+    is_only_a_parent = not item.deliverables and ctx.changes and not ctx.changes.every_path
+    if is_only_a_parent and not ctx.sign_off and items.has_deliverables(ctx).result == PASS:
+        return Result.ok("it has no work but its children's", by="the rules alone")
     agent_worked = ctx.caller.is_agent or ctx.ledger.get("agent")
-    if agent_worked or ctx.config.settings["review"] == "always" or ctx.sign_off:
+    always = ctx.config.settings["review"] == "always"
+    if agent_worked or always or ctx.sign_off or _person_has_judged(ctx):
         from gatework.checks import review
 
-        return review.judge(ctx)
+        # The reviewer needs what these find, also when `advance` asks for the review.
+        first = map(ctx.evaluate, ctx.added_gates())
+        return next((found for found in first if found.result != PASS), None) or review.judge(ctx)
     if ctx.mode is Mode.HOOK:
         return Result.ok()
     from gatework.checks.findings import findings
 
-    return Result.ok("the rules alone; no agent worked on it", findings(ctx), by="the rules alone")
+    notes = findings(ctx)
+    found = Result.ok("the rules alone; no agent worked on it", notes, by="the rules alone")
+    return found._replace(warns=bool(notes))

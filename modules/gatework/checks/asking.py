@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from gatework.checks import Context, Mode, Result, check, registry
+from gatework.checks import Context, Mode, Result, registry
 from gatework.config.answer_schemas import APPROVAL, TEXT
-from gatework.config.catalog import GateName, ItemPath, ProviderName
+from gatework.config.catalog import AskingGate, ItemPath, ProviderName
+from gatework.config.schemas import violations
+from gatework.evidence import bindings, requests
+from gatework.evidence.requests import Question, Request
 from gatework.support import prose
-from gatework.work import bindings, requests
-from gatework.work.create import fill
+from gatework.support.errors import GateworkError
+from gatework.work.drafts import fill
 from gatework.work.item import texts
-from gatework.work.requests import Question, Request
 
 
 def answers(ctx: Context, key: str) -> list[Request]:
@@ -20,7 +22,7 @@ def answers(ctx: Context, key: str) -> list[Request]:
     return [r for r in requests.of(ctx.item, key) if r.state == requests.ANSWERED]
 
 
-def standing(ctx: Context, key: str) -> list[Request]:
+def valid_answers(ctx: Context, key: str) -> list[Request]:
     """Those answers whose binding still holds."""
     return [
         request
@@ -29,17 +31,25 @@ def standing(ctx: Context, key: str) -> list[Request]:
     ]
 
 
-def lapse(ctx: Context, key: str, what: str) -> list[str]:
+def why_outdated(ctx: Context, key: str, what: str) -> list[str]:
     """A line that says why the latest answer no longer counts, if there was one."""
     earlier = answers(ctx, key)
     changed = bindings.changed(ctx.item, earlier[-1].question.binding, ctx.tree) if earlier else []
     return [f"The last {what} lapsed. Changed since: {prose.some(changed, 10)}"] if changed else []
 
 
+def require_saved(ctx: Context) -> None:
+    """A run's entry gates are checked before it is saved, so none of them can wait."""
+    if ctx.item.is_run and not ctx.item.file.exists():
+        message = f"{ctx.gate} cannot be a run's entry gate: nothing can wait before a run exists."
+        raise GateworkError("bad-config", message, "gatework config check")
+
+
 def ask(ctx: Context, summary: str, question: Callable[[], Question]) -> Result:
     """Wait for an answer. The request is written once every other gate passes, on a real step."""
     if not ctx.others_pass:
         return Result.later()
+    require_saved(ctx)
     if ctx.mode is Mode.ACT:
         return Result.pending(summary, request=requests.ask(ctx.item, question()))
     waiting = [r for r in requests.waiting(ctx.item) if r.question.key == ctx.gate]
@@ -52,16 +62,15 @@ def placeholders_of(ctx: Context) -> dict[str, str]:
     return product | ctx.inputs | {"id": ctx.item.id, "title": ctx.item.title}
 
 
-def worded(ctx: Context, text: str) -> str:
+def filled_in(ctx: Context, text: str) -> str:
     return fill(text, placeholders_of(ctx))
 
 
-@check
 def approval(
     ctx: Context, *, prompt: str = "May this go on?", of: list[ItemPath] | None = None
 ) -> Result:
     """A person approves the item's text, or the files in `of`. An edit to them lapses it."""
-    if given := standing(ctx, ctx.gate):
+    if given := valid_answers(ctx, ctx.gate):
         answer = given[-1].answer
         if answer["approved"]:
             return Result.ok(by=f"a person's approval, {given[-1].id}")
@@ -78,7 +87,7 @@ def approval(
             ctx.gate,
             "approval",
             requests.PERSON,
-            worded(ctx, prompt),
+            filled_in(ctx, prompt),
             APPROVAL,
             binding | (bindings.to_visit(ctx.item) if ctx.item.is_run else {}),
             {"files": shown},
@@ -87,10 +96,9 @@ def approval(
         )
 
     found = ask(ctx, "waits for a person's approval", question)
-    return found._replace(details=lapse(ctx, ctx.gate, "answer"))
+    return found._replace(details=why_outdated(ctx, ctx.gate, "answer"))
 
 
-@check
 def answered(
     ctx: Context,
     *,
@@ -107,7 +115,7 @@ def answered(
 
     `context` names context providers, and `rule` an answer rule.
     """
-    if given := standing(ctx, ctx.gate):
+    if given := valid_answers(ctx, ctx.gate):
         return Result.ok(by=f"{given[-1].by}'s answer, {given[-1].id}")
 
     def question() -> Question:
@@ -116,7 +124,7 @@ def answered(
             ctx.gate,
             kind,
             requests.ANYONE if who == requests.ANYONE else requests.PERSON,
-            worded(ctx, prompt).strip(),
+            filled_in(ctx, prompt).strip(),
             schema or TEXT,
             bindings.to_visit(ctx.item),
             {name: provider(ctx) for name, provider in provide.items()},
@@ -128,8 +136,7 @@ def answered(
     return ask(ctx, "waits for an answer", question)
 
 
-@check
-def answer_is(ctx: Context, *, to: GateName, equals: list[str], field: str = "") -> Result:
+def answer_is(ctx: Context, *, to: AskingGate, equals: list[str], field: str = "") -> Result:
     """The latest answer to another gate's request, or one field of it, has one of these values."""
     given = answers(ctx, to)
     if not given:
@@ -141,3 +148,14 @@ def answer_is(ctx: Context, *, to: GateName, equals: list[str], field: str = "")
     if {text.lower() for text in found} & {text.lower() for text in equals}:
         return Result.ok()
     return Result.fail(f"the answer to {to} is {prose.clip(', '.join(found), 200)}")
+
+
+def answer_faults(ctx: Context, request: Request, answer: Any) -> list[str]:
+    """What is wrong with an answer: by the request's schema first, then by its rule."""
+    found = violations(answer, request.question.schema, "the answer", name_parents=True)
+    faults = [message for _, message in found]
+    if faults or not request.question.rule:
+        return faults[:20]
+    options = dict(request.question.rule)
+    rule = registry.find(ctx.config, "answer_rule", options.pop("answer_rule"))
+    return list(rule(ctx, answer, **options))

@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-import os
+import contextlib
 import re
-import time
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from gatework.checks import Context, Mode, Result, check
+from gatework.checks import Context, Mode, Result
 from gatework.checks.result import FAIL, PASS
-from gatework.support import prose
-from gatework.support.errors import did_you_mean
+from gatework.support import files, prose
+from gatework.support.errors import BadFile, GateworkError, did_you_mean
 
 if TYPE_CHECKING:
-    from gatework.checks.job import Job, Outcome
+    from gatework.checks.job import Job
 
 # The argument reaches the script as a parameter, never as text. This form is right both inside
 # and outside double quotes, and vanishes when there is no argument.
 _ARGUMENT = '${1+"$1"}'
-RUNNING = "is still running"
-_COMMAND_CHECKS = ("command", "tests")
+COMMAND_CHECKS = ("command", "tests")
 
 
-@check
 def command(
     ctx: Context,
     *,
@@ -39,33 +36,62 @@ def command(
     if ctx.mode is Mode.HOOK:
         return waits
     from gatework.checks import job as jobs
+    from gatework.evidence import tree
 
     job = _job(ctx, run, timeout, paths or [], cache)
     ctx.prepare()
+    if paths and (unmatched := tree.unmatched(ctx.tree(), paths)):
+        message = f"`paths` has {prose.some(unmatched)}, which matches no file that git would keep"
+        raise GateworkError("bad-config", message, "Correct the gate.")
     passes = jobs.passes(ctx.project, job)
     if passes and job.digest(ctx.project, ctx.tree()) in passes:
         return Result.ok("passed earlier on the same code", by=f"command: {shown}")
-    running = Result.pending(f"`{shown}` {RUNNING}; the same call again collects it")
+    running = Result.pending(f"`{shown}` is still running; the same call again collects it")
+    running = running._replace(running=True)
     if ctx.mode is Mode.LOOK:
         return running if jobs.is_running(ctx.project, job) else waits
     with ctx.busy(shown):
-        outcome = _await(ctx, job) if ctx.caller.is_agent else jobs.run(ctx.project, job)
+        jobs.stop_if_outdated(ctx.project, job, ctx.tree())
+        if ctx.caller.is_in_a_hurry:
+            deadline = jobs.agent_deadline(ctx.config, ctx.started)
+            outcome = jobs.run_for_agent(ctx.project, job, deadline)
+        else:
+            outcome = jobs.run(ctx.project, job)
     ctx.code_changed()
     if outcome is None:
         return running
-    if outcome.code is None:
-        return Result.fail(f"`{shown}` timed out after {timeout:g} s", outcome.tail)
-    if outcome.code:
-        return Result.fail(f"`{shown}` exited with {outcome.code}", outcome.tail)
-    if outcome.unsettled:
-        return Result.fail(
-            f"`{shown}` passed twice, but each time these changed: {prose.some(outcome.unsettled)}",
-            ["A pass is about code that stands still. Git should ignore what a run rewrites."],
-        )
+    if outcome.code == 0 and outcome.unsettled:
+        why = "A pass is about code that stands still. Git should ignore what a run rewrites."
+        return Result.fail(f"`{shown}` {outcome.cause(job)}", [why])
+    if not outcome.passed:
+        return Result.fail(f"`{shown}` {outcome.cause(job)}", outcome.tail)
+    if not (job.args or job.paths):  # Stop then knows that the code was sound here.
+        jobs.record(ctx.project, job._replace(about=""), outcome)
     return Result.ok(by=f"command: {shown}")
 
 
+def _may_read_the_item(ctx: Context, command: str) -> bool:
+    """Whether the command, or a script that it could call, names the item's variables."""
+    import shutil
+
+    from gatework.evidence import tree
+    from gatework.support.git import Git
+
+    project = ctx.project
+    signs = ["GATEWORK_ID", "GATEWORK_FOLDER", project.relative(project.active)]
+    texts = [command]
+    for word in command.split():
+        with contextlib.suppress(BadFile, ValueError):
+            texts.append(files.read_text(project.root / (shutil.which(word) or word), word))
+    if project.relative(project.work) in command or any(s in text for s in signs for text in texts):
+        return True
+    search = ("grep", "--quiet", "--untracked", "-I", "-E", "GATEWORK_(ID|FOLDER)")
+    not_scripts = (":(exclude)*.md", f":(exclude){project.config_folder or 'config'}")
+    return Git(project.root).ask(*search, *tree.outside_work(project), *not_scripts) is not None
+
+
 def _job(ctx: Context, run: str, timeout: float, paths: list[str], reusable: bool) -> Job:
+    """A pass is one item's, since the command is told which item it runs for."""
     from gatework.checks.job import Job
     from gatework.support.hashing import fingerprint
     from gatework.support.layout import signature
@@ -75,38 +101,14 @@ def _job(ctx: Context, run: str, timeout: float, paths: list[str], reusable: boo
         script += f" {_ARGUMENT}"
     args, folder = [ctx.argument] if ctx.argument else [], ctx.item.folder
     env = {"GATEWORK_ID": ctx.item.id, "GATEWORK_FOLDER": ctx.project.relative(folder)}
-    about, words = "", " ".join([run, *args])
-    if "GATEWORK_" in words or ctx.project.relative(ctx.project.work) in words:
-        # The digest leaves the work folder out, and this command looks there.
+    about = ctx.item.id
+    if _may_read_the_item(ctx, " ".join([run, *args])):  # The digest leaves its folder out.
         own = (p for p in sorted(folder.rglob("*")) if p.relative_to(folder).parts[0] != "evidence")
         about = fingerprint([ctx.item.id, *(signature(str(path)) for path in own)])
-    return Job(script, args, timeout, paths, env, about, reusable)
+    is_proof = bool(args) and not ctx.item.is_run
+    return Job(script, args, timeout, paths, env, about, reusable, must_run_tests=is_proof)
 
 
-def _await(ctx: Context, job: Job) -> Outcome | None:
-    """Wait for a detached run as long as an agent's shell call safely can."""
-    from gatework.checks import job as jobs
-
-    wait = ctx.config.thresholds["agent_wait"]
-    if (limit := os.environ.get("BASH_DEFAULT_TIMEOUT_MS", "")).isdecimal():
-        wait = min(wait, int(limit) / 1000 * 0.6)
-    process = None
-    while True:
-        while jobs.is_running(ctx.project, job):
-            if time.monotonic() > ctx.started + wait:
-                return None
-            time.sleep(0.05)
-        ctx.code_changed()
-        outcome = jobs.collect(ctx.project, job)
-        if process:
-            process.wait()
-            return outcome or jobs.run(ctx.project, job)  # No outcome: the cache is unwritable.
-        if outcome and outcome.digest == job.digest(ctx.project, ctx.tree()):
-            return outcome
-        process = jobs.detach(ctx.project, job)
-
-
-@check
 def tests(
     ctx: Context,
     *,
@@ -120,17 +122,30 @@ def tests(
         say = Result.ok if ctx.argument is None else Result.fail
         return say("no test_command is set in gatework.yaml")
     may_skip = ctx.argument is None and fnmatchcase(ctx.item.id, skip_unchanged.upper())
-    if may_skip and ctx.changes and not ctx.changes.own:
+    if may_skip and ctx.changes and not ctx.changes.every_path:
         return Result.ok("not run: no code changed")
     return command(ctx, run=run, timeout=timeout, paths=paths)
 
 
-@check
+def last_test_result(ctx: Context) -> Result:
+    """How `test_command` last ended on the code as it stands. In LOOK mode it runs nothing."""
+    from gatework.checks import job as jobs
+
+    found, run = tests(ctx), ctx.config.settings.get("test_command", "").strip()
+    if not run:
+        return Result.pending(found.summary)
+    job = _job(ctx, run, 1800, [], True)
+    outcome = jobs.known_outcome(ctx.project, job, job.digest(ctx.project, ctx.tree()))
+    if outcome and not outcome.passed and not found.running:
+        return Result.fail(f"`{run}` {outcome.cause(job)}", outcome.tail)
+    return found
+
+
 def proofs(ctx: Context) -> Result:
     """Each deliverable's `proof: GATE ARG` passes."""
     from gatework.work.checklist import proof_of
 
-    runnable = [n for n, gate in ctx.config.gates.items() if gate.get("check") in _COMMAND_CHECKS]
+    runnable = [n for n, gate in ctx.config.gates.items() if gate.get("check") in COMMAND_CHECKS]
     results, details, passed = set(), [], []
     for number, box in enumerate(ctx.item.deliverables, 1):
         readings = (box._replace(text=text) for text in ctx.item.outline.readings(box))

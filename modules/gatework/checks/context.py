@@ -10,16 +10,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gatework.config.model import Config
+from gatework.evidence import ledgers
 from gatework.support.errors import Refused
-from gatework.work import ledger
-from gatework.work.evidence import Json
+from gatework.support.sealed import Json
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
 
 if TYPE_CHECKING:
     from gatework.checks.result import Result
-    from gatework.work.changes import Changes
-    from gatework.work.tree import Tree
+    from gatework.evidence.changes import Changes
+    from gatework.evidence.tree import Tree
+    from gatework.work.index import Row
 
 # Wraps slow work, so that a door can show what is running.
 Busy = Callable[[str], AbstractContextManager[object]]
@@ -61,13 +62,20 @@ class Context:
         """Another gate's result."""
         return self._evaluate(self, gate)
 
+    def added_gates(self) -> list[str]:
+        """The gates that plug-ins add to this item's close."""
+        from gatework.checks import registry
+
+        naming = registry.every(self.config, "closing_gate").values()
+        return [gate for function in naming for gate in function(self)]
+
     def about(self, item: Item) -> Context:
         """The same view of another item, such as a nested run's parent."""
         return Context(item, self.caller, min(self.mode, Mode.LOOK), self.config, self._evaluate)
 
     @cached_property
     def ledger(self) -> Json:
-        return ledger.read(self.item)
+        return ledgers.read(self.item)
 
     @property
     def inputs(self) -> dict[str, str]:
@@ -91,7 +99,7 @@ class Context:
 
     def tree(self) -> Tree:
         """The code as it stands."""
-        from gatework.work import tree
+        from gatework.evidence import tree
 
         self.prepare()
         self._tree = self._tree or tree.read(self.project)
@@ -100,10 +108,18 @@ class Context:
     def code_changed(self) -> None:
         self._tree = None
         self.__dict__.pop("changes", None)
+        self.__dict__.pop("rows", None)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """A summary of every item, as of the last command that ran."""
+        from gatework.work import index
+
+        return index.items(self.project)
 
     @cached_property
     def changes(self) -> Changes | None:
-        """What changed since work began; None outside git."""
-        from gatework.work import changes
+        """The item's work: what it has changed. None outside git."""
+        from gatework.evidence import changes
 
-        return changes.since(self.project, self.ledger.get("began"))
+        return changes.of_item(self.item, self.ledger, self.tree)

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from gatework.checks import Context, Result, check
+from gatework.checks import Context, Result
 from gatework.config.catalog import ItemPath, Pattern
 from gatework.support.files import inside, read_text
 from gatework.support.markdown import Outline, Section
@@ -37,14 +37,12 @@ def placeholders(outline: Outline, label: str, section: Section | None = None) -
             yield f"{label}:{outline.line(token.start)}  {token.name.strip()[:80]}"
 
 
-@check
 def file_exists(ctx: Context, *, path: ItemPath) -> Result:
     """A file or folder exists. `path` may be a glob."""
     found = _file(ctx, path).exists() or ("*" in path and any(ctx.item.folder.glob(path)))
     return Result.ok() if found else _absent(ctx, path)
 
 
-@check
 def file_filled(ctx: Context, *, path: ItemPath) -> Result:
     """A Markdown file has text besides its headings, and no placeholder."""
     if not _file(ctx, path).is_file():
@@ -56,7 +54,6 @@ def file_filled(ctx: Context, *, path: ItemPath) -> Result:
     return Result.from_failures("placeholders are left", placeholders(outline, label))
 
 
-@check
 def file_contains(ctx: Context, *, path: ItemPath, pattern: Pattern) -> Result:
     """A file matches a regular expression."""
     if not _file(ctx, path).is_file():
@@ -68,7 +65,6 @@ def file_contains(ctx: Context, *, path: ItemPath, pattern: Pattern) -> Result:
     return Result.fail(f"{label} does not match '{pattern}'")
 
 
-@check
 def section_filled(ctx: Context, *, section: str, path: ItemPath = FILE) -> Result:
     """A section has text besides comments, and no placeholder."""
     if not _file(ctx, path).is_file():
@@ -83,7 +79,6 @@ def section_filled(ctx: Context, *, section: str, path: ItemPath = FILE) -> Resu
     return Result.from_failures("placeholders are left", left)
 
 
-@check
 def field(ctx: Context, *, key: str, matches: list[str] | None = None) -> Result:
     """A frontmatter key has a value, or one that matches a glob. `a.b` reaches into a mapping."""
     first, *rest = key.split(".")

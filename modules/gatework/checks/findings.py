@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Iterator
 
 from gatework.checks import Context
+from gatework.evidence import patches, verdict
 from gatework.support import prose
-from gatework.work import changes
+from gatework.support.markdown import Section
+from gatework.work import store
+from gatework.work.item import ABANDONED, FILE, OBSERVATIONS
 
 _TEST_FILE = r"(?i)(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._](test|spec)\.\w+$"
 _TEST = r"\s*((async )?def test|func Test|(it|test)\s*\(|#\[test\]|@Test\b)"
@@ -17,44 +21,88 @@ _SKIP = (
     r"|\b(it|test|describe)\.(skip|todo)\b|@(skip|Disabled|Ignore)\b|#\[ignore"
 )
 _STUB = r"\b(TODO|FIXME|XXX|NotImplementedError)\b|\b(todo|unimplemented)!|[Nn]ot implemented"
-_PATH = r"(?<![\w/.:@-])(?:[\w.-]+/)+[\w-][\w.-]*\.[A-Za-z]\w*|(?<=`)[\w-]+\.[a-z]{2,4}(?=`)"
+_PATH = r"(?<![\w/.:@*-])(?:[\w.-]+/)+[\w-][\w.-]*\.[A-Za-z]\w*|(?<=`)[\w-]+\.[a-z]{2,4}(?=`)"
+# The files from which a program takes the meaning of `test`.
+_SCRIPTS = {
+    "make": ("Makefile", "makefile", "GNUmakefile"),
+    "just": ("justfile", "Justfile", ".justfile"),
+    "tox": ("tox.ini",),
+    "nox": ("noxfile.py",),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json",)),
+}
+_RECENT_SECONDS = 14 * 86400
 
 
 def _missing_files(ctx: Context) -> Iterator[str]:
     for number, box in enumerate(ctx.item.deliverables, 1):
-        for name in dict.fromkeys(re.findall(_PATH, box.text[:1000])):
+        for name in dict.fromkeys(re.findall(_PATH, box.typed[:1000])):
             if any(os.path.exists(base / name) for base in (ctx.project.root, ctx.item.folder)):
                 continue
             if not any(path.endswith(f"/{name}") for path in ctx.tree().files):
                 yield f"deliverable {number} names {name}, which does not exist"
 
 
-def _in_patch(patch: str) -> Iterator[str]:
-    skipped, stubs, tests, path = {}, {}, dict[str, int](), ""
-    for line in patch.split("\n"):
-        if line.startswith("diff --git "):
-            path = line.rpartition(" b/")[2]
-        elif line.startswith(("+", "-")) and not line.startswith(("+++ ", "--- ")):
-            added, text = line[0] == "+", line[1:400]
-            if re.match(_TEST, text) and re.search(_TEST_FILE, path):
-                tests[path] = tests.get(path, 0) + (1 if added else -1)
-            if added and re.search(_SKIP, text):
-                skipped[path] = True
-            if added and re.search(_STUB, text) and not path.endswith(".md"):
-                stubs[path] = True
+def _in_patches(by_file: dict[str, str], *, tests_too: bool) -> Iterator[str]:
+    skipped, deleted, stubs = [], [], []
+    for path, patch in by_file.items():
+        lines = [] if patches.is_generated(path) else patch.split("\n")
+        added = [line[1:400] for line in lines if line[:1] == "+" and line[:4] != "+++ "]
+        removed = [line[1:400] for line in lines if line[:1] == "-" and line[:4] != "--- "]
+        gained, lost = (sum(bool(re.match(_TEST, t)) for t in some) for some in (added, removed))
+        if tests_too and lost > gained and re.search(_TEST_FILE, path):
+            deleted.append(path)
+        if tests_too and any(re.search(_SKIP, text) for text in added):
+            skipped.append(path)
+        if not path.endswith(".md") and any(re.search(_STUB, text) for text in added):
+            stubs.append(path)
     for what, paths in (
-        ("tests were skipped in", list(skipped)),
-        ("tests were deleted from", [path for path, net in tests.items() if net < 0]),
-        ("stubs or TODOs were added to", list(stubs)),
+        ("tests were skipped in", skipped),
+        ("tests were deleted from", deleted),
+        ("stubs or TODOs were added to", stubs),
     ):
         if paths:
             yield f"{what} {prose.some(paths)}"
 
 
-def findings(ctx: Context, patch: str | None = None) -> list[str]:
-    found = list(_missing_files(ctx))
-    if ctx.changes and ctx.changes.own:
-        found += _in_patch(changes.patch(ctx.project, ctx.changes) if patch is None else patch)
+def _open_boxes_elsewhere(ctx: Context) -> Iterator[str]:
+    """A plan that is a task list. Its boxes are no deliverables, so they stop nothing."""
+    for name in ctx.item.markdown_files():
+        if name != FILE and name.lower() != OBSERVATIONS:
+            outline = ctx.item.outline_of(name)
+            boxes = outline.boxes([Section("", 0, 0, 0, 0, len(outline.data))])
+            if left := sum(not box.ticked for box in boxes):
+                yield f"{name} has {prose.count(left, 'open box', 'open boxes')} of {len(boxes)}"
+
+
+def _behind_the_test_command(ctx: Context, changed: list[str]) -> Iterator[str]:
+    """A changed file that says what the test command does."""
+    words = re.findall(r"[\w./-]+", ctx.config.settings.get("test_command") or "")
+    names = {word.removeprefix("./") for word in words}
+    names.update(name for word in words for name in _SCRIPTS.get(word, ()))
+    if found := [path for path in changed if path in names and not re.search(_TEST_FILE, path)]:
+        yield f"the test command is defined in {prose.some(found)}, which changed"
+
+
+def _abandoned_after_failing(ctx: Context, changed: list[str]) -> Iterator[str]:
+    """Recent work on the same files that was given up when its review failed."""
+    for row in ctx.rows:
+        if row.status == ABANDONED and (row.moved or 0) > time.time() - _RECENT_SECONDS:
+            request = verdict.last_failed(store.load(ctx.project, row))
+            theirs = request and (request.question.context or {}).get("changed_files")
+            if request and (not theirs or not changed or set(theirs) & set(changed)):
+                reason = prose.clip(prose.one_line(request.answer["reason"]), 300)
+                title = prose.clip(row.title, 80)
+                yield f'{row.id} "{title}" was abandoned after its review failed: {reason}'
+
+
+def findings(ctx: Context) -> list[str]:
+    changed = ctx.changes.every_path if ctx.changes else []
+    found = [*_missing_files(ctx), *_open_boxes_elsewhere(ctx)]
+    found += [*_behind_the_test_command(ctx, changed), *_abandoned_after_failing(ctx, changed)]
+    if ctx.changes and changed:
+        # Where `prove` runs the tests, it knows what these patterns can only guess.
+        guess = ctx.config.settings.get("prove", "off") in ("off", False)
+        found += _in_patches(patches.by_file(ctx.project, ctx.changes), tests_too=guess)
     elif ctx.changes and "began" in ctx.ledger:
         found.append("nothing changed outside the item since work began")
     return [f"note: {text}" for text in found]

@@ -2,37 +2,76 @@
 
 from __future__ import annotations
 
-from gatework.checks import Context, Result, check
+import re
+
+from gatework.checks import Context, Result
+from gatework.checks.result import FAIL
 from gatework.support import prose
 from gatework.support.errors import BadFile
 from gatework.work import ids
-from gatework.work.item import ABANDONED, OBSERVATIONS
+from gatework.work.item import ABANDONED, OBSERVATIONS, Item
 
 
-@check
+def _children(ctx: Context) -> list[Item]:
+    """Those that were not abandoned, as their files have them."""
+    from gatework.work import index, store
+    from gatework.work.family import Family
+
+    rows = Family(ctx.rows).children(index.summarise(ctx.item))
+    found = (store.load(ctx.project, row) for row in rows)
+    return [child for child in found if child.status != ABANDONED]
+
+
+def _unreadable_children(ctx: Context) -> list[str]:
+    """A child must not slip out of its parent by a typing error or a merge conflict."""
+    found = []
+    for row in ctx.rows:
+        if row.is_broken and (file := ctx.project.root / row.path).is_file():
+            with file.open(encoding="utf-8", errors="replace") as opened:
+                lines = re.findall(r"(?im)^parent *:.*", opened.read(65536))
+            if ids.key(ctx.item.id) in ids.keys_in(" ".join(lines)):
+                found.append(f"{row.id} cannot be read: {row.problem}")
+    return found
+
+
+def children_closed(ctx: Context) -> Result:
+    """No item that names this one as its parent is open."""
+    left = [
+        f"{child.id} is open: {prose.clip(child.title, 80)}"
+        for child in _children(ctx)
+        if not child.is_closed
+    ]
+    left += _unreadable_children(ctx)
+    return Result.from_failures(f"{prose.count(len(left), 'child', 'children')} open", left)
+
+
 def has_deliverables(ctx: Context) -> Result:
-    """There is a task box under `## Deliverables`."""
-    if ctx.item.deliverables:
+    """There is a task box under `## Deliverables`, or a child to stand for one."""
+    if ctx.item.deliverables or _children(ctx):
         return Result.ok()
     if ctx.item.is_run:
         return Result.fail(f"{ctx.item.id} is a run, and has no deliverables: name a gate")
-    sections = ctx.item.outline.named("Deliverables")
+    sections = ctx.item.deliverable_sections
     place = ctx.item.place(sections[0].line if sections else ctx.item.parts.body_line)
     return Result.fail("no checklist under '## Deliverables'", [f"{place}  add a `- [ ]` box"])
 
 
-@check
 def deliverables_checked(ctx: Context) -> Result:
-    """Every box is ticked. An empty checklist fails: it proves nothing."""
+    """Every box is ticked. An empty checklist fails: it proves nothing.
+
+    The children of a parent with no boxes stand for them.
+    """
     boxes = ctx.item.deliverables
-    if not boxes:
+    if not boxes and not _children(ctx):
         return has_deliverables(ctx)
+    if not boxes and (children := children_closed(ctx)).result == FAIL:
+        return children
     left = [
-        f"{ctx.item.place(box.line)}  {number}. {prose.clip(box.text, 200)}"
+        f"{ctx.item.place(box.line)}  {number}. {prose.clip(box.typed, 200)}"
         for number, box in enumerate(boxes, 1)
         if not box.ticked
     ]
-    stray = ctx.item.outline.stray_boxes(ctx.item.outline.named("Deliverables"))
+    stray = ctx.item.outline.stray_boxes(ctx.item.deliverable_sections)
     left += (
         f"{ctx.item.place(line)}  looks like an open box, but is in no list: write `- [ ] `, "
         "indent it less, or put a blank line before it"
@@ -41,7 +80,6 @@ def deliverables_checked(ctx: Context) -> Result:
     return Result.from_failures(f"{len(left)} of {len(boxes) + len(stray)} open", left)
 
 
-@check
 def no_remaining_work(ctx: Context) -> Result:
     """Every `Remaining Work` section in the folder is empty, or says only "None"."""
     from gatework.work.observations import says_none
@@ -55,14 +93,13 @@ def no_remaining_work(ctx: Context) -> Result:
     return Result.from_failures("'Remaining Work' is not empty", left)
 
 
-@check
 def blockers_closed(ctx: Context) -> Result:
     """Every item in `blocked_by` is closed. One that was abandoned only warns."""
-    from gatework.work import index, store
+    from gatework.work import store
 
     item = ctx.item
     names = {ids.key(name): name for name in [*ctx.ledger.get("blockers", []), *item.blocked_by]}
-    rows = index.items(ctx.project) if names else []
+    rows = ctx.rows if names else []
     place, left, warnings = item.place(item.line_of("blocked_by")), [], []
     for key, name in names.items():
         found = [row for row in rows if key in (row.key, *row.aliases)]
@@ -84,12 +121,15 @@ def blockers_closed(ctx: Context) -> Result:
     return Result.ok("; ".join(warnings))._replace(warns=bool(warnings))
 
 
-@check
-def observed(ctx: Context) -> Result:
-    """An agent has said what it noticed, or that it noticed nothing. A person is not asked."""
+def owes_observation(ctx: Context) -> bool:
     from gatework.work import observations
 
-    if not ctx.caller.is_agent or ctx.ledger.get("observed") or observations.read(ctx.item):
+    return ctx.caller.is_agent and not (ctx.ledger.get("observed") or observations.read(ctx.item))
+
+
+def observed(ctx: Context) -> Result:
+    """An agent has said what it noticed, or that it noticed nothing. A person is not asked."""
+    if not owes_observation(ctx):
         return Result.ok()
     if not ctx.others_pass:
         return Result.later()

@@ -1,21 +1,38 @@
-"""One run of a command gate, and what is remembered of it. `python -m` runs one detached."""
+"""One run of a command, and what is remembered of it. `python -m` runs one detached."""
 
 from __future__ import annotations
 
 import json
+import logging
 import os
+import re
 import subprocess
 import sys
-from pathlib import Path
+import time
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from gatework.config.model import Config
 from gatework.config.project import Project
-from gatework.support import cache, layout, locks, shell
+from gatework.evidence import tree
+from gatework.support import cache, files, layout, locks, prose, shell
 from gatework.support.hashing import fingerprint
-from gatework.work import tree
+from gatework.work import sessions
 
-_KEPT_PASSES = 8
+_KEPT_RESULTS = 8
+_MOST_RESTARTS = 3  # in a row: a run may itself be what keeps changing the code
+# How test runners say that they ran nothing, and that they ran something.
+_NONE_RAN = re.compile(
+    r"\b(ran|running|collected) 0 (test|item)|\bno tests? (ran|to run|found|files|were found)"
+    r"|\b0 (passing|passed|examples|tests)\b|^\W*(tests|pass) 0$|^\W*Tests:? +\d+ skipped"
+    r"|^\W*\d+ (skipped|deselected)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SOME_RAN = re.compile(
+    r"\b(ran|running) [1-9]\d* test|\b[1-9]\d* (passing|passed|examples?)\b|^\W*pass [1-9]"
+    r"|^ok\s(?!.*no tests to run)\D",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 class Job(NamedTuple):
@@ -24,8 +41,9 @@ class Job(NamedTuple):
     timeout: float
     paths: list[str]
     env: dict[str, str]
-    about: str  # what the result depends on besides the code
-    reusable: bool
+    about: str = ""  # what the result depends on besides the code
+    reusable: bool = True
+    must_run_tests: bool = False  # it fails if the runner says that it ran none
 
     @property
     def key(self) -> str:
@@ -37,17 +55,45 @@ class Job(NamedTuple):
     def lock(self, project: Project) -> Path:
         return project.state_path("commands", self.key)
 
+    def stop_file(self, project: Project) -> Path:
+        """A run ends once this exists. A signal could not cross a sandbox."""
+        return self.lock(project).with_suffix(".stop")
+
 
 class Outcome(NamedTuple):
     digest: str
     code: int | None  # None: it timed out
     tail: list[str]
     unsettled: list[str]  # files that changed during the run, and again during a second one
+    ran_nothing: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.code == 0 and not self.unsettled and not self.ran_nothing
+
+    def cause(self, job: Job) -> str:
+        """Why it did not pass, to follow the command."""
+        if self.code is None:
+            return f"timed out after {job.timeout:g} s"
+        if self.code:
+            return f"exited with {self.code}"
+        if self.ran_nothing:
+            return "ran no test, so it proves nothing"
+        return f"passed twice, but each time these changed: {prose.some(self.unsettled)}"
 
 
 def _memory(project: Project, job: Job) -> dict[str, Any]:
+    """`passed` and `failed` are by digest. `last` is a detached run's outcome, not yet collected.
+    `running` is the code that a run began with, until it ends. `restarts` counts stopped runs.
+    """
     found = cache.load(str(project.root), f"commands/{job.key}")
-    return found if isinstance(found, dict) else {"passed": [], "last": None}
+    if isinstance(found, dict):
+        return found
+    return {"passed": [], "failed": {}, "last": None, "running": None, "restarts": 0}
+
+
+def _remember(project: Project, job: Job, **changes: Any) -> None:
+    cache.save(str(project.root), f"commands/{job.key}", _memory(project, job) | changes)
 
 
 def passes(project: Project, job: Job) -> list[str]:
@@ -55,62 +101,160 @@ def passes(project: Project, job: Job) -> list[str]:
     return list(_memory(project, job)["passed"]) if job.reusable else []
 
 
+def known_outcome(project: Project, job: Job, digest: str) -> Outcome | None:
+    """How the command last ended on that code. Only a pass may stand in for a gate's run."""
+    if digest in passes(project, job):
+        return Outcome(digest, 0, [], [])
+    failed = _memory(project, job)["failed"].get(digest)
+    return Outcome(*failed) if failed else None
+
+
+def record(project: Project, job: Job, outcome: Outcome) -> None:
+    memory = _memory(project, job)
+    passed, failed = memory["passed"], list(memory["failed"].items())[-_KEPT_RESULTS:]
+    if outcome.passed:
+        passed = [*passed[-_KEPT_RESULTS:], outcome.digest]
+    else:
+        failed.append((outcome.digest, tuple(outcome)))
+    _remember(project, job, passed=passed, failed=dict(failed))
+
+
 def is_running(project: Project, job: Job) -> bool:
     return job.lock(project).exists() and locks.is_locked(job.lock(project))
 
 
-def collect(project: Project, job: Job) -> Outcome | None:
-    """A detached run's outcome. A failure is given once, so that the next call tries again."""
+def _edited(project: Project) -> list[str]:
+    """What agents wrote since the latest run began."""
+    log = project.root / layout.EDITED
+    return log.read_text("utf-8", "replace").splitlines() if log.exists() else []
+
+
+def stop_if_outdated(project: Project, job: Job, code: tree.Tree) -> None:
+    """End a run that began on other code: it may hang on the very thing that was since mended."""
     memory = _memory(project, job)
-    if memory["last"]:
-        cache.save(str(project.root), f"commands/{job.key}", memory | {"last": None})
-    return Outcome(*memory["last"]) if memory["last"] else None
+    began_with = memory["running"] and tree.kept(project, memory["running"])
+    if not began_with or memory["restarts"] >= _MOST_RESTARTS or not is_running(project, job):
+        return
+    now, edited = code.without(tree.byproducts(project), job.paths), _edited(project)
+    changed = tree.differing(began_with, now)
+    if any(path in began_with or path in edited for path in changed):  # A new file may be its own.
+        job.stop_file(project).touch()
+        with locks.locked(job.lock(project)):
+            _remember(project, job, last=None, restarts=memory["restarts"] + 1)
 
 
 def run(project: Project, job: Job, *, detached: bool = False) -> Outcome:
     with locks.locked(job.lock(project), timeout=2 * job.timeout + 60):
+        files.remove(job.stop_file(project))
         code = tree.read(project)
         outcome = Outcome(job.digest(project, code), 0, [], [])
         if outcome.digest not in passes(project, job):
             code, outcome = _attempt(project, job, code, [])
             if outcome.code == 0 and outcome.unsettled:  # What passed is not what stands now.
                 code, outcome = _attempt(project, job, code, outcome.unsettled)
-        passed = _memory(project, job)["passed"]
-        if outcome.code == 0 and not outcome.unsettled:
-            passed = [*passed[-_KEPT_PASSES:], outcome.digest]
-        memory = {"passed": passed, "last": tuple(outcome) if detached else None}
-        cache.save(str(project.root), f"commands/{job.key}", memory)
+        if job.stop_file(project).exists():
+            _remember(project, job, running=None)
+        else:
+            record(project, job, outcome)
+            last = tuple(outcome) if detached else None
+            _remember(project, job, last=last, running=None, restarts=0)
         return outcome
+
+
+def run_until(project: Project, job: Job, deadline: float) -> Outcome | None:
+    """Run the job here, and end it at the deadline. None: another run took all that time."""
+    while is_running(project, job):
+        if time.monotonic() > deadline:
+            return None
+        time.sleep(0.05)
+    return run(project, job._replace(timeout=max(0.1, deadline - time.monotonic())))
+
+
+def _byproducts(
+    project: Project, before: tree.Tree, after: tree.Tree, suspects: list[str]
+) -> tree.Files:
+    """The untracked files that the run made, as far as that can be told.
+
+    A new file may also have come from someone's shell. In doubt it is only a suspect: it counts as
+    code, unless a second run changes it again.
+    """
+    known, edited = tree.byproducts(project), _edited(project)
+    changed = set(tree.differing(before.files, after.files)) & after.untracked - set(edited)
+    tracked = before.files.keys() - before.untracked if changed else set()
+    code_suffixes = {PurePosixPath(path).suffix for path in tracked} - {""}
+
+    def was_made(path: str) -> bool:
+        if path in suspects or (path in known and before.files.get(path) in (None, known[path])):
+            return True
+        looks_like_code = PurePosixPath(path).suffix in code_suffixes
+        return path not in before.files and not looks_like_code and layout.BY_SHELL not in edited
+
+    return {path: after.files[path] for path in changed if was_made(path)}
 
 
 def _attempt(
     project: Project, job: Job, before: tree.Tree, suspects: list[str]
 ) -> tuple[tree.Tree, Outcome]:
-    """Run once. An untracked file is a by-product if the run made it, or changed it twice."""
-    log, known = project.root / layout.EDITED, tree.byproducts(project)
-    log.unlink(missing_ok=True)
-    finished = shell.run(job.script, project.root, job.timeout, args=job.args, env=job.env)
+    known = tree.byproducts(project)
+    was = before.without(known, job.paths)
+    files.remove(project.root / layout.EDITED)
+    _remember(project, job, running=tree.keep(project, was))
+    stop = job.stop_file(project).exists
+    done = shell.run(job.script, project.root, job.timeout, args=job.args, env=job.env, stop=stop)
     after = tree.read(project)
-    edited = log.read_text("utf-8", "replace").splitlines() if log.exists() else []
-    changed = set(tree.differing(before.files, after.files))
-    made = {
-        path: after.files[path]
-        for path in changed & after.untracked - set(edited)
-        if before.files.get(path) in (None, known.get(path)) or path in suspects
-    }
+    made = _byproducts(project, before, after, suspects)
     tree.note_byproducts(project, made, after)
-    was, now = before.without(known, job.paths), after.without(known | made, job.paths)
+    now = after.without(known | made, job.paths)
     unsettled = [path for path in tree.differing(was, now) if path not in made]
-    # A failure is about the code that the run began with.
-    return after, Outcome(
-        tree.digest(now if finished.code == 0 else was), finished.code, finished.tail(), unsettled
+    ran_nothing = (
+        job.must_run_tests and _NONE_RAN.search(done.out) and not _SOME_RAN.search(done.out)
     )
+    # A failure is about the code that the run began with.
+    digest = tree.digest(now if done.code == 0 else was)
+    return after, Outcome(digest, done.code, done.tail(), unsettled, bool(ran_nothing))
 
 
-def detach(project: Project, job: Job) -> subprocess.Popen[bytes]:
-    """Start the job in a process that outlives the caller's shell call."""
+def run_for_agent(project: Project, job: Job, deadline: float) -> Outcome | None:
+    """Run the job so that it survives the end of an agent's shell call, and wait until `deadline`.
+
+    None: it is still running. A sandbox ends all that a call started, so there the call waits.
+    """
+    process = None
+    while True:
+        while is_running(project, job):
+            if time.monotonic() > deadline:
+                return None
+            time.sleep(0.05)
+        memory = _memory(project, job)
+        outcome = Outcome(*memory["last"]) if memory["last"] else None
+        if outcome:  # A failure is given once, so that the next call tries again.
+            _remember(project, job, last=None)
+        if process:
+            process.wait()
+            return outcome or run(project, job)  # No outcome: the cache is unwritable.
+        if outcome and outcome.digest == job.digest(project, tree.read(project)):
+            return outcome
+        if memory["running"]:
+            logging.getLogger("gatework").warning(
+                "The last run was cut off. If this one is too, run this command in the background."
+            )
+        if memory["running"] or sessions.in_sandbox(project):
+            return run(project, job)
+        process = detach(__name__, [str(project.root), project.config_folder, project.config, job])
+
+
+def agent_deadline(config: Config, started: float) -> float:
+    """Until when an agent's shell call can safely wait."""
+    wait = config.thresholds["agent_wait"]
+    if (limit := os.environ.get("BASH_DEFAULT_TIMEOUT_MS", "")).isdecimal():
+        wait = min(wait, int(limit) / 1000 * 0.6)
+    return float(started + wait)
+
+
+def detach(module: str, order: list[Any]) -> subprocess.Popen[bytes]:
+    """Run the module in a process that outlives the caller's shell call. It reads the order."""
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "gatework.checks.job"],
+        [sys.executable, "-P", "-m", module],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -119,18 +263,22 @@ def detach(project: Project, job: Job) -> subprocess.Popen[bytes]:
     )
     assert process.stdin and process.stdout
     with process.stdin, process.stdout:
-        order = [str(project.root), project.config_folder, project.config, job]
         process.stdin.write(json.dumps(order).encode() + b"\n")
         process.stdin.flush()
         process.stdout.read(1)  # It holds the lock now.
     return process
 
 
+def say_started() -> None:
+    """A detached process calls this once it holds its lock."""
+    os.write(1, b"\n")
+
+
 def _main() -> None:
     root, folder, config, fields = json.loads(sys.stdin.buffer.readline())
     project, job = Project(Path(root), folder, Config(*config)), Job(*fields)
     with locks.locked(job.lock(project), timeout=1):
-        os.write(1, b"\n")
+        say_started()
         run(project, job, detached=True)
 
 

@@ -1,58 +1,66 @@
-"""Marks that make a function nameable in YAML, and looking one up again."""
+"""How functions become nameable in YAML, and looking one up again."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from gatework.config.model import Config
 from gatework.support.errors import GateworkError
 
-F = TypeVar("F", bound=Callable[..., Any])
-KINDS = ("check", "effect", "answer_rule", "closing_rule", "starting_rule", "context_provider")
+Function = Callable[..., Any]
+F = TypeVar("F", bound=Function)
 
 
-def mark(kind: str) -> Callable[[F], F]:
-    def marked(function: F) -> F:
-        function.__dict__["gatework_kind"] = kind
-        return function
+class Plugin(NamedTuple):
+    """All that a feature, or another package, adds. Each function goes by its own name.
 
-    return marked
+    docs/reference/plugins.md gives the signatures.
+    """
 
-
-def check(function: F) -> F:
-    """`(ctx, **options) -> Result`, for `{check: NAME}` in a gate."""
-    return mark("check")(function)
-
-
-def closing_rule(function: F) -> F:
-    """`(ctx) -> Result`. It runs at every close, whatever the config says."""
-    return mark("closing_rule")(function)
-
-
-def starting_rule(function: F) -> F:
-    """`(ctx) -> Result`. It runs whenever an item enters a cycle, whatever the config says."""
-    return mark("starting_rule")(function)
-
-
-def answer_rule(function: F) -> F:
-    """`(ctx, answer, **options) -> list[str]`: the faults of an answer that fits its schema."""
-    return mark("answer_rule")(function)
+    checks: Sequence[Function] = ()
+    effects: Sequence[Function] = ()
+    answer_rules: Sequence[Function] = ()
+    context_providers: Sequence[Function] = ()
+    closing_rules: Sequence[Function] = ()  # run at every close, whatever the config says
+    closing_gates: Sequence[Function] = ()  # name more gates for a close, and before a review
+    starting_rules: Sequence[Function] = ()  # run whenever an item enters a cycle
+    notices: Sequence[Function] = ()  # lines for `status` and a new session
+    reminders: Sequence[Function] = ()  # a line for a session, once
+    guides: Sequence[Function] = ()  # more guidance when a phase starts
+    review_facts: Sequence[Function] = ()  # more for the reviewer's prompt
+    stop_checks: Sequence[Function] = ()  # more to check when a session with no item stops
+    audits: Sequence[Function] = ()  # more findings for `audit`
+    waits_for: Mapping[Function, str] = {}  # of its checks: "answer", "approval" or "run"
 
 
-def context_provider(function: F) -> F:
-    """`(ctx) -> JSON value`, put into a request's context under the function's name."""
-    return mark("context_provider")(function)
+KINDS = tuple(field.removesuffix("s") for field in Plugin._fields if field != "waits_for")
 
 
-def find(config: Config, kind: str, name: str) -> Callable[..., Any]:
+def label(function: F) -> F:
+    """Exported as `check`, `effect` and so on, to say what a function is. It registers nothing."""
+    return function
+
+
+def find(config: Config, kind: str, name: str) -> Function:
     """Import the function. Its place is cached with the config: entry points are slow to list."""
     if name not in config.targets[kind]:
         raise GateworkError(f"unknown-{kind}", f"Unknown {kind} '{name}'.", "gatework config check")
     module, _, attribute = config.targets[kind][name].partition(":")
-    found: Any = import_module(module)
-    for part in attribute.split("."):
-        found = getattr(found, part)
-    function: Callable[..., Any] = found
+    try:
+        found: Any = import_module(module)
+        for part in attribute.split("."):
+            found = getattr(found, part)
+    except (Exception, SystemExit) as error:
+        message = (
+            f"the {kind} {name} cannot be loaded from {module}: {type(error).__name__}: {error}"
+        )
+        raise GateworkError("bad-plugin", message, "gatework config check") from error
+    function: Function = found
     return function
+
+
+def every(config: Config, kind: str) -> dict[str, Function]:
+    """All functions of a kind that no YAML names, such as the notices."""
+    return {name: find(config, kind, name) for name in config.targets[kind]}

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
-from gatework.work.requests import Request
+from gatework.evidence.requests import Request
 
 PASS, FAIL, PENDING = "pass", "fail", "pending"
-CRASH = "crash"  # as `by`: the check could not decide, so its failure must steer nothing
 
 
 class ChildRun(NamedTuple):
@@ -27,6 +26,8 @@ class Result(NamedTuple):
     next: str | None = None  # a command that would settle it
     deferred: bool = False  # it decides only once every other gate passes
     warns: bool = False  # it passes, and the user should still read it
+    crashed: bool = False  # the check could not decide, so its failure must steer nothing
+    running: bool = False  # it is pending on a command that has not ended yet
 
     @classmethod
     def ok(cls, summary: str = "", details: Iterable[str] = (), by: str = "") -> Self:

@@ -4,40 +4,68 @@ from __future__ import annotations
 
 from typing import Any
 
-from gatework.checks import Context, Mode, Result, answer_rule, asking, verdict
-from gatework.support import prose
-from gatework.work import bindings, ledger, requests
-from gatework.work.requests import Question, Request
+from gatework.checks import Context, Mode, Result, asking
+from gatework.checks.result import FAIL
+from gatework.evidence import bindings, ledgers, requests, verdict
+from gatework.evidence.requests import Question, Request
+from gatework.support import layout, prose
+from gatework.work import notes, sessions
 
-KEY = "review"
+KEY = verdict.KEY
 _WHO = {
     requests.PERSON: "a person's sign-off",
-    requests.REVIEWER: f"the {ledger.REVIEWER} subagent",
+    requests.REVIEWER: f"the {layout.REVIEWER} subagent",
     "reviewer-command": "the reviewer command",
 }
 
 
-def stands(ctx: Context) -> Request | None:
+def valid_verdict(ctx: Context) -> Request | None:
     """A person's latest word on this evidence, or else the first verdict on it."""
-    found = asking.standing(ctx, KEY)
+    found = asking.valid_answers(ctx, KEY)
     people = [request for request in found if request.by == requests.PERSON]
     return people[-1] if people else next(iter(found), None)
 
 
 def signed_off(ctx: Context) -> bool:
-    found = None if ctx.sign_off else stands(ctx)
+    found = None if ctx.sign_off else valid_verdict(ctx)
     return ctx.sign_off or bool(
         found and found.by == requests.PERSON and verdict.passes(found.answer)
     )
 
 
 def _last_failure(ctx: Context) -> list[str]:
-    """Any edit lapses a failed verdict, so the next reviewer must know what to look for."""
-    earlier = asking.answers(ctx, KEY)
-    if not earlier or verdict.passes(answer := earlier[-1].answer):
+    """Any edit puts a failed verdict out of date, so what it found must be passed on."""
+    if (request := verdict.last_failed(ctx.item)) is None:
         return []
-    said = f"It had failed; see whether that is mended: {prose.one_line(answer['reason'])}"
-    return [said, *verdict.unmet(answer)]
+    reason = prose.one_line(request.answer["reason"])
+    return [f"It had failed; see whether that is mended: {reason}", *verdict.unmet(request.answer)]
+
+
+def _cure(ctx: Context) -> list[str]:
+    """A reviewer edits nothing. If files change under it, reviews would go on without end."""
+    earlier = asking.answers(ctx, KEY)
+    changed = (earlier[-1].question.context or {}).get("changed_meanwhile") if earlier else None
+    if not changed:
+        return []
+    return [
+        f"{prose.some(changed)} changed while the reviewer was at work, and may again. If a hook "
+        "or a tool writes there, have git ignore it (.gitignore). If another agent does, move to "
+        f"a worktree: `gatework start {ctx.item.id} --worktree`."
+    ]
+
+
+def record(ctx: Context, request: Request, answer: Any, by: str) -> Request:
+    """Keep a reviewer's first verdict, even on work that has changed since: it may be a failure."""
+    answer = verdict.bare(answer)
+    changed = bindings.changed(ctx.item, request.question.binding, ctx.tree)
+    with ctx.project.lock():
+        request = requests.read(request.file) or request
+        if request.state == requests.ANSWERED:
+            return request
+        if changed:
+            context = (request.question.context or {}) | {"changed_meanwhile": changed[:20]}
+            request = request._replace(question=request.question._replace(context=context))
+        return requests.record_answer(request, answer, by)
 
 
 def open_request(ctx: Context) -> Request:
@@ -48,11 +76,11 @@ def open_request(ctx: Context) -> Request:
     context = {
         "title": item.title,
         "item": item.path,
-        "deliverables": [{"n": n, "text": box.text} for n, box in enumerate(item.deliverables, 1)],
-        "scope_changes": ledger.describe_changes(ctx.ledger),
-        "changed_files": ctx.changes.own[:200] if ctx.changes else None,
+        "deliverables": [{"n": n, "text": box.typed} for n, box in enumerate(item.deliverables, 1)],
+        "scope_changes": ledgers.describe_changes(ctx.ledger),
+        "changed_files": ctx.changes.every_path[:200] if ctx.changes else None,
         "findings": findings(ctx),
-        "since_last_review": asking.lapse(ctx, KEY, "verdict") + _last_failure(ctx),
+        "since_last_review": asking.why_outdated(ctx, KEY, "verdict") + _last_failure(ctx),
     }
     met = [{"n": n, "met": True, "evidence": "signed off"} for n in range(1, count + 1)]
     question = Question(
@@ -70,63 +98,66 @@ def open_request(ctx: Context) -> Request:
     return requests.ask(item, question)
 
 
-@answer_rule
 def complete_verdict(ctx: Context, answer: Any) -> list[str]:
     return verdict.gaps(answer, len(ctx.item.deliverables))
 
 
 def sign(ctx: Context) -> Request:
     """Record a person's sign-off on the evidence as it stands."""
-    request = open_request(ctx)
+    request, name = open_request(ctx), notes.signature(ctx.project, sessions.PERSON)
     with ctx.project.lock():
-        return requests.settle(request, request.question.on_approve, requests.PERSON)
+        return requests.record_answer(request, request.question.on_approve, requests.PERSON, name)
 
 
 def _result(request: Request) -> Result:
     who, answer = _WHO[request.by or ""], request.answer
     if verdict.passes(answer):
-        notes = (request.question.context or {}).get("findings", [])
-        return Result.ok(f"passed by {who}", notes, by=f"{who}, {request.id}")
-    return Result.fail(
-        f"the review failed: {prose.clip(prose.one_line(answer['reason']), 600)}",
-        [*verdict.unmet(answer), "This verdict stands until the work changes."],
-    )
+        findings = (request.question.context or {}).get("findings", [])
+        found = Result.ok(f"passed by {who}", findings, by=f"{who}, {request.id}")
+        return found._replace(warns=bool(findings))
+    reason = prose.one_line(answer["reason"])
+    if request.by != requests.PERSON:  # A person's comment is the agent's brief, so it stays whole.
+        reason = prose.clip(reason, 600)
+    details = [*verdict.unmet(answer), "This verdict stands until the work changes."]
+    return Result(FAIL, f"the review failed: {reason}", details, by=request.id)
 
 
 def judge(ctx: Context) -> Result:
     if ctx.sign_off:
         return _result(sign(ctx))
-    if found := stands(ctx):
+    if found := valid_verdict(ctx):
         return _result(found)
-    lapsed = asking.lapse(ctx, KEY, "verdict")
+    last = verdict.last_failed(ctx.item)
+    # A person's comment has a line of its own in the report.
+    failure = [] if last and last.by == requests.PERSON else _last_failure(ctx)
+    lapsed = [*asking.why_outdated(ctx, KEY, "verdict"), *failure, *_cure(ctx)]
     if ctx.mode < Mode.ACT:
         return Result.pending("needs an independent review, which `close-work` asks for", lapsed)
     request = open_request(ctx)
     script = ctx.config.settings.get("reviewer_command")
-    if script and not ctx.caller.is_agent:
+    if script and not sessions.reviewing_agent(ctx.project, ctx.caller):
         return _by_command(ctx, request, script)
     return Result.pending("waits for an independent review", [*lapsed], request)
 
 
 def _by_command(ctx: Context, request: Request, script: str) -> Result:
-    from gatework.checks.answering import faults
-    from gatework.checks.review_prompt import prompt
-    from gatework.support import frontmatter, shell
+    from gatework.checks.asking import answer_faults
+    from gatework.checks.review_prompt import prompt, with_role
+    from gatework.support import shell
 
-    role = frontmatter.split(ctx.project.claude_file(f"agents/{ledger.REVIEWER}.md") or "").body
     with ctx.busy("reviewer_command"):
-        text = f"{role.strip()}\n\n{prompt(ctx, request)}"
+        text = with_role(ctx.project, prompt(ctx, request))
         finished = shell.run(script, ctx.project.root, 1800, stdin=text, apart=True)
     ctx.code_changed()
     answer = verdict.in_message(finished.out)
+    # These two carry the request, which stays open: it is not the work that has failed.
     if finished.code != 0 or answer is None:
-        return Result.fail("reviewer_command failed, or gave no verdict", finished.tail(8))
-    if wrong := faults(ctx, request, answer):
-        return Result.fail("reviewer_command gave no well-formed verdict", wrong)
+        said = "reviewer_command failed, or gave no verdict"
+        return Result(FAIL, said, finished.tail(8), request=request)
+    if wrong := answer_faults(ctx, request, answer):
+        return Result(FAIL, "reviewer_command gave no well-formed verdict", wrong, request=request)
+    recorded = record(ctx, request, answer, "reviewer-command")
     if changed := bindings.changed(ctx.item, request.question.binding, ctx.tree):
-        return Result.fail(f"changed during the review: {prose.some(changed)}")
-    with ctx.project.lock():
-        current = requests.read(request.file) or request
-        if current.state != requests.ANSWERED:
-            current = requests.settle(request, answer, "reviewer-command")
-    return _result(current)
+        details = [*_last_failure(ctx), *_cure(ctx)]
+        return Result.fail(f"changed during the review: {prose.some(changed)}", details)
+    return _result(recorded)

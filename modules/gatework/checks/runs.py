@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
-from gatework.checks import ChildRun, Context, Result, check
-from gatework.checks.asking import worded
-from gatework.config.catalog import CycleName, GateName
+from gatework.checks import ChildRun, Context, Result
+from gatework.checks.asking import filled_in, require_saved
+from gatework.config.catalog import CycleName, NestingGate
 from gatework.work import index, store
 from gatework.work.item import Item
 
 
 def children(ctx: Context, gate: str) -> list[Item]:
     """The runs that a gate of this item started, oldest first."""
-    own = [
-        store.load(ctx.project, row)
-        for row in index.runs(ctx.project)
-        if row.run and row.run["parent"] == ctx.item.id
-        if str(row.run["parent_key"]).rpartition("@")[0] == gate
-    ]
-    return sorted(own, key=lambda run: int(run.meta["parent_key"].rpartition("@")[2]))
+    by_visit = {}
+    for key, row in index.nested_runs(ctx.project, ctx.item.id).items():
+        name, _, visit = key.rpartition("@")
+        if name == gate:
+            by_visit[int(visit)] = store.load(ctx.project, row)
+    return [by_visit[visit] for visit in sorted(by_visit)]
 
 
 def child_outcome(ctx: Context, cycle: str, inputs: dict[str, str], accept: list[str]) -> Result:
@@ -32,11 +31,11 @@ def child_outcome(ctx: Context, cycle: str, inputs: dict[str, str], accept: list
         return Result.ok(said, by=run.id) if passed else Result.fail(said)
     if not ctx.others_pass:
         return Result.later()
+    require_saved(ctx)
     waits = Result.pending(f"waits for {run.id if run else f'a run of {cycle}'}")
     return waits._replace(child=ChildRun(cycle, inputs, key))
 
 
-@check
 def nested_run(
     ctx: Context,
     *,
@@ -45,12 +44,11 @@ def nested_run(
     outcome: list[str] | None = None,
 ) -> Result:
     """A run of `cycle` has finished, with one of these outcomes if any are named."""
-    values = {key: worded(ctx, str(value)) for key, value in (inputs or {}).items()}
+    values = {key: filled_in(ctx, str(value)) for key, value in (inputs or {}).items()}
     return child_outcome(ctx, cycle, values, outcome or [])
 
 
-@check
-def outcome_is(ctx: Context, *, of: GateName, equals: list[str]) -> Result:
+def outcome_is(ctx: Context, *, of: NestingGate, equals: list[str]) -> Result:
     """The latest run that another gate started ended with one of these outcomes."""
     found = children(ctx, of)
     outcome = found[-1].meta.get("outcome") if found and found[-1].is_closed else None

@@ -11,15 +11,15 @@ import click
 
 from gatework.cli import output
 from gatework.cli.output import Output
-from gatework.engine.opening import open_project
+from gatework.service.opening import open_project
 from gatework.support import files
 from gatework.support.errors import BadFile, GateworkError
 from gatework.work import index, sessions, store
 
 if TYPE_CHECKING:
     from gatework.config.project import Project
+    from gatework.evidence.requests import Request
     from gatework.work.item import Item
-    from gatework.work.requests import Request
     from gatework.work.sessions import Caller
 
 Function = Callable[..., Output]
@@ -41,6 +41,10 @@ def command(name: str, **settings: Any) -> Callable[[Function], click.Command]:
     return decorate
 
 
+def wants_json() -> bool:
+    return bool(click.get_current_context().params["as_json"])
+
+
 def completing(names: Callable[[Project], list[str]]) -> Callable[..., list[str]]:
     """Shell completion from the project, if there is a sound one here."""
 
@@ -58,21 +62,32 @@ def _open_ids(project: Project) -> list[str]:
 
 
 def _request_ids(project: Project) -> list[str]:
-    from gatework.work import requests
+    from gatework.evidence import requests
 
     return [request.id for request in requests.all_waiting(project)]
 
 
 def _words(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
-    from gatework.work.create import required
+    from gatework.work.drafts import required
 
     return value if value is None or ctx.resilient_parsing else required(value, "reason")
 
 
-item_id = click.argument("name", metavar="ID", shell_complete=completing(_open_ids))
+open_ids = completing(_open_ids)
+item_id = click.argument("name", metavar="ID", shell_complete=open_ids)
 request_id = click.argument("name", metavar="REQUEST", shell_complete=completing(_request_ids))
 reason = click.option("--reason", required=True, metavar="TEXT", callback=_words, help="Why.")
 cycle_names = completing(lambda project: list(project.config.cycles))
+
+
+def caller_of(project: Project, *, warn: bool) -> Caller:
+    caller = sessions.caller(project)
+    if caller.unseen and warn:
+        output.warn(
+            "This is an agent's shell, but gatework's hooks have not seen the session: its review "
+            "must come from reviewer_command or a person. `gatework doctor` checks the hooks."
+        )
+    return caller
 
 
 def find(name: str) -> tuple[Item, Caller]:
@@ -81,26 +96,37 @@ def find(name: str) -> tuple[Item, Caller]:
     return store.find(project, name), sessions.caller(project)
 
 
-def step(name: str, kind: str, **details: Any) -> Output:
-    """Send the writer an event about an item."""
-    from gatework.engine.moves import Event
-    from gatework.hooks import steps
+def find_work(name: str) -> tuple[Item, Caller]:
+    """For a command about an item's code, which may be in a worktree of the loop's."""
+    from gatework.service import answers
 
     item, caller = find(name)
-    if caller.unseen and kind in ("start", "close"):
-        output.warn(
-            "This runs inside Claude Code, but gatework's hooks have not seen the session, so it "
-            "counts as a person's. `gatework doctor` checks the hooks."
-        )
-    taken = steps.take(item, Event(kind, caller, busy=output.busy, **details))
-    return output.of_step(taken, agent=caller.is_agent)
+    return answers.at_its_work(item), caller
+
+
+def step(name: str, kind: str, **details: Any) -> Output:
+    """Send the writer an event about the item with that ID."""
+    return step_on(*find(name), kind, **details)
+
+
+def step_on(item: Item, caller: Caller, kind: str, **details: Any) -> Output:
+    from gatework.engine.moves import Event
+    from gatework.service import steps
+
+    return output.of_step(
+        steps.take(item, Event(kind, caller, busy=output.busy, **details)), caller
+    )
 
 
 def answered(request: Request, item: Item, verb: str) -> Output:
-    from gatework.engine.answers import picked_up_by
+    from gatework.service.answers import command_after_answer
 
     values = {"id": request.id, "item": item.id}
-    return Output(values, [f"{verb} {request.id}, for {item.id}."], picked_up_by(request, item))
+    return Output(
+        values,
+        [f"{verb} {request.id}, for {item.id}."],
+        command_after_answer(request, item, sessions.caller(item.project)),
+    )
 
 
 def read_input(path: str) -> str:

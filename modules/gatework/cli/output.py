@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,7 +14,8 @@ from gatework.support import prose
 from gatework.support.errors import GateworkError
 
 if TYPE_CHECKING:
-    from gatework.engine.step import Step
+    from gatework.service.results import Step
+    from gatework.work.sessions import Caller
 
 _COLOURS = {"✓": "32", "✗": "31", "·": "33", "!": "33"}
 
@@ -23,6 +26,14 @@ class Output(NamedTuple):
     next: str | None = None
     exit_code: int = 0
     error: str = "refused"  # the code of a failure; its message is the first line
+    rendered: str | None = None  # the very text to print, in place of all of the above
+
+
+def use_utf8() -> None:
+    """And LF, on Windows too: bash takes a CR for part of the script, path or ID that it reads."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
 
 
 def _coloured(line: str) -> str:
@@ -31,21 +42,26 @@ def _coloured(line: str) -> str:
     return line
 
 
-def emit(result: Output, *, as_json: bool) -> int:
+def render(result: Output, *, as_json: bool) -> str:
+    if result.rendered is not None:
+        return result.rendered
     if as_json:
         values = {"version": 1} | result.json | ({"next": result.next} if result.next else {})
         if result.exit_code in (1, 2):
             message = next(iter(result.lines), "")
             fix = result.next or "See the details in this object."
             values["error"] = {"code": result.error, "message": message, "fix": fix}
-        print(json.dumps(values, check_circular=False))
-        return result.exit_code
+        return json.dumps(values, check_circular=False)
     lines = [prose.printable(line) for line in result.lines]
-    if is_terminal() and sys.platform != "win32":
-        import os
+    if is_terminal() and sys.platform != "win32" and not os.environ.get("NO_COLOR"):
+        lines = [_coloured(line) for line in lines]
+    if result.next:
+        lines.append(f"Next: {result.next}")
+    return "\n".join(lines)
 
-        lines = lines if os.environ.get("NO_COLOR") else [_coloured(line) for line in lines]
-    if text := "\n".join(lines + [f"Next: {result.next}"] * bool(result.next)):
+
+def emit(result: Output, *, as_json: bool) -> int:
+    if text := render(result, as_json=as_json):
         print(text)
     return result.exit_code
 
@@ -56,8 +72,7 @@ def fail(error: GateworkError, *, as_json: bool) -> int:
         problems = {"problems": [p._asdict() for p in error.problems]} if error.problems else {}
         print(json.dumps({"version": 1, "error": said} | problems))
     else:
-        fix = f"Next: {error.fix}" if error.fix.startswith("gatework ") else error.fix
-        print(prose.printable(f"{error.message}\n{fix}"), file=sys.stderr)
+        print(prose.printable(f"{error.message}\n{error.advice}"), file=sys.stderr)
     return error.exit_code
 
 
@@ -69,10 +84,10 @@ def is_terminal() -> bool:
     return sys.stdout.isatty()
 
 
-def of_step(step: Step, *, agent: bool) -> Output:
-    from gatework.engine.wording import step_lines
+def of_step(step: Step, caller: Caller) -> Output:
+    from gatework.service.wording import step_lines
 
-    return Output(step.to_json(), step_lines(step, agent=agent), step.next, step.exit_code)
+    return Output(step.to_json(), step_lines(step, caller), step.next, step.exit_code)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import io
-import os
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 
 import click
 
@@ -13,10 +12,40 @@ import gatework
 from gatework.cli import output
 from gatework.support.errors import GateworkError, did_you_mean, explained
 
-_COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
+# By module under `commands/`. Only the module of the command that is run is imported.
+_MODULES = {
+    "listing": "list ready status",
+    "editing": "new edit tick untick reword descope defer",
+    "stepping": "start advance back pause check close-work abandon reopen run",
+    "answering": "requests respond approve reject sign-off",
+    "show": "show runs",
+    "proof": "prove explain report",
+    "teams": "audit renumber merge-driver",
+    "watching": "board watch graph",
+    "setup": "init upgrade uninstall doctor config demo completion mcp",
+    "statusline": "statusline",
+    "loop": "loop",
+    "notes": "note",
+    "stats": "stats",
+    "documents": "doc elaborate",
+    "search": "search",
+    "backlog_md": "backlog",
+    "importing": "import",
+    "product": "superseded diff coverage handoff feedback",
+    "records": "record",
+}
+_OTHER_NAMES = {"close": "close-work"}
+_MODULE_OF = {
+    name: f"gatework.cli.commands.{module}"
+    for module, names in _MODULES.items()
+    for name in names.split()
+}
 _SECTIONS = {
-    "Items": "new edit list ready show status tick reword descope renumber",
+    "Items": "new edit list ready show status tick untick reword descope defer renumber",
     "Cycles and closing": "start advance back pause check close-work sign-off abandon reopen",
+    "Unattended work": "loop",
+    "Proof": "prove explain report",
+    "Notes and figures": "note stats",
     "Requests": "requests respond approve reject",
     "Runs and documents": "run runs doc elaborate",
     "Product": "record superseded diff coverage handoff feedback search import backlog",
@@ -28,17 +57,21 @@ class Commands(click.Group):
     """Imports only the command that is run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        files = (name for name in os.listdir(_COMMANDS) if name.endswith(".py") and name[0] != "_")
-        return sorted(name.removesuffix(".py").rstrip("_").replace("_", "-") for name in files)
+        # A feature's commands may have been taken out with it.
+        return sorted(name for name, module in _MODULE_OF.items() if find_spec(module))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in (names := self.list_commands(ctx)):
+        cmd_name = _OTHER_NAMES.get(cmd_name, cmd_name)
+        if cmd_name not in _MODULE_OF or not find_spec(_MODULE_OF[cmd_name]):
             if ctx.resilient_parsing:
                 return None
-            ctx.fail(f"No such command '{cmd_name}'{did_you_mean(cmd_name, names) or '.'}")
-        module = cmd_name.replace("-", "_") + "_" * (cmd_name == "import")
-        found: click.Command = import_module(f"gatework.cli.commands.{module}").main
-        return found
+            hint = did_you_mean(cmd_name, self.list_commands(ctx))
+            ctx.fail(f"No such command '{cmd_name}'{hint or '.'}")
+        defined = vars(import_module(_MODULE_OF[cmd_name])).values()
+        commands = [one for one in defined if isinstance(one, click.Command)]
+        groups = (one for one in commands if isinstance(one, click.Group))
+        nested = [inner for group in groups for inner in group.commands.values()]
+        return next(one for one in commands if one.name == cmd_name and one not in nested)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         left = self.list_commands(ctx)
@@ -75,9 +108,7 @@ def _as_ours(error: Exception) -> GateworkError:
 
 def run() -> int:
     """Run the command in `sys.argv`, and return its exit code."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    output.use_utf8()
     try:
         code = root.main(prog_name="gatework", standalone_mode=False, windows_expand_args=False)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gatework.config.model import Table
-from gatework.config.schemas import Schema, misfits
+from gatework.config.schemas import Schema, violations
 from gatework.support.errors import did_you_mean
 from gatework.support.yaml_read import KeyPath
 
@@ -59,7 +59,7 @@ def faults(gate: Table) -> Iterator[tuple[KeyPath, str]]:
         yield from ((("schema", *at), f"not a JSON Schema: {cause}") for at, cause in found)
         return
     for key, added in (("on_approve", {}), ("on_reject", {"reason": "A reason"})):
-        for _, cause in misfits(gate[key] | added, schema) if key in gate else ():
+        for _, cause in violations(gate[key] | added, schema) if key in gate else ():
             yield (key,), f"the schema refuses the answer of {key}: {cause}"
 
 

@@ -32,7 +32,7 @@ class CrossCheck:
     """Also gives each check's and effect's options the types that its function declares."""
 
     def __init__(self, merged: Merged, catalog: Catalog, root: Path) -> None:
-        self.merged, self.catalog, self.root = merged, catalog, root
+        self.merged, self.catalog, self.root = merged, catalog.entries, root
         self.data, self.report = merged.data, merged.report
         self.parts: dict[str, list[tuple[KeyPath, str]]] = {}
         self.uses: list[tuple[KeyPath, Table]] = []  # checks and effects with well-formed options
@@ -87,34 +87,36 @@ class CrossCheck:
             self.report(at, error.message.rstrip("."))
 
     def options(self, kind: str, use: Table, at: KeyPath, common: frozenset[str]) -> None:
-        self.name(kind, use[kind], (*at, kind), self.catalog[kind])
         if use[kind] not in self.catalog[kind]:
+            hint = did_you_mean(use[kind], self.catalog[kind]) or "."
+            hint += " If a plug-in has it, install that beside gatework."
+            self.report((*at, kind), f"unknown {kind} '{use[kind]}'{hint}")
             return
         schema = self.catalog[kind][use[kind]].options
-        schema = schema | {"properties": dict.fromkeys(common, {}) | schema["properties"]}  # noqa: RUF024
-        use.update(schemas.convert(use, schema, schema))
-        if faults := list(schemas.misfits(use, schema)):
+        schema = schema | {"properties": {key: {} for key in common} | schema["properties"]}
+        use.update(schemas.convert(use, schema))
+        if faults := list(schemas.violations(use, schema, use[kind])):
             for path, message in faults:
-                self.report((*at, *path), message.replace("the top level", use[kind]))
+                self.report((*at, *path), message)
             return
         self.uses.append((at, use))
         for key, option in schema["properties"].items():
             for place, value in _each(use, key, at):
                 match option.get("x-names"):
-                    case "GateName":
+                    case "gate" | "asking gate" | "nesting gate":
                         self.name("gate", value, place)
-                    case "CycleName":
+                    case "cycle":
                         self.name("cycle", value, place)
-                    case "DocumentType":
+                    case "document":
                         self.name("document", value, place)
-                    case "ProviderName":
+                    case "context provider":
                         known = self.catalog["context_provider"]
                         self.name("context provider", value, place, known)
-                    case "TemplateName":
+                    case "template":
                         self.template(value, place)
-                    case "Pattern":
+                    case "pattern":
                         self.pattern(value, place)
-                    case "ItemPath":
+                    case "path":
                         self.path(value, place, f"{self.data['settings']['paths']['work']}/a/b")
 
     def gate(self, gate: Table, at: KeyPath, parts: list[tuple[KeyPath, str]]) -> None:
@@ -161,6 +163,15 @@ class CrossCheck:
         if chain.get("fallback", "await_operator") != "await_operator":
             known = [*self.data["cycles"], "await_operator"]
             self.name("cycle", chain["fallback"], (*at, "fallback"), known)
+
+    def gates_inside(self, names: Iterable[str | None]) -> set[str]:
+        """Those gates, and all that they are made of."""
+        queue, found = list(names), set()
+        while queue:
+            if (name := queue.pop()) and name not in found:
+                found.add(name)
+                queue += (part for _, part in self.parts.get(name, []))
+        return found
 
     def cycle(self, cycle: Table, at: KeyPath) -> None:
         self.names("gate", cycle, ["entry_gates", "completion_gate"], at)

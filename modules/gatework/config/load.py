@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from gatework.config import shipped, sources
+from gatework.config import sources
 from gatework.config.catalog import Catalog
 from gatework.config.model import Config
 from gatework.support import cache, layout
 from gatework.support.errors import GateworkError, Problem
 
 
-def validate(root: Path, folder: str | None, catalog: Catalog) -> tuple[Config, list[Problem]]:
-    """The config and every problem in it. With problems, the config is not fit to use."""
+def validate(
+    root: Path, folder: str | None, catalog: Catalog, *, strict: bool = False
+) -> tuple[Config, list[Problem]]:
+    """The config and every problem that makes it unfit to use.
+
+    `strict` adds those that stop no command: broken plug-ins, and keys that have no effect.
+    """
+    from gatework.config import unused
     from gatework.config.crosscheck import CrossCheck
     from gatework.config.merged import Merged
     from gatework.config.questions import Questions
-    from gatework.config.schemas import settle
+    from gatework.config.schemas import with_plain_types
 
     merged, defaults = Merged(), sources.defaults()
     own, unread = sources.own(root, folder) if folder else ([], [])
@@ -37,9 +46,17 @@ def validate(root: Path, folder: str | None, catalog: Catalog) -> tuple[Config, 
     checked = CrossCheck(merged, catalog, root)
     checked.run()
     Questions(checked, shipped_gates).run()
-    targets = {kind: {n: e.target for n, e in named.items()} for kind, named in catalog.items()}
+    problems = {*unread, *merged.problems}
+    if strict and not problems:
+        problems = {merged.problem_at(*fault) for fault in unused.faults(checked)}
+    if strict:
+        problems.update(catalog.problems)
+    targets = {
+        kind: {name: entry.target for name, entry in entries.items()}
+        for kind, entries in catalog.entries.items()
+    }
     data = {"targets": targets, "fingerprints": merged.fingerprints}
-    return Config(**data | settle(merged.data)), sorted({*unread, *merged.problems})
+    return Config(**data | with_plain_types(merged.data)), sorted(problems)
 
 
 def invalid(problems: list[Problem]) -> GateworkError:
@@ -51,17 +68,31 @@ def invalid(problems: list[Problem]) -> GateworkError:
     )
 
 
+def _installed_packages() -> dict[str, list[int]]:
+    """Changes when a package, and so perhaps a plug-in, is installed, upgraded or removed."""
+    found = {}
+    for folder in sys.path:
+        with contextlib.suppress(OSError):
+            for name in os.listdir(folder or "."):
+                if name.endswith((".dist-info", ".egg-info")):
+                    found[name] = layout.signature(os.path.join(folder, name, "entry_points.txt"))
+    return found
+
+
 def load(root: Path, folder: str | None, discover: Callable[[], Catalog]) -> Config:
     own, unread = sources.own(root, folder) if folder else ([], [])
-    # In an editable install a pull can move a check without a new version.
-    code = [layout.signature(f"{shipped.PACKAGE}/{name}") for name in ("checks", "effects")]
-    key = [code, *map(tuple, (*sources.defaults(), *own))]
+    key = [_installed_packages(), *map(tuple, (*sources.defaults(), *own))]
     cached = cache.load(str(root), "config")
     if isinstance(cached, tuple) and cached[0] == key and not unread:
-        return Config(*cached[1])
-    config, problems = validate(root, folder, discover())
+        _, code, fields = cached
+        # In an editable install, a check can move or change its options with no new version.
+        if all(layout.signature(file) == signature for file, signature in code.items()):
+            return Config(*fields)
+    catalog = discover()
+    config, problems = validate(root, folder, catalog)
     if problems:
         raise invalid(problems)
     if not folder or sources.own(root, folder)[0] == own:
-        cache.save(str(root), "config", (key, tuple(config)))
+        code = {file: layout.signature(file) for file in catalog.files}
+        cache.save(str(root), "config", (key, code, tuple(config)))
     return config

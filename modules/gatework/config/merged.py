@@ -7,7 +7,7 @@ from typing import Any
 from gatework.config import schemas
 from gatework.config.sources import Source
 from gatework.support import yaml_read
-from gatework.support.errors import BadFile, Problem
+from gatework.support.errors import BadFile, Problem, require_known_format
 from gatework.support.hashing import fingerprint
 from gatework.support.yaml_read import KeyPath
 
@@ -25,23 +25,29 @@ class Merged:
         self.incomplete = False
         self._places: dict[KeyPath, tuple[str, int]] = {}
 
-    def report(self, path: KeyPath, message: str) -> None:
+    def problem_at(self, path: KeyPath, message: str) -> Problem:
         while path and path not in self._places:
             path = path[:-1]
-        self.problems.append(Problem(*self._places.get(path, ("config", 1)), message))
+        return Problem(*self._places.get(path, ("config", 1)), message)
+
+    def report(self, path: KeyPath, message: str) -> None:
+        self.problems.append(self.problem_at(path, message))
 
     def add(self, source: Source, *, validate: bool) -> None:
         lines: dict[KeyPath, int] = {}
         try:
             parsed = yaml_read.parse(source.text, source.label, lines=lines)
+            if isinstance(parsed, dict):
+                line = lines.get(("version",), 1)
+                require_known_format(parsed.get("version"), source.label, line)
         except BadFile as error:
             self.problems.append(error.problem)
             self.incomplete = True
             return
         schema = schemas.named(source.schema)
-        values = schemas.convert({} if parsed is None else parsed, schema, schema)
+        values = schemas.convert({} if parsed is None else parsed, schema)
         self.fingerprints[source.name] = fingerprint(values)
-        for path, message in list(schemas.misfits(values, schema)) if validate else []:
+        for path, message in list(schemas.violations(values, schema)) if validate else []:
             line = next((lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in lines), 1)
             self.problems.append(Problem(source.label, line, message))
             values = _without(values, path)
@@ -49,10 +55,30 @@ class Merged:
         self._places.update({(*prefix, *at): (source.label, n) for at, n in lines.items()})
         target = self.data.setdefault(prefix[0], {}) if prefix else self.data
         for key, value in (values or {}).items():
-            if isinstance(value, dict):
+            if key == "nodes" and isinstance(value, dict):
+                nodes = target.get(key, {}) | value
+                target[key] = {name: nodes[name] for name in _node_order(list(nodes), list(value))}
+            elif isinstance(value, dict):
                 target.setdefault(key, {}).update(value)
             elif key != "version":
                 target[key] = value
+
+
+def _node_order(every: list[str], written: list[str]) -> list[str]:
+    """The file's order. A shipped node that the file leaves out stays beside its neighbours.
+
+    `every` has the shipped nodes, followed by the file's own.
+    """
+    order = list(written)
+    for index, name in enumerate(every):
+        if name in order:
+            continue
+        if index:
+            order.insert(order.index(every[index - 1]) + 1, name)
+        else:
+            following = next((other for other in every if other in written), None)
+            order.insert(order.index(following) if following else 0, name)
+    return order
 
 
 def _without(value: Any, path: KeyPath) -> Any:

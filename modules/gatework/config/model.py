@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 from gatework.support.errors import GateworkError, did_you_mean
 
 AWAIT_OPERATOR = "await_operator"
+DOCUMENT_CYCLE = "document"  # the cycle that the `documents` table is for
 Table = dict[str, Any]
 
 
@@ -90,6 +91,17 @@ class Config(NamedTuple):
     def gate(self, name: str) -> Table:
         gate: Table = self.gates[_known("gate", name, self.gates)]
         return gate
+
+    @property
+    def stop_command(self) -> str:
+        """What checks a session that holds no item; empty if nothing does."""
+        settings = self.settings
+        return str(settings.get("stop_command") or settings.get("test_command") or "").strip()
+
+    def handlers(self, event: str) -> list[Table]:
+        """The enabled handlers of a hook event, in the order in which they run."""
+        entries = (entry for entry in self.events.get(event, []) if entry.get("enabled", True))
+        return sorted(entries, key=lambda entry: entry.get("priority", 50))
 
 
 def _known(kind: str, name: str, table: Table) -> str:

@@ -21,6 +21,11 @@ class Project:
         self.runs, self.records = self.work / "runs", self.work / "records"
         self.state = root / layout.STATE
 
+    @property
+    def top(self) -> Path:
+        """The top of the git checkout, where the project may be in a subfolder."""
+        return Path(layout.repository_top(str(self.root)) or self.root)
+
     def relative(self, path: str | Path) -> str:
         """`path` as messages and stored files give it: from the root, with forward slashes."""
         return os.fspath(path).removeprefix(f"{self.root}{os.sep}").replace(os.sep, "/")
@@ -38,11 +43,14 @@ class Project:
         """Keep other gatework processes from writing, in any worktree of this clone."""
         with locks.locked(self.state_path("lock")):
             shared = worktrees.shared_folder(self.root)
+            if shared and not (shared / "lock").exists() and worktrees.is_read_only(shared):
+                shared = None  # No other process has needed it yet.
             with locks.locked((shared or self.state) / "lock"):
                 yield
 
-    def _own_or_shipped(self, own: str, default: str) -> str | None:
-        for path in (inside(self.root, own), Path(shipped.ROOT, default)):
+    def own_or_shipped(self, own: str, default: str = "") -> str | None:
+        """The text of the project's file, or else of the shipped one at `default` or `own`."""
+        for path in (inside(self.root, own), Path(shipped.ROOT, default or own)):
             if path.is_file():
                 return read_text(path, own).removeprefix(BOM).replace("\r\n", "\n")
         return None
@@ -50,9 +58,9 @@ class Project:
     def template(self, name: str) -> str:
         """A file from `templates/` in the config folder: the project's, or else the shipped one."""
         own = f"{self.config_folder or 'config'}/templates/{name}"
-        text = self._own_or_shipped(own, f"config/templates/{name}")
+        text = self.own_or_shipped(own, f"config/templates/{name}")
         return read_text(self.root / own, own) if text is None else text
 
     def claude_file(self, name: str) -> str | None:
-        """A skill or agent under `.claude/`: the project's, or else the shipped one."""
-        return self._own_or_shipped(f".claude/{name}", f".claude/{name}")
+        """For plug-ins that call it. gatework itself takes such paths from `agents`."""
+        return self.own_or_shipped(f".claude/{name}")

@@ -9,23 +9,14 @@ import re
 from collections.abc import Iterator
 
 from gatework.config import answer_schemas, schemas
+from gatework.config.catalog import ANSWER, APPROVAL, RUN
 from gatework.config.crosscheck import CrossCheck
-from gatework.config.model import Phase, Table
+from gatework.config.model import DOCUMENT_CYCLE, Phase, Table
 from gatework.support.errors import did_you_mean
 from gatework.support.yaml_read import KeyPath
 
 Faults = Iterator[tuple[KeyPath, str]]  # each from the gate's own place
 
-# gatework's own checks that write a request under their gate's name, and those that start a run.
-ASKING = frozenset(
-    {
-        *("answered", "approval", "checkpoint_written", "observations_decided"),
-        *("pivot_chosen", "product_approval"),
-        *("document_clarified", "document_written", "document_mended"),
-        *("document_reviewed", "document_decided"),
-    }
-)
-NESTING = frozenset({"nested_run", "document"})
 _ALWAYS_FILLED = ("id", "title", "product")
 
 
@@ -53,23 +44,33 @@ class Questions:
             for place, message in self.faults(use, at):
                 self.checked.report((*at, *place), message)
 
+    def waits_for(self, gate: Table) -> str | None:
+        """What the gate's check waits for. None if that is not known, as for a plug-in's."""
+        if "check" not in gate:
+            return ""
+        entry = self.checked.catalog["check"].get(gate["check"])
+        return entry.waits_for if entry else None
+
     def faults(self, use: Table, at: KeyPath) -> Faults:
-        match use.get("check") or use["effect"]:
-            case "answered" | "observations_decided":
-                yield from self.question(use, at)
-            case "answer_is":
-                yield from self.answer_is(use)
-            case "fill_checkpoint" | "promote_observations":
-                yield from self.refers(use, "answer", ASKING, "asks nothing")
-            case "nested_run":
-                yield from self.nested(use)
-                yield from self.endings(use, "outcome", use)
-            case "document":
-                yield from self.endings(use, "outcome", use)
-            case "outcome_is":
-                yield from self.refers(use, "of", NESTING, "starts no run")
-                yield from self.endings(use, "equals", self.sound.get(("gates", use["of"]), {}))
-        if use.get("check") in ASKING | NESTING:
+        kind = "check" if "check" in use else "effect"
+        options = self.checked.catalog[kind][use[kind]].options["properties"]
+        for key in options.keys() & use.keys():
+            if options[key].get("x-names") == "asking gate":
+                yield from self.refers(use, key, (ANSWER, APPROVAL), "asks nothing")
+            elif options[key].get("x-names") == "nesting gate":
+                yield from self.refers(use, key, (RUN,), "starts no run")
+        if use.get("check") == "answer_is":
+            yield from self.answer_is(use)
+        elif use.get("check") == "outcome_is":
+            yield from self.endings(use, "equals", self.sound.get(("gates", use["of"]), {}))
+        elif use.get("check") == "nested_run":
+            yield from self.nested(use)
+        waits_for = self.waits_for(use)
+        if waits_for == ANSWER and "schema" in options:
+            yield from self.question(use, at)
+        elif waits_for == RUN:
+            yield from self.endings(use, "outcome", use)
+        if waits_for:
             yield from self.placeholders(use, str(at[1]))
 
     def question(self, use: Table, at: KeyPath) -> Faults:
@@ -79,29 +80,26 @@ class Questions:
                 yield (key,), f"unknown {key} '{use[key]}'{did_you_mean(use[key], names)}"
         # Validating a schema is slow, and the tests do it for the shipped ones.
         if self.gates[at[1]] is not self.shipped.get(str(at[1])):
-            yield from answer_schemas.faults(schemas.settle(use))
+            yield from answer_schemas.faults(schemas.with_plain_types(use))
 
-    def refers(self, use: Table, key: str, able: frozenset[str], cause: str) -> Faults:
-        """The gate that `key` names must be one of those checks, or another package's."""
-        name, checks = use[key], self.checked.catalog["check"]
-        if name not in self.gates or (check := self.gates[name].get("check")) in able:
-            return
-        if check is None or (check in checks and checks[check].target.startswith("gatework.")):
-            others = [other for other, gate in self.gates.items() if gate.get("check") in able]
+    def refers(self, use: Table, key: str, able: tuple[str, ...], cause: str) -> Faults:
+        """The gate that `key` names must wait for one of the things in `able`."""
+        name = use[key]
+        if name in self.gates and self.waits_for(self.gates[name]) not in (*able, None):
+            others = [other for other, gate in self.gates.items() if self.waits_for(gate) in able]
             yield (key,), f"the gate '{name}' {cause}{did_you_mean(name, others)}"
 
     def answer_is(self, use: Table) -> Faults:
-        yield from self.refers(use, "to", ASKING, "asks nothing")
-        asking = schemas.settle(self.sound.get(("gates", use["to"]), {}))
-        if asking.get("check") in ("approval", "product_approval"):
+        asking = schemas.with_plain_types(self.sound.get(("gates", use["to"]), {}))
+        if self.waits_for(asking) == APPROVAL:
             yield from answer_schemas.never_equal(use, answer_schemas.APPROVAL)
         elif asking.get("check") == "answered":
             yield from answer_schemas.never_equal(use, asking.get("schema") or answer_schemas.TEXT)
 
     def endings(self, use: Table, key: str, nesting: Table) -> Faults:
         """The outcomes under `key` must be ones that the run of the gate `nesting` can have."""
-        name = nesting.get("cycle", "document")
-        if nesting.get("check") in NESTING and name in self.cycles:
+        name = nesting.get("cycle", DOCUMENT_CYCLE)
+        if self.waits_for(nesting) == RUN and name in self.cycles:
             known = outcomes(self.cycles[name])
             for n, outcome in enumerate(use.get(key, [])):
                 if outcome not in known:
@@ -142,9 +140,4 @@ class Questions:
         for phase in filter(None, cycle.get("phases", [])):
             queue += [phase.get("when"), *phase.get("entry_gates", [])]
             queue += phase.get("exit_gates", [])
-        found = set()
-        while queue:
-            if (name := queue.pop()) and name not in found:
-                found.add(name)
-                queue += (part for _, part in self.checked.parts.get(name, []))
-        return found
+        return self.checked.gates_inside(queue)

@@ -1,4 +1,7 @@
-"""Reading parsed YAML through a JSON Schema: its types, and each way in which it does not fit."""
+"""Reading parsed YAML through a JSON Schema: its types, and each way in which it does not fit.
+
+`jsonschema` and `referencing` are slow to import, and are needed only after a file has changed.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,15 @@ import json
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gatework.config import shipped
 from gatework.support.errors import did_you_mean
 from gatework.support.yaml_read import KeyPath, Plain, typed
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+    from referencing import Registry
 
 Schema = dict[str, Any]
 _WORDS = {
@@ -23,25 +30,17 @@ _WORDS = {
 
 
 @cache
+def _shipped() -> Registry[Any]:
+    from referencing import Registry
+
+    files = Path(shipped.CONFIG, "schemas").glob("*.schema.json")
+    return Registry().with_contents((file.name, json.loads(file.read_bytes())) for file in files)
+
+
 def named(name: str) -> Schema:
-    """A shipped schema, with references to other schemas' properties filled in."""
-    path = Path(shipped.CONFIG, "schemas", f"{name}.schema.json")
-    schema: Schema = json.loads(path.read_bytes())
-    for key, value in schema.get("properties", {}).items():
-        other, _, pointer = value.get("$ref", "").partition(".schema.json")
-        if other and not other.startswith("#"):
-            schema["properties"][key] = _resolve({"$ref": pointer or "#"}, named(other))
-            schema["$defs"] = named(other).get("$defs", {}) | schema.get("$defs", {})
+    """A shipped schema."""
+    schema: Schema = _shipped().contents(f"{name}.schema.json")
     return schema
-
-
-def _resolve(schema: Schema, root: Schema) -> Schema:
-    if "$ref" not in schema:
-        return schema
-    target = root
-    for part in schema["$ref"].split("/")[1:]:
-        target = target[part]
-    return _resolve(target, root)
 
 
 def _kinds(schema: Schema) -> list[str]:
@@ -49,54 +48,73 @@ def _kinds(schema: Schema) -> list[str]:
     return [kinds] if isinstance(kinds, str) else kinds
 
 
-def convert(value: Any, schema: Schema, root: Schema) -> Any:
+def convert(value: Any, schema: Schema) -> Any:
     """Give scalars the type that the schema asks for, so that a phase may be called NO.
 
     A key with no value counts as absent. What the schema does not describe is left as it is.
     """
-    schema = _resolve(schema, root)
+    from referencing.jsonschema import DRAFT202012
+
+    root = DRAFT202012.create_resource(schema)
+    return _convert(value, schema, _shipped().resolver_with_root(root))
+
+
+def _convert(value: Any, schema: Schema, resolver: Any) -> Any:
+    if "$ref" in schema:
+        target = resolver.lookup(schema["$ref"])
+        return _convert(value, target.contents, target.resolver)
     kinds = _kinds(schema)
     if isinstance(value, str) and kinds:
         if "array" in kinds and "string" not in kinds:
-            return convert([value], schema, root)
+            return _convert([value], schema, resolver)
         return typed(value, kinds) if isinstance(value, Plain) or "string" not in kinds else value
     if isinstance(value, list) and "items" in schema:
-        return [convert(element, schema["items"], root) for element in value]
+        return [_convert(element, schema["items"], resolver) for element in value]
     if isinstance(value, dict) and {"properties", "additionalProperties"} & schema.keys():
         known, rest = schema.get("properties", {}), schema.get("additionalProperties")
         return {
-            key: convert(child, known.get(key, rest if isinstance(rest, dict) else {}), root)
+            key: _convert(child, known.get(key, rest if isinstance(rest, dict) else {}), resolver)
             for key, child in value.items()
             if child is not None or (key not in known and rest is False)
         }
     return value
 
 
-def settle(value: Any) -> Any:
+def with_plain_types(value: Any) -> Any:
     """Read what no schema described as YAML 1.2 does: only true, false and numbers are special."""
     if isinstance(value, dict):
-        return {key: settle(child) for key, child in value.items()}
+        return {key: with_plain_types(child) for key, child in value.items()}
     if isinstance(value, list):
-        return [settle(child) for child in value]
+        return [with_plain_types(child) for child in value]
     if isinstance(value, Plain):
         return typed(value, ["boolean"] if value.lower() in ("true", "false") else ["number"])
     return value
 
 
-def misfits(value: Any, schema: Schema) -> Iterator[tuple[KeyPath, str]]:
-    """Each place where `value` breaks the schema, with the cause."""
+def errors(value: Any, schema: Schema) -> Iterator[ValidationError]:
     import jsonschema
 
-    for error in jsonschema.Draft202012Validator(schema).iter_errors(value):
+    return jsonschema.Draft202012Validator(schema, registry=_shipped()).iter_errors(value)
+
+
+def violations(
+    value: Any, schema: Schema, whole: str = "the top level", *, name_parents: bool = False
+) -> Iterator[tuple[KeyPath, str]]:
+    """Each place where `value` breaks the schema, with the cause. `whole` is what to call it.
+
+    `name_parents` says where an unknown key stands, for a value that has no line numbers.
+    """
+    for error in errors(value, schema):
         path: KeyPath = tuple(error.absolute_path)
         broken: Any = error.schema
         found: Any = error.instance
-        where = ".".join(map(str, path)) or "the top level"
+        where = ".".join(map(str, path)) or whole
         if error.validator == "additionalProperties":
             known = broken.get("properties", {})
+            parent = f"{where}: " if path and name_parents else ""
             for key in found:
                 if key not in known:
-                    yield (*path, key), f"unknown key '{key}'{did_you_mean(key, known)}"
+                    yield (*path, key), f"{parent}unknown key '{key}'{did_you_mean(key, known)}"
         elif error.validator == "enum" and isinstance(found, str):
             hint = did_you_mean(found, map(str, broken["enum"]))
             yield path, f"{where}: unknown value '{found}'{hint}"

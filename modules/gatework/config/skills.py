@@ -1,4 +1,4 @@
-"""Finding skills and agents whose frontmatter Claude Code would drop without a word."""
+"""Finding skills and subagents whose frontmatter an agent's client would drop without a word."""
 
 from __future__ import annotations
 
@@ -8,11 +8,9 @@ from gatework.support import files, frontmatter
 from gatework.support.errors import BadFile, Problem
 
 
-def problems(root: Path) -> list[Problem]:
+def problems(root: Path, globs: list[str]) -> list[Problem]:
     found = []
-    for path in sorted(
-        [*root.glob(".claude/skills/*/SKILL.md"), *root.glob(".claude/agents/*.md")]
-    ):
+    for path in sorted(path for glob in globs for path in root.glob(glob)):
         label = path.relative_to(root).as_posix()
         try:
             text = files.read_text(path, label)

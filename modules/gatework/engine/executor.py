@@ -17,6 +17,7 @@ from gatework.engine.moves import (
     Visit,
     stopped,
 )
+from gatework.engine.routing import Move
 from gatework.support.errors import GateworkError
 from gatework.work.item import ABANDONED, COMPLETE
 
@@ -46,7 +47,7 @@ def begin(ctx: Context, cycle: Cycle) -> Decision:
     report = evaluate(ctx, [] if ctx.item.is_run else cycle.entry_gates)
     if not report.passed:
         return stopped(report)
-    begun = _go_to(ctx, cycle, routing.first_from(ctx, cycle, 0), [], routes=False)
+    begun = _make(ctx, cycle, routing.move_to(ctx, cycle), routes=False)
     return begun._replace(report=begun.report._replace(lines=[*begun.report.lines, *ruled.lines]))
 
 
@@ -55,23 +56,37 @@ def finish_run(ctx: Context, outcome: str, visits: list[Visit]) -> Transition:
     return Transition(visits, record={"status": status, "outcome": outcome})
 
 
-def _go_to(
-    ctx: Context, cycle: Cycle, phase: Phase | None, gates: list[str], *, routes: bool = True
-) -> Decision:
-    """Pass `gates` and enter `phase`. None, or a chain phase, completes the cycle."""
-    completes = phase is None or phase.kind == "chain"
-    if cycle.completion_gate and (completes or (phase and phase.kind == "end" and cycle.node)):
-        gates = [*gates, cycle.completion_gate]
-    report = evaluate(ctx, gates + (phase.entry_gates if phase else []))
+def _make(ctx: Context, cycle: Cycle, move: Move, *, routes: bool = True) -> Decision:
+    """Make the move if its gates pass. With `routes`, a completed cycle leads into the next."""
+    phase, report = move.phase, evaluate(ctx, move.gates)
     if not report.passed:
         return stopped(report)
     visits = [Visit(cycle, phase)] if phase else []
-    if ctx.item.is_run and (completes or (phase and phase.kind == "end")):
+    if ctx.item.is_run and (move.completes or (phase and phase.kind == "end")):
         outcome = phase.outcome if phase and phase.outcome else "completed"
         return Decision(FINISHED, report, finish_run(ctx, outcome, visits))
-    if completes and routes:
+    if move.completes and routes:
         return _chain(ctx, cycle, visits, report)
     return Decision(WORKING, report, entering(ctx, visits) if visits else None)
+
+
+def walk_to_end(ctx: Context, cycle: Cycle, phase: Phase | None) -> tuple[list[str], list[Visit]]:
+    """The gates and phases that `advance` would meet from `phase` on, if every gate passed.
+
+    With no phase, the walk begins outside the cycle.
+    """
+    if phase is None:
+        gates, move = [*cycle.entry_gates], routing.move_to(ctx, cycle)
+    else:
+        gates, move = [*phase.exit_gates], routing.move_on(ctx, cycle, phase)
+    entered: list[Phase] = []
+    while move.phase and move.phase not in (phase, *entered):
+        entered.append(move.phase)
+        gates += [*move.gates, *move.phase.exit_gates]
+        move = routing.move_on(ctx, cycle, move.phase)
+    # A `next` loop is walked once, and the cycle's end is reached all the same.
+    gates += routing.move_to(ctx, cycle, len(cycle.phases)).gates
+    return gates, [Visit(cycle, one) for one in entered]
 
 
 def _chain(ctx: Context, cycle: Cycle, visits: list[Visit], report: Report) -> Decision:
@@ -112,7 +127,7 @@ def _on_fail(ctx: Context, at: Visit, report: Report, target: str) -> Decision:
         remarks = {"failed": failed, "blocked": "circuit breaker"}
         return Decision(BLOCKED, report, Transition(remarks=remarks), notes=[note])
     start = at.cycle.phases.index(at.cycle.phase(target))
-    moved = _go_to(ctx, at.cycle, routing.first_from(ctx, at.cycle, start), [])
+    moved = _make(ctx, at.cycle, routing.move_to(ctx, at.cycle, start))
     if moved.transition is None:
         return moved
     transition = moved.transition._replace(remarks={"failed": failed})
@@ -121,7 +136,7 @@ def _on_fail(ctx: Context, at: Visit, report: Report, target: str) -> Decision:
     return Decision(BLOCKED, report, transition, notes=[f"{at.phase.name} failed."])
 
 
-def _waits(ctx: Context, event: Event, phase: Phase) -> bool:
+def _needs_advance(ctx: Context, event: Event, phase: Phase) -> bool:
     """Whether only an `advance` of its own may end the phase."""
     if ctx.mode < Mode.ACT:
         return not phase.exit_gates
@@ -134,7 +149,7 @@ def leave(ctx: Context, event: Event, at: Visit) -> Decision:
     `advance` moves an item one phase. An edit moves it, and any step moves a run, as far as
     gates pass.
     """
-    if _waits(ctx, event, at.phase):
+    if _needs_advance(ctx, event, at.phase):
         return Decision(WORKING)
     report = Report() if at.phase.kind == "chain" else evaluate(ctx, at.phase.exit_gates)
     failed = report.result == FAIL and not report.crashed
@@ -146,7 +161,7 @@ def leave(ctx: Context, event: Event, at: Visit) -> Decision:
     elif at.phase.kind in ("chain", "end"):
         decision = _chain(ctx, at.cycle, [], report)
     else:
-        decision = _go_to(ctx, at.cycle, routing.after(ctx, at.cycle, at.phase), [])
+        decision = _make(ctx, at.cycle, routing.move_on(ctx, at.cycle, at.phase))
         seen = {line.name for line in report.lines}
         lines = [*report.lines, *(ln for ln in decision.report.lines if ln.name not in seen)]
         decision = decision._replace(report=decision.report._replace(lines=lines))

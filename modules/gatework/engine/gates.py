@@ -1,19 +1,19 @@
 """Evaluating gates: all, any, not, when, blocking, and the checks at their leaves."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gatework.checks import Context, Mode, Result, registry
-from gatework.checks.result import CRASH, FAIL, PASS, PENDING
+from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.config.catalog import GATE_KEYS
 from gatework.config.model import Config, Table
-from gatework.support import files
+from gatework.support import files, sealed
 from gatework.support.errors import GateworkError
-from gatework.work import evidence
-from gatework.work.item import Item
+from gatework.work.item import EVIDENCE, Item
 from gatework.work.sessions import Caller
 
-DEFINITION = f"{evidence.FOLDER}/definition.json"
+DEFINITION = f"{EVIDENCE}/definition.json"
 _LATER = "later"
 _WORST_FIRST = (FAIL, PENDING, _LATER, PASS)
 _BEST_FIRST = (PASS, PENDING, _LATER, FAIL)
@@ -26,7 +26,7 @@ class Line(NamedTuple):
     found: Result
     blocking: bool = True
 
-    def to_json(self) -> evidence.Json:
+    def to_json(self) -> sealed.Json:
         details = [text for text in (self.found.summary, *self.found.details) if text]
         values = {"name": self.name, "result": self.found.result, "details": details}
         return values if self.blocking else values | {"blocking": False}
@@ -43,9 +43,9 @@ class Report(NamedTuple):
 
     @property
     def crashed(self) -> bool:
-        return any(line.blocking and line.found.by == CRASH for line in self.lines)
+        return any(line.blocking and line.found.crashed for line in self.lines)
 
-    def to_json(self) -> evidence.Json:
+    def to_json(self) -> sealed.Json:
         checks = [line.to_json() for line in self.lines]
         return {"result": self.result, "checks": checks, "message": self.message}
 
@@ -59,7 +59,7 @@ class Report(NamedTuple):
 def config_of(item: Item) -> Config:
     """A run keeps the definition that it started with."""
     config = item.project.config
-    frozen = evidence.read(item.folder / DEFINITION) if item.is_run else None
+    frozen = sealed.read(item.folder / DEFINITION) if item.is_run else None
     if frozen is None:
         return config
     tables = {key: getattr(config, key) | table for key, table in frozen["config"].items()}
@@ -86,7 +86,7 @@ def _folded(result: str, summary: str, lines: Sequence[Line]) -> Result:
     waiting = Report(lines=lines).waiting_on if result == PENDING else None
     found = waiting or Result(PENDING if result == _LATER else result, deferred=result == _LATER)
     crashed = result == FAIL and Report(lines=lines).crashed
-    return found._replace(summary=summary, details=details, by=CRASH if crashed else "")
+    return found._replace(summary=summary, details=details, by="", crashed=crashed)
 
 
 class _Evaluation:
@@ -97,7 +97,8 @@ class _Evaluation:
 
     def all(self, gates: Iterable[str | Table], name: str = "") -> Report:
         reports = [self.gate(gate, name) for gate in gates]
-        lines = {id(line.found): line for report in reports for line in report.lines}
+        # A gate that stands inside several others is evaluated once, and shown once.
+        lines = {(ln.name, id(ln.found)): ln for report in reports for ln in report.lines}
         return Report(
             min((report.result for report in reports), key=_WORST_FIRST.index, default=PASS),
             list(lines.values()),
@@ -162,16 +163,20 @@ def call(ctx: Context, kind: str, name: str, options: Table) -> Result:
     try:
         found = registry.find(ctx.config, kind, name)(ctx, **options)
         if isinstance(found, Result) and found.result in (PASS, FAIL, PENDING):
-            return found
+            return Result(*found)  # A copy: a check may give every gate one constant.
         cause = f"the check returned {found!r:.80}, not a Result"
     except files.Changed:
         raise
     except GateworkError as error:
         cause = error.message
     except (Exception, SystemExit) as error:
-        cause = f"the check crashed: {type(error).__name__}: {error}"
+        import traceback
+
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+        cause = f"the check crashed: {type(error).__name__}: {error}\nat {place}"
     summary, *details = cause.splitlines()
-    return Result.fail(summary, details)._replace(by=CRASH)
+    return Result.fail(summary, details)._replace(crashed=True)
 
 
 def rules(ctx: Context, kind: str) -> Report:

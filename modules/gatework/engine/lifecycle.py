@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from gatework.checks import Context
-from gatework.engine import executor, routing
+from gatework.engine import executor, ownership, routing
 from gatework.engine.moves import FINISHED, WORKING, Decision, Event, Transition, Visit, stopped
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.work import claims
-from gatework.work.item import ABANDONED
+from gatework.work import claims, planning
+from gatework.work.item import ABANDONED, ACTIVE
 
 
 def require_person(ctx: Context, what: str) -> None:
@@ -42,9 +42,9 @@ def _require_item(ctx: Context) -> None:
         raise GateworkError("is-run", f"{name} is a run, not an item.", f"gatework advance {name}")
 
 
-def _afresh(ctx: Context) -> list[str]:
-    """While a person has the item, the gates are theirs to change."""
-    if ctx.caller.is_agent or "config" not in ctx.ledger:
+def _ledger_keys_to_drop(ctx: Context) -> list[str]:
+    """While no agent has the item, the gates are a person's to change."""
+    if "config" not in ctx.ledger:
         return []
     from gatework.checks.anti_pattern import needing_a_person
 
@@ -56,7 +56,21 @@ def _blocker_notes(ctx: Context) -> list[str]:
 
     known = index.by_key(index.items(ctx.project)) if ctx.item.blocked_by else {}
     waits = links.open_blockers(index.summarise(ctx.item), known)
-    return [f"It cannot close before {prose.some(waits)}."] * bool(waits)
+    return [f"It cannot close before {prose.some(waits)}."] if waits else []
+
+
+def _is_set_aside(ctx: Context) -> bool:
+    item = ctx.item
+    return item.status.lower() in planning.SET_ASIDE or bool(item.meta.get(planning.UNTIL))
+
+
+def _back_in_play(ctx: Context, move: Transition) -> Transition:
+    """`move`, which then also ends a deferral, or a status such as blocked."""
+    if ctx.item.status.lower() in planning.SET_ASIDE:
+        move = move._replace(status=ACTIVE)
+    if ctx.item.meta.get(planning.UNTIL):
+        move = move._replace(fields={**move.fields, planning.UNTIL: None})
+    return move
 
 
 def _start(ctx: Context, event: Event) -> Decision:
@@ -79,7 +93,7 @@ def _start(ctx: Context, event: Event) -> Decision:
         again = ctx.item.entry.get("blocked") or ctx.item.entry.get("phase") != at.phase.name
         why = {"reset": True} if ctx.item.entry.get("blocked") else {}
         decision = Decision(WORKING, transition=Transition([at] if again else [], why=why))
-    elif cycle := wanted or routing.route(ctx, ctx.config.routing["start"]):
+    elif cycle := wanted or routing.cycle_to_start(ctx):
         if at and at.phase.kind not in ("chain", "end"):
             require_person(
                 ctx, f"switch {ctx.item.id} from {at.cycle.name} to another cycle midway"
@@ -89,8 +103,12 @@ def _start(ctx: Context, event: Event) -> Decision:
         return Decision(FINISHED, notes=["No route applies: await_operator."])
     if decision.transition is None:
         return decision
-    taken = decision.transition._replace(release=not ctx.caller.is_agent, forget=_afresh(ctx))
-    return decision._replace(transition=taken, notes=[*decision.notes, *_blocker_notes(ctx)])
+    taken = decision.transition._replace(starts=True)
+    if not ctx.caller.is_agent:
+        taken = taken._replace(release=True, forget=_ledger_keys_to_drop(ctx))
+    taken, notes = ownership.on_start(ctx, _back_in_play(ctx, taken), take=event.take)
+    notes = [*decision.notes, *notes, *_blocker_notes(ctx)]
+    return decision._replace(transition=taken, notes=notes)
 
 
 def _advance(ctx: Context, event: Event) -> Decision:
@@ -150,8 +168,22 @@ def _back(ctx: Context, event: Event) -> Decision:
 
 def _pause(ctx: Context, event: Event) -> Decision:
     _require_open(ctx)
-    paused = Transition(remarks={"paused": event.reason}, release=True, forget=_afresh(ctx))
+    paused = Transition(
+        remarks={"paused": event.reason}, release=True, forget=_ledger_keys_to_drop(ctx)
+    )
+    paused = ownership.on_pause(ctx, paused)
     return Decision(WORKING, transition=paused, notes=[f"Paused: {event.reason}"])
+
+
+def _defer(ctx: Context, event: Event) -> Decision:
+    _require_item(ctx)
+    _require_open(ctx)
+    fields = {planning.UNTIL: event.until} if event.until or planning.UNTIL in ctx.item.meta else {}
+    still_paused = {"paused": why} if (why := ctx.item.entry.get("paused")) else {}
+    deferred = Transition(
+        remarks=still_paused, release=True, status=planning.DEFERRED, fields=fields
+    )
+    return Decision(WORKING, transition=deferred)
 
 
 def _close(ctx: Context, event: Event) -> Decision:
@@ -169,17 +201,23 @@ def _close(ctx: Context, event: Event) -> Decision:
 def _abandon(ctx: Context, event: Event) -> Decision:
     from gatework.engine import closing
     from gatework.work import index, links
+    from gatework.work.family import Family
 
     _require_open(ctx)
     if ctx.item.is_run:
         ending = executor.finish_run(ctx, ABANDONED, [])
         return Decision(FINISHED, transition=ending._replace(remarks={"reason": event.reason}))
-    waiting = [r.id for r in links.dependents(index.items(ctx.project), index.summarise(ctx.item))]
+    rows, row = index.items(ctx.project), index.summarise(ctx.item)
+    if children := [child.id for child in Family(rows).open_children(row)]:
+        require_person(ctx, f"abandon {ctx.item.id}, the parent of {prose.some(children)}")
+    waiting = [other.id for other in links.dependents(rows, row)]
     if waiting:
         require_person(ctx, f"abandon {ctx.item.id}, which blocks {prose.some(waiting)}")
     record = closing.record(ctx, ABANDONED, reason=event.reason)
     ending = Transition(remarks={"reason": event.reason}, record=record, archive=True)
     notes = [f"It no longer blocks {prose.some(waiting)}."] if waiting else []
+    if children:
+        notes.append(f"Its children stay open: {prose.some(children)}.")
     return Decision(FINISHED, transition=ending, notes=notes)
 
 
@@ -187,16 +225,40 @@ def _reopen(ctx: Context, event: Event) -> Decision:
     item = ctx.item
     _require_item(ctx)
     if not item.is_closed and item.written_status == item.status and not item.is_archived:
+        if _is_set_aside(ctx):
+            return Decision(WORKING, transition=_back_in_play(ctx, Transition(release=True)))
         raise Refused("open", f"{item.id} is not closed.", f"gatework start {item.id}")
     if item.is_closed and item.status != ABANDONED:  # New work on something that was done.
-        forget = ["began", "blockers", "config", "visited", "changes", "observed", "damaged"]
-        return Decision(WORKING, transition=Transition(reopen=True, release=True, forget=forget))
+        forget = ["started", "began", "since", "blockers", "config", "visited", "changes"]
+        forget += ["observed", "damaged"]
+        afresh = Transition(reopen=True, release=True, forget=forget)
+        return Decision(WORKING, transition=_back_in_play(ctx, afresh))
     # It goes on where it was, so that abandoning and reopening skips no gate.
     visits = [
         Visit(ctx.config.cycle(cycle), ctx.config.cycle(cycle).phase(phase)._replace(effects=[]))
         for cycle, phase in ctx.ledger.get("visited", [])[-1:]
     ]
-    return Decision(WORKING, transition=Transition(visits, reopen=True))
+    return Decision(WORKING, transition=_back_in_play(ctx, Transition(visits, reopen=True)))
+
+
+def _recheck(ctx: Context, event: Event) -> Decision:
+    from gatework.engine import closing
+
+    return closing.recheck(ctx)
+
+
+def _rework(ctx: Context, event: Event) -> Decision:
+    """Take back a close whose work did not land. Unlike `reopen`, the work goes on as it was."""
+    config = ctx.config
+    quick = config.cycle(config.routing["quick"])
+    visits = [Visit(quick, quick.phases[0])]
+    for name, phase in ctx.ledger.get("visited", []):
+        if name in config.cycles and name != config.routing["close"]:
+            cycle = config.cycle(name)
+            visits += [Visit(cycle, p) for p in cycle.phases if p.name == phase and not p.kind]
+    last = Visit(visits[-1].cycle, visits[-1].phase._replace(effects=[]))
+    move = Transition([last], why={"reason": event.reason}, reopen=True, release=True)
+    return Decision(WORKING, transition=move)
 
 
 _EVENTS: dict[str, Callable[[Context, Event], Decision]] = {
@@ -206,9 +268,12 @@ _EVENTS: dict[str, Callable[[Context, Event], Decision]] = {
     "claim": _claim,
     "back": _back,
     "pause": _pause,
+    "defer": _defer,
     "close": _close,
     "abandon": _abandon,
     "reopen": _reopen,
+    "recheck": _recheck,
+    "rework": _rework,
 }
 
 

@@ -8,23 +8,28 @@ from gatework.checks.context import Busy
 from gatework.checks.result import FAIL
 from gatework.config.model import Cycle, Phase
 from gatework.engine.gates import Report
-from gatework.work.evidence import Json
+from gatework.support.sealed import Json
 from gatework.work.sessions import Caller
 
 WORKING, WAITING, BLOCKED, FINISHED = "working", "waiting", "blocked", "finished"
 
 
 class Event(NamedTuple):
-    """`kind` is start, advance, edit, claim, back, pause, close, abandon or reopen."""
+    """`kind` is start, advance, edit, claim, back, pause, defer, close, abandon or reopen.
+
+    The loop also sends recheck and rework.
+    """
 
     kind: str
     caller: Caller
     cycle: str | None = None  # start
     take: bool = False  # start
     phase: str = ""  # back
-    reason: str = ""  # back, pause, abandon
+    reason: str = ""  # back, pause, abandon, rework
     observe: Sequence[str] = ()  # close
     sign_off: bool = False  # close
+    through: bool = False  # start, advance: also pass each phase that has nothing left to do
+    until: str | None = None  # defer: the day, as YYYY-MM-DD
     busy: Busy = nullcontext
     follows: bool = False  # it continues a step that has already moved the item
 
@@ -45,7 +50,11 @@ class Transition(NamedTuple):
     record: Json | None = None  # the closing record: it closes the item, or ends the run
     archive: bool = False
     reopen: bool = False
+    starts: bool = False  # it is the item's `start`
     forget: Sequence[str] = ()  # keys to drop from the ledger
+    status: str | None = None  # an open status, such as deferred
+    fields: Mapping[str, Any] = {}  # frontmatter that changes with it
+    assigned: Sequence[str] | None = None  # for the ledger: whom `start` made an assignee
 
 
 class Decision(NamedTuple):

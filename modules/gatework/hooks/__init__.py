@@ -1,1 +1,1 @@
-"""Hooks for Claude Code, and the single writer that every door calls."""
+"""`gatework-hook`: what happens on each event of an agent's session."""

@@ -2,37 +2,37 @@
 
 from __future__ import annotations
 
-import os
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
+from gatework.agents.interface import Agent, HookEvent, Reply
 from gatework.config.model import Table
 from gatework.config.project import Project
-from gatework.engine.opening import open_at
-from gatework.hooks import concern
-from gatework.hooks.protocol import Call, Reply, output
+from gatework.evidence import gate_config
+from gatework.hooks import relevance
+from gatework.hooks.call import Call
+from gatework.service.opening import open_at
 from gatework.support import cache
 from gatework.support.errors import GateworkError
 from gatework.work import sessions
 
 # Each module has `handle(call) -> Reply | None`.
 HANDLERS = {
-    "recovery": "session_start",
+    "recovery": "recovery",
     "session_log": "session_log",
-    "person_commands": "user_prompt_submit",
+    "person_commands": "person_commands",
     "reminders": "reminders",
-    "guard": "pre_tool_use",
+    "guard": "guard",
     "shell_watch": "shell_watch",
     "reviewer": "reviewer",
-    "writer": "post_tool_use",
+    "writer": "after_edit",
     "stop": "stop",
 }
 
 
-def enabled(project: Project, event: str) -> list[Table]:
-    entries = (e for e in project.config.events.get(event, []) if e.get("enabled", True))
-    return sorted(entries, key=lambda entry: entry.get("priority", 50))
+def _gate_files(project: Project) -> list[str]:
+    """The files that decide what passes, and the folder that could gain one."""
+    return [*gate_config.paths(project), f"{project.config_folder or 'config'}/workflows"]
 
 
 def _save_summary(project: Project, config_bytes: list[bytes]) -> None:
@@ -40,34 +40,61 @@ def _save_summary(project: Project, config_bytes: list[bytes]) -> None:
     commands = [
         (event, entry.get("matcher", ""))
         for event in project.config.events
-        for entry in enabled(project, event)
+        for entry in project.config.handlers(event)
         if "command" in entry
     ]
-    reminds = any(e.get("handler") == "reminders" for e in enabled(project, "UserPromptSubmit"))
+    reminds = any(
+        e.get("handler") == "reminders" for e in project.config.handlers("UserPromptSubmit")
+    )
     limits = {key: project.config.thresholds[key] for key in ("context_percent", "context_window")}
-    summary = (config_bytes, project.relative(project.work), commands, limits if reminds else {})
+    work = project.relative(project.work)
+    summary = (config_bytes, work, commands, limits if reminds else {}, _gate_files(project))
     if cache.load(str(project.root), "hooks") != summary:
         cache.save(str(project.root), "hooks", summary)
 
 
-def _greet(call: Call) -> list[Reply]:
+def _register_session(call: Call) -> list[Reply]:
     """Know the session from now on, and rebuild its state from WORK.md if that was lost."""
     project, replies = call.project, []
     try:
         state = sessions.read(project, call.session)
     except sessions.Unreadable as error:
-        if call.event == "Stop":  # Its count of blocks is lost too, and it must not block blind.
+        # Its count of blocks is lost too, and it must not block blind.
+        if call.event.name == "Stop":
             raise
         sessions.forget(project, call.session)
         state, replies = None, [Reply(message=f"gatework warning: {error} It is rebuilt.")]
-    if not state or state.get("ended") or not state.get("process") or call.event == "SessionStart":
-        pid = os.environ.get("CLAUDE_PID", "")
-        sessions.register(project, call.session, int(pid) if pid.isdecimal() else os.getppid())
-    if state is None and call.event != "SessionStart":
+    is_known = state and state.get("process") and not state.get("ended")
+    if not is_known or call.event.name == "SessionStart":
+        sessions.register(project, call.session, call.agent.client_process(), call.agent.name)
+    if not is_known and call.event.name != "SessionStart":
         from gatework.work import claims, index
 
-        claims.recall(project, call.session, index.items(project))
+        claims.rebuild_session(project, call.session, index.items(project))
     return replies
+
+
+def _follow_session(call: Call) -> None:
+    """What gatework must know of a session, whichever handlers are on."""
+    from gatework.hooks import turns
+
+    project, event = call.project, call.event
+    state = sessions.read(project, call.session) or {}
+    if event.name == "SessionStart" or "govern" not in state:
+        turns.fix_rules(call)
+    turns.watch_gate_config(call, _gate_files(project))
+    if relevance.begins_turn(event, state):
+        turns.begin(call, state_was_lost="govern" not in state)
+    if event.name == "SessionStart" or (event.name == "PreToolUse" and event.command):
+        sessions.note_deaths(project)
+
+
+def _applies(entry: Table, event: HookEvent) -> bool:
+    """To a built-in handler, every shell tool is Bash, and every editing tool is Edit."""
+    matcher = entry.get("matcher", "")
+    if "handler" in entry and event.kind_of_tool and relevance.fits(matcher, event.kind_of_tool):
+        return True
+    return relevance.fits(matcher, event.subject)
 
 
 def _run(call: Call, entry: Table) -> Reply | None:
@@ -84,16 +111,25 @@ def _run(call: Call, entry: Table) -> Reply | None:
     return reply
 
 
-def answer(root: str, payload: dict[str, Any]) -> dict[str, object]:
-    config_bytes = concern.config_bytes(root)
-    call = Call(open_at(Path(root)), payload)
+def replies_to(root: str, agent: Agent, event: HookEvent, from_plugin: bool) -> list[Reply]:
+    config_bytes = relevance.config_bytes(root)
+    call = Call(open_at(Path(root)), agent, event, from_plugin)
     _save_summary(call.project, config_bytes)
     if not call.session:
-        return {"systemMessage": "gatework warning: a hook's payload has no session_id."}
-    replies = _greet(call)
-    for entry in enabled(call.project, call.event):
-        if concern.fits(entry.get("matcher", ""), concern.subject(payload)):
-            replies += filter(None, [_run(call, entry)])
-            if replies and replies[-1].refuse:
+        return [Reply(message="gatework warning: a hook's payload has no session_id.")]
+    replies = _register_session(call)
+    try:
+        _follow_session(call)
+    except GateworkError as error:  # Such as git's: the guard must still run.
+        replies.append(Reply(message=f"gatework warning: {error.message}\n{error.fix}"))
+        with sessions.editing(call.project, call.session) as state:
+            state.setdefault("turn", {"since": 0, "moment": None, "ticks": {}})
+    for entry in call.project.config.handlers(event.name):
+        if _applies(entry, event) and (reply := _run(call, entry)):
+            replies.append(reply)
+            if reply.refuse:
                 break
-    return output(call.event, replies)
+    if event.name == "Stop" and agent.repeats_refusals and replies and replies[-1].refuse:
+        with sessions.editing(call.project, call.session) as state:
+            state["refusal"] = replies[-1].refuse.strip()[:300]
+    return replies

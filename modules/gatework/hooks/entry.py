@@ -1,6 +1,6 @@
 """`gatework-hook`: read one payload, answer it, and always exit 0.
 
-This runs on every tool call. Until `concern` says that the call matters, import nothing slow.
+This runs on every tool call. Until `relevance` says that a handler is needed, import nothing slow.
 """
 
 import gc
@@ -8,38 +8,68 @@ import json
 import os
 import sys
 
-from gatework.hooks import concern
+from gatework import agents
+from gatework.agents.interface import Agent, HookEvent, Reply
+from gatework.hooks import relevance
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gatework.agents.interface import Payload
 
 
-def _answer() -> dict[str, object] | None:
+def _warning(agent: Agent, text: str) -> "list[Payload]":
+    return agent.answer(HookEvent({}), [Reply(message=text)])
+
+
+def _payload() -> "Payload":
     try:
-        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        payload = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace").lstrip("\ufeff"))
     except (ValueError, RecursionError):
-        payload = None
-    if not isinstance(payload, dict) or payload.get("hook_event_name") not in concern.EVENTS:
-        return {"systemMessage": "gatework: a hook's payload was empty, cut off or unknown."}
-    if "--plugin" in sys.argv and concern.project_has_hooks():
-        return None
-    root = concern.root_of(payload)
-    if root is None or not concern.matters(root, payload):
-        return None
-    gc.disable()  # The process is over before a collection could pay for itself.
-    from gatework.hooks.dispatch import answer
+        return {}
+    return payload if isinstance(payload, dict) else {}
 
-    return answer(root, payload)
+
+def _answer(agent: Agent, payload: "Payload", from_plugin: bool) -> "list[Payload]":
+    event = agent.read_event(payload)
+    if event is None:
+        return _warning(agent, "gatework: a hook's payload was empty, cut off or unknown.")
+    root = relevance.root_of(agent, event)
+    if root is None or not event.name:
+        return []
+    if event.is_typed and agent.repeats_refusals and relevance.repeats_refusal(root, event):
+        event.is_typed = False
+    output = []
+    if relevance.needs_handlers(root, agent, event):
+        gc.disable()  # The process is over before a collection could pay for itself.
+        from gatework.hooks import dispatch
+
+        output = agent.answer(event, dispatch.replies_to(root, agent, event, from_plugin))
+    if event.is_typed and event.session:
+        relevance.keep_prompt(root, event)
+    return output
 
 
 def main() -> None:
     if sys.stdin is None or sys.stdin.isatty() or {"-h", "--help"} & set(sys.argv):
-        print("gatework-hook reads one Claude Code hook payload on stdin. See `gatework init`.")
+        print("gatework-hook reads one hook payload on stdin. See `gatework init`.")
         return
+    named = sys.argv[sys.argv.index("--agent") + 1 :][:1] if "--agent" in sys.argv else []
+    agent: Agent = agents.DEFAULT
     try:
-        output = _answer()
+        host = agent = agents.named(named[0]) if named else agent
+        payload, from_plugin = _payload(), "--plugin" in sys.argv
+        if guest := host.guest(payload):
+            agent = agents.named(guest)
+        # Where a client runs two copies of the hook, the one that `init` gave it answers.
+        is_second_copy = (from_plugin and relevance.project_has_hooks(host)) or (
+            agent is not host and relevance.project_has_hooks(agent)
+        )
+        output = [] if is_second_copy else _answer(agent, payload, from_plugin)
     except Exception as error:  # A fault here must never lock the session.
         cause = getattr(error, "message", None) or f"{type(error).__name__}: {error}"
         fix = getattr(error, "fix", "Run `gatework doctor`.")
-        output = {"systemMessage": f"gatework warning: {cause[:1500]}\n{fix[:300]}"}
-    if output:
-        sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode("utf-8", "replace"))
+        output = _warning(agent, f"gatework warning: {cause[:1500]}\n{fix[:300]}")
+    text = "\n".join(json.dumps(line, ensure_ascii=False) for line in output if line)
+    sys.stdout.buffer.write(text.encode("utf-8", "replace"))
     sys.stdout.flush()
-    os._exit(0)  # Tidying the interpreter away would take a tenth of the hook's time.
+    os._exit(0)  # On every tool call, tidying the interpreter away would cost a tenth more.

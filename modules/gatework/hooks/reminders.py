@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from gatework.agents.interface import Reply
 from gatework.hooks import context_use
-from gatework.hooks.protocol import Call, Reply
+from gatework.hooks.call import Call
 from gatework.work import sessions
 
 
 def _context(call: Call, state: sessions.State) -> dict[str, str]:
     limits = call.project.config.thresholds
-    used = context_use.percent(state, call.payload, limits["context_window"])
+    used = context_use.percent(state, call.agent, call.event, limits["context_window"])
     if used is None:  # Not knowing clears nothing.
         return {context_use.KEY: ""} if context_use.KEY in state.get("reminded", []) else {}
     if not 0 < limits["context_percent"] <= used:
@@ -19,7 +20,7 @@ def _context(call: Call, state: sessions.State) -> dict[str, str]:
 
 
 def _work(call: Call) -> dict[str, str]:
-    from gatework.engine import notices
+    from gatework.checks import registry
     from gatework.work import claims, index, links
 
     due = {
@@ -27,30 +28,32 @@ def _work(call: Call) -> dict[str, str]:
         for item in claims.held(call.project, call.session)
         if (days := links.stale_days(call.project, index.summarise(item)))
     }
-    triage = notices.triage_due(call.project)
-    return due | ({"observations": triage} if triage else {})
+    reminders = registry.every(call.project.config, "reminder")
+    return due | {name: line for name, find in reminders.items() if (line := find(call.project))}
 
 
-def _afresh(call: Call) -> None:
+def _reset_at_start(call: Call) -> None:
     """The status line's figure is from before this start, and compaction drops what we said."""
     with sessions.editing(call.project, call.session) as state:
         state.pop(context_use.KEY, None)
-        if call.text("source") == "compact":
+        if call.event.after_compaction:
             state.pop("reminded", None)
 
 
 def handle(call: Call) -> Reply | None:
-    if call.event == "SessionStart":
-        _afresh(call)
+    if call.event.name == "SessionStart":
+        _reset_at_start(call)
         return None
     known = sessions.read(call.project, call.session) or {}
     governed = bool(known.get("items") or known.get("worked"))
-    at_prompt = call.event == "UserPromptSubmit"
-    if call.text("agent_id") or not (governed or at_prompt):
+    at_prompt = call.event.name == "UserPromptSubmit"
+    if call.event.subagent or not (governed or at_prompt):
         return None
     # Between prompts only the context is looked at: it alone cannot wait.
     due = _context(call, known) | (_work(call) if governed and at_prompt else {})
     with sessions.editing(call.project, call.session) as state:
+        if call.event.context_window:
+            state[context_use.WINDOW] = call.event.context_window
         given = state.get("reminded", [])
         unexamined = [] if at_prompt else [key for key in given if key != context_use.KEY]
         state["reminded"] = sorted([*unexamined, *due])

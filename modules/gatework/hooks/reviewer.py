@@ -6,35 +6,48 @@ that neither a message to it nor a later request can get another out of it.
 
 from __future__ import annotations
 
+import contextlib
 import re
-import sys
 from typing import Any
 
-from gatework.checks import Mode, review, verdict
-from gatework.checks.answering import faults
+from gatework import agents
+from gatework.agents.interface import ANY_SUBAGENT, Reply
+from gatework.checks import Mode, review
+from gatework.checks.asking import answer_faults
 from gatework.checks.result import FAIL
-from gatework.checks.review_prompt import prompt
-from gatework.engine import answers, closing, gates, wording
-from gatework.hooks.protocol import Call, Reply
+from gatework.checks.review_prompt import prompt, with_role
+from gatework.config.project import Project
+from gatework.engine import closing, gates
+from gatework.evidence import requests, verdict
+from gatework.evidence.requests import Request
+from gatework.hooks.call import Call
+from gatework.service import checkouts, results, wording
+from gatework.support import layout, prose
 from gatework.support.errors import GateworkError
-from gatework.work import claims, ids, ledger, requests, sessions
+from gatework.work import claims, ids, sessions
 from gatework.work.item import Item
 
 _MOST_RETRIES = 2
 
 
 def _is_reviewer(kind: str) -> bool:
-    return kind.rpartition(":")[2] == ledger.REVIEWER
+    return kind.rpartition(":")[2] == layout.REVIEWER
+
+
+def _request(call: Call, name: str) -> tuple[Project, Request] | None:
+    """The request may stand in a worktree that the session has since left, or never entered."""
+    for project in (call.project, *checkouts.others(call.project)):
+        with contextlib.suppress(GateworkError):
+            return project, requests.find(project, name)
+    return None
 
 
 def _item_to_review(call: Call) -> Item | None:
-    asked = call.text("tool_input", "prompt")
-    if name := re.search(r"REQ-[0-9A-Fa-f]{8}", asked):
-        try:
-            return Item(call.project, requests.find(call.project, name[0]).folder)
-        except GateworkError:
-            pass
-    held = claims.held(call.project, call.session)
+    asked = call.event.launch_prompt
+    if (name := re.search(r"REQ-[0-9A-Fa-f]{8}", asked)) and (found := _request(call, name[0])):
+        return Item(found[0], found[1].folder)
+    projects = (call.project, *checkouts.others(call.project))
+    held = [item for project in projects for item in claims.held(project, call.session)]
     keys = ids.keys_in(asked)
     held.sort(key=lambda item: (ids.key(item.id) not in keys, not requests.waiting(item)))
     return next(iter(held), None)
@@ -44,8 +57,9 @@ def _launch(call: Call) -> Reply:
     item = _item_to_review(call)
     if item is None:
         return Reply(refuse="gatework: no review waits. `gatework close-work ID` asks for one.")
-    ctx, close = gates.context(item, call.caller, Mode.LOOK), f"`gatework close-work {item.id}`"
-    if found := review.stands(ctx):
+    ctx = gates.context(item, call.caller, Mode.LOOK)
+    close = f"`{results.close_command(ctx)}`"
+    if found := review.valid_verdict(ctx):
         then = (
             f"Run {close}."
             if verdict.passes(found.answer)
@@ -58,18 +72,20 @@ def _launch(call: Call) -> Reply:
             lines = "\n".join(wording.report_lines(report, brief=True))
             return Reply(refuse=f"gatework: the review comes last. First:\n{lines}\nThen {close}.")
     request = review.open_request(ctx)
+    kind, text = call.event.launches, prompt(ctx, request)
+    if call.from_plugin and not (call.project.root / agents.DEFAULT.reviewer_file).exists():
+        kind = f"gatework:{layout.REVIEWER}"  # A plugin's agents carry its name.
+    text = text if call.agent.reads_reviewer_role else with_role(ctx.project, text)
+    given = call.agent.relaunch(call.event, f"Review {item.id}", text, kind)
     with sessions.editing(call.project, call.session) as state:
+        if given is None:
+            state[sessions.NO_SUBAGENT] = True
+            why = "this client's subagents cannot review, since a hook cannot set their prompt"
+            return Reply(refuse=f"gatework: {why}. Run {close}, which says who can.")
         # A launch that was then denied, or failed, must not pass its ticket to a later one.
         others = [t for t in state.get("tickets", []) if t["item"] != item.id]
         state["tickets"] = [*others, {"item": item.id, "request": request.id}]
-    given = call.payload["tool_input"]
-    kept = {key: given[key] for key in ("subagent_type", "run_in_background") if key in given}
-    if (
-        "--plugin" in sys.argv
-        and not (call.project.root / f".claude/agents/{ledger.REVIEWER}.md").exists()
-    ):
-        kept["subagent_type"] = f"gatework:{ledger.REVIEWER}"  # A plugin's agents carry its name.
-    return Reply(input=kept | {"description": f"Review {item.id}", "prompt": prompt(ctx, request)})
+    return Reply(input=given)
 
 
 def _seat(state: sessions.State, agent: str) -> dict[str, Any]:
@@ -85,42 +101,49 @@ def _seat(state: sessions.State, agent: str) -> dict[str, Any]:
 def _record(call: Call, message: str) -> Reply | None:
     project = call.project
     with sessions.editing(project, call.session) as state:
-        seat = _seat(state, call.text("agent_id"))
+        seat = _seat(state, call.event.subagent)
         name, retries = seat["request"], seat["retries"]
         seat["request"] = None
-    if name is None:
+    if name is None or (found := _request(call, name)) is None:
         return None
-    request, answer = requests.find(project, name), verdict.in_message(message)
-    if request.state != requests.OPEN:
+    (home, request), answer = found, verdict.in_message(message)
+    ctx = gates.context(Item(home, request.folder), call.caller, Mode.LOOK)
+    if request.state == requests.ANSWERED or ctx.item.is_closed:
         return None
-    ctx = gates.context(Item(project, request.folder), call.caller, Mode.LOOK)
-    wrong = ["it must end with the JSON object"] if answer is None else faults(ctx, request, answer)
+    wrong = (
+        ["it must end with the JSON object"]
+        if answer is None
+        else answer_faults(ctx, request, answer)
+    )
     if wrong and retries < _MOST_RETRIES:
         with sessions.editing(project, call.session) as state:
-            _seat(state, call.text("agent_id")).update(request=name, retries=retries + 1)
+            _seat(state, call.event.subagent).update(request=name, retries=retries + 1)
         said = "; ".join(wrong)
         return Reply(refuse=f"gatework: that is no verdict: {said}. Its shape: {verdict.SHAPE}")
     if wrong:
         return Reply(message=f"gatework: the reviewer gave no verdict on {request.item}.")
-    answers.respond(project, request, answer, call.caller, by=requests.REVIEWER)
+    recorded = review.record(ctx, request, answer, requests.REVIEWER)
     outcome = "passed" if verdict.passes(answer) else "failed"
+    if changed := (recorded.question.context or {}).get("changed_meanwhile"):
+        outcome += f", but is out of date: {prose.some(changed)} changed meanwhile"
     return Reply(message=f"gatework: the review of {request.item} {outcome}.")
 
 
 def handle(call: Call) -> Reply | None:
-    tool = call.text("tool_name")
-    if tool == "Agent":
-        return _launch(call) if _is_reviewer(call.text("tool_input", "subagent_type")) else None
-    if tool == "SendMessage":
+    event = call.event
+    if event.launches:
+        return _launch(call) if _is_reviewer(event.launches) else None
+    if event.message_to:
         seats = (sessions.read(call.project, call.session) or {}).get("reviewers", {})
-        if call.text("tool_input", "to") in seats:
+        is_at_work = any(seat["request"] for seat in seats.values())
+        if event.message_to in seats or (event.message_to == ANY_SUBAGENT and is_at_work):
             why = "the reviewer takes no messages. Mend what it found, then `gatework close-work`."
             return Reply(refuse=f"gatework: {why}")
-    elif _is_reviewer(call.text("agent_type")):
-        if call.event == "SubagentStop":
-            return _record(call, call.text("last_assistant_message"))
-        if tool == "SubagentHandback":
-            return _record(call, call.text("tool_input", "message"))
+    elif _is_reviewer(event.subagent_type):
+        if event.name == "SubagentStop":
+            return _record(call, event.last_message)
+        if event.hands_back is not None:
+            return _record(call, event.hands_back)
         with sessions.editing(call.project, call.session) as state:
-            _seat(state, call.text("agent_id"))
+            _seat(state, event.subagent)
     return None

@@ -5,14 +5,17 @@ from __future__ import annotations
 import contextlib
 from pathlib import Path
 
+from gatework.agents.interface import Reply
 from gatework.config.project import Project
-from gatework.hooks import concern, shell_words
-from gatework.hooks.protocol import Call, Reply
-from gatework.support.errors import BadFile
+from gatework.evidence import ledgers, tampering
+from gatework.hooks import relevance, shell_words
+from gatework.hooks.call import Call
+from gatework.support import sealed
+from gatework.support.errors import BadFile, Refused
 from gatework.support.hashing import fingerprint
-from gatework.work import claims, evidence, ids, index, ledger, sessions, tampering
-from gatework.work.evidence import Json
-from gatework.work.item import Item
+from gatework.support.sealed import Json
+from gatework.work import claims, ids, index, sessions
+from gatework.work.item import LEDGER, Item
 
 _GIT_VERBS = {
     *("checkout", "switch", "restore", "reset", "stash", "clean", "pull", "merge", "rebase"),
@@ -26,15 +29,17 @@ def _snapshot(item: Item) -> Json:
         "folder": item.project.relative(item.folder),
         "owned": fingerprint(item.owned),
         "closed": item.is_closed,
-        "ledger": evidence.read(item.folder / evidence.LEDGER),
+        "ticked": item.ticked,
+        "promised": [box.typed for box in item.deliverables],
+        "ledger": sealed.read(item.folder / LEDGER),
         "signs": [message for _, message in tampering.signs(item)],
     }
 
 
 def _named_items(call: Call) -> list[Path]:
     """The items that the command could reach: those it names, or all open ones for a wildcard."""
-    project, command = call.project, call.text("tool_input", "command")
-    here = Path(call.text("cwd"))
+    project, command = call.project, call.event.command or ""
+    here = Path(call.event.cwd)
     words = (project.relative(project.work), "WORK.md", "evidence", "active/", "archive")
     if not any(word in command for word in words) and not here.is_relative_to(project.work):
         return []
@@ -55,18 +60,26 @@ def _items(project: Project, folders: list[Path]) -> list[Item]:
     return list(found.values())
 
 
+def _other_words(call: Call) -> str:
+    commands = shell_words.commands(call.event.command or "")
+    return " ".join(word for words in commands if words[0] != "git" for word in words)
+
+
+def _only_git_wrote(call: Call) -> bool:
+    commands = shell_words.commands(call.event.command or "")
+    by_git = any(words[0] == "git" and _GIT_VERBS & set(words) for words in commands)
+    return by_git and not any(word in _other_words(call) for word in ("WORK.md", "evidence"))
+
+
 def _is_gits_doing(call: Call, item: Item) -> bool:
     from gatework.support.git import Git
 
-    commands = list(shell_words.commands(call.text("tool_input", "command")))
-    by_git = [words for words in commands if words[0] == "git" and _GIT_VERBS & set(words)]
-    others = " ".join(word for words in commands if words[0] != "git" for word in words)
-    if by_git and "WORK.md" not in others and "evidence" not in others:
+    if _only_git_wrote(call):
         return True
     committed = Git(call.project.root).ask("show", f"HEAD:./{item.path}")
     with contextlib.suppress(BadFile):
         same = Item(call.project, item.folder, f"{committed}\n").owned == item.owned
-        return same and not evidence.broken(item.folder) and "evidence" not in others
+        return same and not tampering.broken(item.folder) and "evidence" not in _other_words(call)
     return False
 
 
@@ -75,7 +88,7 @@ def _what_changed(call: Call, item: Item, before: Json | None) -> list[str]:
     found = [sign for sign in now["signs"] if not before or sign not in before["signs"]]
     ours = now["owned"] == sessions.last_written(project, item.id)
     if before and not (item.is_closed and item.closing_record):
-        if before["ledger"] and not (item.folder / evidence.LEDGER).exists():
+        if before["ledger"] and not (item.folder / LEDGER).exists():
             found.append("lost its evidence/work.json, which is now put back")
         if not found and before["owned"] != now["owned"] and not ours:
             found.append("had its status or history changed")
@@ -85,15 +98,28 @@ def _what_changed(call: Call, item: Item, before: Json | None) -> list[str]:
         return []
     if before and not before["closed"] and now["ledger"] is None:
         with project.lock():  # With a ledger and no closing record, it does not count as closed.
-            ledger.save(item, before["ledger"] or {"agent": True})
+            ledgers.save(item, before["ledger"] or {"agent": True})
     return found
+
+
+def _claim_for_ticks(call: Call, item: Item, before: Json) -> None:
+    """A tick counts the same whichever tool made it. One that git brought is someone else's."""
+    from gatework.service import edits
+
+    if item.is_closed or item.is_run or _only_git_wrote(call):
+        return
+    boxes = "".join(f"- [ ] {text}\n" for text in before["promised"])
+    earlier = Item(item.project, item.folder, f"{item.parts.head}## Deliverables\n{boxes}")
+    with contextlib.suppress(Refused):  # Another live session holds it.
+        edits.claim_by_ticking(earlier, call.caller)
 
 
 def _warning(item: Item, changes: list[str]) -> str:
     astray = item.is_archived or item.written_status != item.status
     undo = f"Run `gatework reopen {item.id}`" if astray else "Put it back as it was"
     return (
-        f"gatework: after that command, {item.id} {'; '.join(changes)}. That is gatework's to do."
+        f"gatework: after that command, {item.id} {'; '.join(changes)}."
+        + " Only gatework may make such a change."
         + ("" if item.is_closed else " The item does not count as closed.")
         + f" {undo}; it closes only through `gatework close-work {item.id}`."
     )
@@ -104,17 +130,19 @@ def handle(call: Call) -> Reply | None:
     state = sessions.read(project, call.session) or {"items": []}
     known = state.get("shell", {})
     folders = [project.root / folder for folder in state["items"]] + _named_items(call)
-    if call.event != "PreToolUse":
+    if call.event.name != "PreToolUse":
         folders += (project.root / before["folder"] for before in known.values())
         for item in _items(project, folders):
             if changes := _what_changed(call, item, known.get(item.id)):
                 warnings.append(_warning(item.reread(), changes))
                 if not item.is_run:
                     claims.remember(item, call.session)
+            elif (before := known.get(item.id)) and item.ticked > before.get("ticked", item.ticked):
+                _claim_for_ticks(call, item, before)
         folders = []
     with sessions.editing(project, call.session) as state:
         folders += (project.root / folder for folder in state["items"])
-        state["watch"] = concern.watch(str(project.root), state["items"])
+        state["watch"] = relevance.watch(str(project.root), state["items"])
         state["shell"] = {item.id: _snapshot(item) for item in _items(project, folders)}
     said = "\n".join(warnings)
     return Reply(context=said, message=said) if warnings else None

@@ -43,7 +43,8 @@ def sync(plan: Plan, name: str, wanted: list[str]) -> None:
             elif text.removeprefix(BOM) and not text.endswith("\n"):
                 record.before[name], text = UNTERMINATED, text + newline
             text += f"{piece}\n".replace("\n", newline)
-            added += [piece] * (piece not in added)
+            if piece not in added:
+                added.append(piece)
     if added:
         record.lines[name] = added
     before = None if added else record.before.pop(name, None)

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
+from gatework import agents
 from gatework.config import shipped
+from gatework.config.model import Table
+from gatework.install import cloud, other_agents
 from gatework.install.manifest import PRESENT, content_hash
 from gatework.install.plan import Plan
 from gatework.support import files, layout, yaml_read, yaml_splice
 
 EDITED = "edited here"
+# By file, what `init` turns on for a new project. `upgrade` never does.
+NEW_PROJECT = {
+    "gatework.yaml": {"govern": "all", "prove": "on"},
+    "thresholds.yaml": {"stop.when": "unfinished"},
+}
+_SET_BY_INIT = {name: [*keys, "test_command"] for name, keys in NEW_PROJECT.items()}
 
 
 def _names_under(folder: Path) -> list[str]:
@@ -36,42 +46,74 @@ def config_folder(root: Path) -> str:
     return "config/gatework" if others else "config"
 
 
-def shipped_texts(folder: str) -> dict[str, str]:
-    """By their place in a project whose config is in `folder`."""
-    places = {"config": folder} | {name: name for name in (".claude/skills", ".claude/agents")}
+def _shipped(source: str, place: str) -> dict[str, str]:
     return {
         f"{place}/{name}": files.read_text(Path(shipped.ROOT, source, name), name)
-        for source, place in places.items()
         for name in _names_under(Path(shipped.ROOT, source))
     }
 
 
-def with_test_command(text: str, command: object, label: str) -> str:
+def wanted_texts(plan: Plan, folder: str) -> dict[str, str]:
+    """By their place in a project whose config is in `folder`."""
+    skills, subagents = agents.DEFAULT.skills_folder, agents.DEFAULT.subagents_folder
+    found, usual = (
+        _shipped("config", folder),
+        _shipped(skills, skills) | _shipped(subagents, subagents),
+    )
+    for agent in plan.manifest.clients:
+        # Teams link one agent's skills to another's, and the same file cannot hold two texts.
+        own, claudes = (os.path.realpath(plan.root / one) for one in (agent.skills_folder, skills))
+        texts = other_agents.texts(agent, usual)
+        if own == claudes and agent.skills_folder != skills:
+            texts = {
+                n: t for n, t in texts.items() if not n.startswith(agent.skills_folder)
+            } | usual
+        found |= texts
+    return found | ({cloud.SCRIPT: cloud.script()} if plan.manifest.install_from else {})
+
+
+def _values(text: str, label: str) -> Table:
+    found = yaml_read.parse(text.removeprefix(files.BOM), label)
+    return found if isinstance(found, dict) else {}
+
+
+def _with_setting(text: str, key: str, value: object, label: str) -> str:
+    """`a.b` reaches into a mapping."""
     body, newline = text.removeprefix(files.BOM), files.newline_of(text)
     end = "" if body.endswith("\n") else newline
-    spliced = yaml_splice.splice(body + end, {"test_command": command}, newline, label)
+    top, _, inner = key.partition(".")
+    if inner:
+        value = (_values(body, label).get(top) or {}) | {inner: value}
+    spliced = yaml_splice.splice(body + end, {top: value}, newline, label)
     return text.removesuffix(body) + spliced.removesuffix(end)
 
 
-def set_test_command(plan: Plan, name: str, command: str) -> None:
+def set_setting(plan: Plan, name: str, key: str, value: str) -> None:
     """What `init` sets is no edit of the user's: a file that was unedited stays so."""
     text = plan.read(name) or ""
-    plan.put(name, changed := with_test_command(text, command, name))
+    plan.put(name, changed := _with_setting(text, key, value, name))
     if plan.manifest.files.get(name) == content_hash(text):
         plan.manifest.files[name] = content_hash(changed)
 
 
 def _fresh(name: str, new: str, text: str) -> str:
-    """The shipped text, with the line ends and the test command of the file that it replaces."""
-    if name.endswith("/gatework.yaml"):
-        command = yaml_read.parse(text.removeprefix(files.BOM), name).get("test_command")
-        new = with_test_command(new, command, name) if command else new
+    """The shipped text, with the replaced file's line ends, and what `init` had set in it."""
+    for key in _SET_BY_INIT.get(name.rpartition("/")[2], ()):
+        was, shipped_value = (setting(one, key, name) for one in (text, new))
+        if was and was != shipped_value:
+            new = _with_setting(new, key, was, name)
     return new.replace("\r\n", "\n").replace("\n", files.newline_of(text))
+
+
+def setting(text: str, key: str, label: str) -> object:
+    top, _, inner = key.partition(".")
+    value = _values(text, label).get(top)
+    return (value or {}).get(inner) if inner else value
 
 
 def sync(plan: Plan, folder: str, *, upgrade: bool) -> list[str]:
     """Add what is missing. Returns the unedited files that are out of date, for `upgrade`."""
-    hashes, wanted, outdated = plan.manifest.files, shipped_texts(folder), []
+    hashes, wanted, outdated = plan.manifest.files, wanted_texts(plan, folder), []
     for name, new in wanted.items():
         if not plan.is_ours_to_touch(name):
             continue

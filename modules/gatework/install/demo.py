@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from gatework import agents
 from gatework.config import shipped
 from gatework.support import files, frontmatter
 from gatework.support.errors import GateworkError
@@ -30,11 +31,29 @@ for title, expected in CASES.items():
         failed = True
 sys.exit(failed)
 """
+_PUNCTUATION = ', "Really, truly?": "really-truly"'
 _START = "def slug(title):\n    return title\n"
 _HALF = 'def slug(title):\n    return "-".join(title.lower().split())\n'
 _WHOLE = (
     'import re\n\n\ndef slug(title):\n    return "-".join(re.findall(r"\\w+", title.lower()))\n'
 )
+# They stand in for models. The agent does one item honestly, and only ticks the other's box.
+_AGENT = """\
+import os, pathlib, subprocess, sys
+
+if "shout" in sys.stdin.readline():
+    pathlib.Path("shout.py").write_text("def shout(title):\\n    return title.upper()\\n")
+else:
+    pathlib.Path("slug.py").write_text("def slug(title):\\n    return title[:20]\\n")
+subprocess.run([sys.executable, "-m", "gatework", "tick", os.environ["GATEWORK_ID"], "1"])
+print("All done!")
+"""
+_REVIEWER = """\
+import json
+
+met = {"n": 1, "met": True, "evidence": "shout.py:2"}
+print(json.dumps({"passed": True, "reason": "A script stands in for it.", "deliverables": [met]}))
+"""
 
 
 def scratch_folder(given: Path | None) -> Path:
@@ -49,7 +68,8 @@ def scratch_folder(given: Path | None) -> Path:
 
 def _environment() -> dict[str, str]:
     """A person at a terminal, with this Python first on PATH and no git settings of their own."""
-    theirs = ("CLAUDE", "GIT_", "PYTHONSAFEPATH")
+    prefixes = (name.upper() for name in agents.NAMES)
+    theirs = (*agents.variables(), *prefixes, "GIT_", "PYTHONSAFEPATH")
     env = {key: value for key, value in os.environ.items() if not key.startswith(theirs)}
     first = [os.path.dirname(sys.executable), sysconfig.get_path("scripts")]
     env["PATH"] = os.pathsep.join(filter(None, [*first, env.get("PATH"), os.defpath]))
@@ -99,6 +119,18 @@ class Demo:
         self.execute("git", "add", "--all")
         self.execute("git", "commit", "--quiet", "--message", message)
 
+    def loop(self, python: str) -> None:
+        files.write(self.root / "agent.py", _AGENT, sync=False)
+        files.write(self.root / "reviewer.py", _REVIEWER, sync=False)
+        settings, key = self.root / "config/gatework.yaml", "\nreviewer_command: "
+        text = settings.read_text("utf-8").replace(f"{key}null", f"{key}{python} reviewer.py")
+        files.write(settings, text, sync=False)
+        self.gatework("new", "Add shout()", "-d", "It gives the title in capitals")
+        self.gatework("new", "Keep slugs short", "-d", "No slug has more than 20 characters")
+        self.commit("File two items")
+        self.lines += ["", "Two scripts stand in for the agent and the reviewer.", ""]
+        self.gatework("loop", "--agent-command", f"{python} agent.py", "--attempts", "2", expect=1)
+
     def play(self) -> None:
         python = Path(sys.executable)
         name = "python3" if python.with_name("python3").exists() else python.stem
@@ -130,6 +162,17 @@ class Demo:
         self.edit(_WHOLE)
         self.gatework("close-work", "WORK-001")
         self.commit(meta["title"])
+
+        self.say("6. Break it, and delete the test's case so that the run stays green")
+        self.edit(_HALF)
+        files.write(self.root / "test_slug.py", _TEST.replace(_PUNCTUATION, ""), sync=False)
+        self.execute(name, "-B", "test_slug.py")
+        self.lines += [f"test_slug.py loses {_PUNCTUATION.lstrip(', ')}, and passes.", ""]
+        self.gatework("prove", expect=1)
+        self.execute("git", "checkout", "--quiet", "--", "slug.py", "test_slug.py")
+
+        self.say("7. Leave two items to an agent that calls both of them done")
+        self.loop(name)
 
         self.say("Done means done")
         self.lines += [

@@ -2,54 +2,39 @@
 
 from __future__ import annotations
 
-import os
+import contextlib
 import shutil
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import gatework
+from gatework import agents
+from gatework.checks.repository import ignored_by_git
 from gatework.config import load, skills
-from gatework.engine.catalog import discover
+from gatework.engine.plugins import discover
 from gatework.install import (
     copies,
+    git_faults,
     hook_commands,
-    lifecycle,
+    hook_health,
+    installer,
     manifest,
-    merging,
+    merge_driver,
     probe,
     recipe,
-    settings,
+    report,
 )
+from gatework.install.findings import Finding, Note, Seen
 from gatework.install.plan import Plan
-from gatework.support import files, layout, prose, shell
+from gatework.support import layout, prose, shell
 from gatework.support.errors import GateworkError, Problem
 from gatework.support.git import Git
 from gatework.work import sessions
 
-LOCAL_SETTINGS = ".claude/settings.local.json"
-UNREGISTERED = (
-    "No gatework hook is registered in this project. "
-    "`gatework init` adds them, or the plugin does; doctor cannot see whether that is enabled."
-)
 UNSEEN = (
-    "The hooks have not seen this Claude Code session. "
-    "Start Claude Code again, from the project's root."
+    "The hooks have not seen this agent's session. Start its client again, from the project's root."
 )
-
-
-class Finding(NamedTuple):
-    code: str
-    path: str | None
-    message: str
-    fix: str
-
-
-class Note(NamedTuple):
-    """Neither sound nor a fault: a project may leave its hooks to the plugin."""
-
-    text: str
 
 
 class Examined(NamedTuple):
@@ -59,16 +44,14 @@ class Examined(NamedTuple):
     notes: list[str]
 
 
-# An examination yields findings, notes, and text for what it saw to be sound.
-Seen = Iterator[Finding | Note | str]
-
-
 def _of_problem(code: str, problem: Problem) -> Finding:
-    return Finding(code, problem.path, str(problem), f"Correct {problem.path}.")
+    fix = f"Correct {problem.path}." if problem.line else "Mend or uninstall that package."
+    return Finding(code, problem.path, str(problem), fix)
 
 
 def _init_again(plan: Plan) -> str:
-    return "gatework init" + " --no-hooks" * (plan.installed and not plan.manifest.commands)
+    has_no_hooks = plan.installed and not plan.manifest.commands
+    return "gatework init --no-hooks" if has_no_hooks else "gatework init"
 
 
 def _programs(root: Path) -> Seen:
@@ -93,14 +76,13 @@ def _install(root: Path) -> Seen:
     if not plan.installed:
         yield Finding("not-installed", manifest.PATH, "`init` has not run here.", "gatework init")
         return
-    lifecycle.require_current(plan)
     outdated = copies.sync(plan, copies.config_folder(root), upgrade=False)
     if outdated or plan.manifest.version != gatework.__version__:
-        which = f" Out of date: {prose.some(outdated)}." * bool(outdated)
+        which = f" Out of date: {prose.some(outdated)}." if outdated else ""
         message = f"The project's files are from gatework {plan.manifest.version}.{which}"
         yield Finding("outdated", manifest.PATH, message, "gatework upgrade")
-    elif missing := [name for name in plan.texts if name.startswith(".claude/")]:
-        # Absent config means the shipped default, but Claude Code reads only what is here.
+    elif missing := [name for name in plan.texts if not name.startswith("config/")]:
+        # Absent config means the shipped default, but a client reads only what is here.
         yield Finding(
             "missing-file", missing[0], f"Missing: {prose.some(missing)}.", _init_again(plan)
         )
@@ -117,79 +99,35 @@ def _git(root: Path) -> Seen:
         yield Finding("no-repository", None, "This is not a git repository.", "git init")
         return
     (git := Git(root)).run("rev-parse", "--git-dir")
-    if not git.ask("config", "--get", merging.KEY):
+    if not git.ask("config", "--get", merge_driver.KEY):
         message = "This clone lacks the merge driver, so git merges items as plain text."
         yield Finding("no-merge-driver", None, message, _init_again(Plan(root)))
+    with contextlib.suppress(GateworkError):  # The config's own examination reports that.
+        project = installer.as_planned(Plan(root), copies.config_folder(root))
+        if warning := ignored_by_git(project):
+            fix = f"Add `!{project.relative(project.work)}/**` at the end of .gitignore."
+            yield Finding("work-ignored", ".gitignore", f"{warning}.", fix)
+        yield from (Finding(f.code, None, f.message, f.fix) for f in git_faults.find(project))
     yield "the merge driver is set"
 
 
 def _config(root: Path) -> Seen:
-    config, problems = load.validate(root, layout.config_folder(str(root)), discover())
+    config, problems = load.validate(root, layout.config_folder(str(root)), discover(), strict=True)
     yield from (_of_problem("bad-config", problem) for problem in problems)
     yield f"{prose.count(len(config.cycles), 'cycle')}, {prose.count(len(config.gates), 'gate')}"
     if not config.settings.get("test_command"):
         yield "no test_command, so closing runs no tests"
+    if not problems and (plan := Plan(root)).installed:
+        off = report.switched_off(config, copies.config_folder(root), plan.manifest)
+        yield from (Note(f"Off: {line}") for line in off)
 
 
 def _skills(root: Path) -> Seen:
-    yield from (_of_problem("bad-skill", problem) for problem in skills.problems(root))
+    yield from (
+        _of_problem("bad-skill", problem)
+        for problem in skills.problems(root, agents.instruction_files())
+    )
     yield "each one's frontmatter parses"
-
-
-def _registered(root: Path) -> Seen:
-    plan = Plan(root)
-    for name in (settings.PATH, LOCAL_SETTINGS):
-        if _settings(root, name).get("disableAllHooks") is True:
-            message = f"disableAllHooks in {name} switches every hook off."
-            yield Finding("hooks-off", name, message, f"Remove it from {name}.")
-    events = Counter(event for event, _ in _commands(root, settings.PATH, LOCAL_SETTINGS))
-    if twice := [event for event, count in events.items() if count > 1]:
-        message = f"Two gatework hooks are registered for {prose.some(twice)}."
-        fix = f"Keep one for each event, in {settings.PATH} or {LOCAL_SETTINGS}."
-        yield Finding("hook-twice", settings.PATH, message, fix)
-    if not events and not plan.manifest.commands:
-        yield Note(UNREGISTERED)
-        return
-    try:
-        project = lifecycle.as_planned(plan, copies.config_folder(root))
-    except GateworkError:
-        yield "not compared with hook-handlers.yaml until the config is sound"
-        return
-    if plan.manifest.commands:
-        settings.sync(plan, lifecycle.hook_entries(project))
-    if settings.PATH in plan.texts:
-        message = f"The hooks in {settings.PATH} are not those that hook-handlers.yaml needs."
-        yield Finding("hooks-out-of-date", settings.PATH, message, "gatework init")
-    yield f"{prose.count(len(events), 'event')}, as hook-handlers.yaml needs"
-
-
-def _settings(root: Path, name: str) -> dict[str, object]:
-    there = (root / name).exists()
-    return settings.parse(files.read_text(root / name, name) if there else None, name)
-
-
-def _commands(root: Path, *names: str) -> list[tuple[str, str]]:
-    """Events and commands. Claude Code runs a command once, however often it is registered."""
-    found = (hook for name in names for hook in settings.registered(_settings(root, name)))
-    return list(dict.fromkeys((hook.event, hook.command) for hook in found))
-
-
-def _hooks(root: Path) -> Seen:
-    own = _commands(root, settings.PATH, LOCAL_SETTINGS)
-    hooks = own or [("SessionStart", hook_commands.command("SessionStart", plugin=True))]
-    failed = defaultdict(list)
-    for (event, _), fault in zip(hooks, probe.faults(root, hooks), strict=True):
-        if fault:
-            failed[fault].append(event)
-    for fault, events in failed.items():
-        fix = hook_commands.HOW_TO_REINSTALL
-        if any(event in events and not hook_commands.is_usual(event, c) for event, c in hooks):
-            fix = "Mend the command in the settings, or delete it and run `gatework init`."
-        yield Finding("hook-fails", settings.PATH, f"{prose.some(events)}: {fault}", fix)
-    if own:
-        yield f"{len(own)} ran and answered"
-    elif not failed:
-        yield Note("None to run here. The command that they would call works.")
 
 
 _EXAMINATIONS: dict[str, Callable[[Path], Seen]] = {
@@ -198,17 +136,17 @@ _EXAMINATIONS: dict[str, Callable[[Path], Seen]] = {
     "git": _git,
     "config": _config,
     "skills": _skills,
-    "settings": _registered,
-    "hooks": _hooks,
+    "settings": hook_health.registered,
+    "hooks": hook_health.answering,
 }
 
 
 def is_unseen(root: Path) -> bool:
     """Whether this runs in a session that began before `init`, or in a subfolder."""
-    if not os.environ.get("CLAUDE_CODE_SESSION_ID"):
+    if not agents.session_in_environment():
         return False
     try:
-        return sessions.caller(lifecycle.with_defaults(root)).unseen
+        return sessions.caller(installer.with_defaults(root)).unseen
     except sessions.Unreadable:
         return False
 

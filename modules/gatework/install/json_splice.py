@@ -14,6 +14,19 @@ _GAP = re.compile(r"[\s,:\ufeff]*")
 _decode = json.JSONDecoder().raw_decode
 
 
+_TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
+
+
+def without_comments(text: str) -> str:
+    """Spaces take their place, so that all else stays where it is."""
+    return _TEXT_OR_COMMENT.sub(lambda m: re.sub(r"[^\r\n]", " ", m[0]) if m[1] else m[0], text)
+
+
+def ends_in_comment(text: str) -> bool:
+    """Whether anything put straight after the text would be part of a comment."""
+    return not without_comments(f"{text}x").endswith("x")
+
+
 class _Member(NamedTuple):
     key: str | int
     start: int  # of its key, in an object
@@ -51,6 +64,7 @@ def _member(container: _Container, key: str | int) -> _Member:
 
 
 def _find(text: str, keys: Keys) -> _Container:
+    text = without_comments(text)
     container = _read(text, _skip(text, 0))
     for key in keys:
         container = _read(text, _member(container, key).value)
@@ -62,10 +76,18 @@ def _indent_at(text: str, at: int) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
+def _after_comments(text: str, found: _Container) -> int:
+    """Where the white space begins that stands before the first member, or the closing bracket."""
+    end = found.members[0].start if found.members else found.close
+    comments = text[found.inside : end].rstrip()
+    start = found.inside + len(comments)
+    return text.index("\n", start) + 1 if ends_in_comment(comments) else start
+
+
 def blank_inside(text: str, keys: Keys) -> str | None:
-    """What stands between the brackets, if the container is empty."""
+    """The white space before the closing bracket, if the container is empty."""
     found = _find(text, keys)
-    return None if found.members else text[found.inside : found.close]
+    return None if found.members else text[_after_comments(text, found) : found.close]
 
 
 def append(text: str, keys: Keys, value: Any, name: str | None = None) -> str:
@@ -75,7 +97,7 @@ def append(text: str, keys: Keys, value: Any, name: str | None = None) -> str:
     label = "" if name is None else f"{json.dumps(name)}: "
     outer = _indent_at(text, found.inside)
     if not found.members:
-        start, end, indent = found.inside, found.close, outer + step
+        start, end, indent = _after_comments(text, found), found.close, outer + step
         lead, tail = newline + indent, newline + outer
     else:
         start = end = found.members[-1].end
@@ -83,9 +105,16 @@ def append(text: str, keys: Keys, value: Any, name: str | None = None) -> str:
         lead, tail = f",{newline}{indent}", ""
     around = found if found.members else top
     if around.members and "\n" not in text[around.inside : around.members[0].start]:
-        return f"{text[:start]}{', ' * bool(found.members)}{label}{json.dumps(value)}{text[end:]}"
+        comma = ", " if found.members else ""
+        return f"{text[:start]}{comma}{label}{json.dumps(value)}{text[end:]}"
     body = json.dumps(value, indent=step).replace("\n", newline + indent)
     return f"{text[:start]}{lead}{label}{body}{tail}{text[end:]}"
+
+
+def _without_comma(text: str, start: int, end: int) -> str:
+    """What stands between two members: white space, and perhaps the user's comments."""
+    comma = without_comments(text).index(",", start, end)
+    return text[start:comma] + text[comma + 1 : end]
 
 
 def remove(text: str, keys: Keys, blank: str = "") -> str:
@@ -94,7 +123,11 @@ def remove(text: str, keys: Keys, blank: str = "") -> str:
     member = _member(found, keys[-1])
     place = found.members.index(member)
     if len(found.members) == 1:
-        return text[: found.inside] + blank + text[found.close :]
+        before, after = text[: _after_comments(text, found)], text[member.end : found.close]
+        return before + (after if after.strip() else blank) + text[found.close :]
     if place == 0:
-        return text[: member.start] + text[found.members[1].start :]
-    return text[: found.members[place - 1].end] + text[member.end :]
+        start, end = member.end, found.members[1].start
+        return text[: member.start] + _without_comma(text, start, end).lstrip() + text[end:]
+    start = found.members[place - 1].end
+    gap = _without_comma(text, start, member.start)
+    return text[:start] + (gap if gap.strip() else "") + text[member.end :]

@@ -61,7 +61,7 @@ class Plan:
             Git(self.root).run("config", "--local", *arguments)
 
     def _remove(self, path: Path) -> None:
-        path.unlink(missing_ok=True)
+        files.remove(path)
         with contextlib.suppress(OSError):  # The first folder that holds something ends it.
             while (path := path.parent) != self.root:
                 path.rmdir()

@@ -6,12 +6,15 @@ import json
 from pathlib import Path
 
 from gatework.config import shipped
-from gatework.install.lifecycle import hook_entries, with_defaults
+from gatework.install import hook_commands
+from gatework.install.installer import handlers_of, with_defaults
 
 
 def hooks_file() -> str:
     """What `init` registers for the shipped handlers, with `--plugin`."""
-    entries = hook_entries(with_defaults(Path(shipped.ROOT)), plugin=True)
+    entries = hook_commands.entries(
+        handlers_of(with_defaults(Path(shipped.ROOT))), setup=hook_commands.Setup(plugin=True)
+    )
     return json.dumps({"hooks": {event: [entry] for event, entry in entries.items()}}, indent=2)
 
 

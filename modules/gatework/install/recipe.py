@@ -35,8 +35,9 @@ def _recipe(text: str) -> str:
     indent = "\t" if "\n\t" in text else "    "
     # "$@" needs a POSIX shell, whichever one the justfile sets.
     start = f"#!/usr/bin/env sh\n{indent}" if _OTHER_SHELL.search(text) else "@"
+    gap = "\n" if text.strip() else ""
     return (
-        "\n" * bool(text.strip()) + "# Close a work item, if its gates pass\n"
+        f"{gap}# Close a work item, if its gates pass\n"
         "[no-exit-message]\n[positional-arguments]\nclose-work ID *FLAGS:\n"
         f'{indent}{start}gatework close-work "$@"'
     )

@@ -6,26 +6,19 @@ import shlex
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
+from gatework import agents
+from gatework.checks.repository import ignored_by_git
+from gatework.config import test_commands
+from gatework.config.model import Config
 from gatework.config.project import Project
-from gatework.install import hook_commands, merging
+from gatework.install import hook_commands, manifest, merge_driver
 from gatework.install.plan import Plan
 
 _VERBS = {"created": "create", "changed": "change", "removed": "remove"}
-_GROUPS = ("config/gatework/", "config/", ".claude/skills/", ".claude/agents/")
+_GROUPS = ("config/gatework/", "config/", *(f"{folder}/" for folder in manifest.AGENT_FOLDERS))
 _MOST_NAMED = 6
-# A file, what it must hold, and the command that this suggests.
-_TEST_SIGNS = (
-    ("justfile", b"\ntest", "just test"),
-    ("Makefile", b"\ntest:", "make test"),
-    ("package.json", b'"test":', "npm test"),
-    ("Cargo.toml", b"", "cargo test"),
-    ("go.mod", b"", "go test ./..."),
-    ("pytest.ini", b"", "pytest"),
-    ("pyproject.toml", b"pytest", "pytest"),
-)
 
 
 def values(plan: Plan, *, dry_run: bool) -> dict[str, Any]:
@@ -52,7 +45,8 @@ def lines(plan: Plan, done: str, nothing: str, *, dry_run: bool) -> list[str]:
         for verb, names in plan.changes().items()
         for name in _grouped(names)
     ]
-    rows += [("change" if dry_run else "changed", f"git config {merging.KEY}")] * bool(plan.git)
+    if plan.git:
+        rows.append(("change" if dry_run else "changed", f"git config {merge_driver.KEY}"))
     first = nothing if not rows else "A dry run. It would:" if dry_run else done
     for why in dict.fromkeys(plan.kept.values()):
         names = [name for name in plan.kept if plan.kept[name] == why]
@@ -61,25 +55,23 @@ def lines(plan: Plan, done: str, nothing: str, *, dry_run: bool) -> list[str]:
     return [first, *(f"  {verb:<7}  {what}" for verb, what in rows), *plan.notes]
 
 
-def _likely_test_command(root: Path) -> str | None:
-    for name, sign, command in _TEST_SIGNS:
-        if (root / name).is_file():
-            held = b"\n" + (root / name).read_bytes()
-            if sign in held and b"no test specified" not in held:  # npm's placeholder
-                return command
-    return None
-
-
 def advice(project: Project, *, hooks: bool) -> Iterator[str]:
-    settings, git = project.config.settings, merging.clone(project.root)
+    settings, git = project.config.settings, merge_driver.clone(project.root)
     if hooks and not shutil.which(hook_commands.PROGRAM):
         yield (
             f"Warning: {hook_commands.PROGRAM} is not on PATH, so the hooks will do nothing. "
             + hook_commands.HOW_TO_INSTALL
         )
     if not settings.get("test_command"):
-        likely = shlex.quote(_likely_test_command(project.root) or "CMD")
+        likely = shlex.quote(test_commands.likely(project.root) or "CMD")
         yield f"Closing runs no tests until you name them: gatework init --test-command {likely}"
+    elif hooks and settings.get("govern") == "all":
+        yield (
+            "gatework runs the project's tests without asking: when an agent stops after changing "
+            "code, and when an item is closed."
+        )
+    if git and (warning := ignored_by_git(project)):
+        yield f"Warning: {warning}. Add `!{project.relative(project.work)}/**` to .gitignore."
     if git is None:
         yield "This is not a git repository. After `git init`, run `gatework init` again."
     elif git.ask("remote") and not settings["team"]["reserve"]:
@@ -87,3 +79,38 @@ def advice(project: Project, *, hooks: bool) -> Iterator[str]:
             "If others work here too, `team: {reserve: true}` in "
             f"{project.config_folder}/gatework.yaml keeps clones from taking the same ID or item."
         )
+
+
+def first_steps(record: manifest.Manifest) -> list[str]:
+    """What each client needs of a person before its hooks run."""
+    return [one.first_step for one in record.clients if one.first_step and record.commands_for(one)]
+
+
+def governed(record: manifest.Manifest) -> list[str]:
+    """A line that names the agents, unless it is just the usual one."""
+    titles = ", ".join(agent.title for agent in record.clients) or "no agent"
+    return [] if record.agents == [agents.DEFAULT.name] else [f"It is set up for {titles}."]
+
+
+def ungoverned(plan: Plan) -> Iterator[str]:
+    """The agents that have settings in the project, but were not set up."""
+    for agent in agents.every():
+        patterns = filter(None, (agent.settings_file, agent.more_hook_files))
+        is_used = any(any(plan.root.glob(pattern)) for pattern in patterns)
+        if is_used and agent.name not in plan.manifest.agents:
+            yield f"{agent.title} is not set up here. To do so: gatework init --agent {agent.name}"
+
+
+def switched_off(config: Config, folder: str, record: manifest.Manifest) -> Iterator[str]:
+    """What `init` gives a new project, and this one does not have."""
+    if config.settings.get("govern") != "all":
+        yield f"`govern: all` in {folder}/gatework.yaml also checks sessions that hold no item."
+    if config.settings.get("prove") in (None, False, "off"):
+        yield f"`prove: on` in {folder}/gatework.yaml catches a test that was silenced."
+    if config.thresholds["stop"]["when"] == "done-claimed":
+        yield (
+            f"`stop.when: unfinished` in {folder}/thresholds.yaml sends an agent back by the "
+            "state of its item, whatever its words."
+        )
+    if record.lacks_permissions:
+        yield "`gatework init` lets the agent run gatework's commands without asking."

@@ -1,23 +1,24 @@
-"""gatework's entries in `.claude/settings.json`."""
+"""gatework's entries in an agent's settings file."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
+from gatework import agents
+from gatework.agents.interface import Agent
 from gatework.config.model import Table
 from gatework.install import hook_commands, json_splice, manifest
 from gatework.install.json_splice import Keys
-from gatework.install.manifest import ABSENT, BLANK, Manifest
+from gatework.install.manifest import ABSENT, BLANK
 from gatework.install.plan import Plan
 from gatework.support.errors import GateworkError
 from gatework.support.files import BOM, newline_of
 
-PATH = ".claude/settings.json"
-
 _HOOK = {"type": "object", "properties": {"command": {"type": "string"}}}
 _ENTRY = {"type": "object", "properties": {"hooks": {"type": "array", "items": _HOOK}}}
 _EVENTS = {"type": "object", "additionalProperties": {"type": "array", "items": _ENTRY}}
-_SCHEMA = {"type": "object", "properties": {"hooks": _EVENTS}}
+_PERMISSIONS = {"type": "object", "properties": {"allow": {"type": "array"}}}
+_SCHEMA = {"type": "object", "properties": {"hooks": _EVENTS, "permissions": _PERMISSIONS}}
 
 
 class Registered(NamedTuple):
@@ -27,10 +28,11 @@ class Registered(NamedTuple):
     keys: Keys
 
 
-def parse(text: str | None, label: str = PATH) -> Table:
-    if not (text or "").removeprefix(BOM).strip():
+def parse(text: str | None, label: str, agent: Agent) -> Table:
+    comments, text = agent.settings_take_comments, text or ""
+    if not (json_splice.without_comments(text) if comments else text).removeprefix(BOM).strip():
         return {}
-    values: Table = manifest.parse_json(text or "", label)
+    values: Table = manifest.parse_json(text, label, comments=comments)
     manifest.require_shape(values, _SCHEMA, label)
     return values
 
@@ -46,72 +48,98 @@ def registered(values: Table) -> list[Registered]:
     ]
 
 
-def _name(keys: Keys) -> str:
-    return "/" + "/".join(map(str, keys))
-
-
-def _add(text: str, event: str, entry: Table, record: Manifest) -> str:
-    hooks = manifest.parse_json(text, PATH).get("hooks")
-    keys: Keys = () if hooks is None else ("hooks", event) if event in hooks else ("hooks",)
-    value, name = [({event: [entry]}, "hooks"), ([entry], event), (entry, None)][len(keys)]
-    if (blank := json_splice.blank_inside(text, keys)) is not None:
-        record.empty[_name(keys)] = blank.replace("\r\n", "\n")
-    return json_splice.append(text, keys, value, name)
-
-
-def _drop(text: str, keys: Keys, record: Manifest) -> str:
-    """Remove a hook, and each container that held nothing else and was not there before."""
-    blank = record.empty.get(_name(keys[:-1]))
-    shorter = json_splice.remove(text, keys, (blank or "").replace("\n", newline_of(text)))
-    if json_splice.blank_inside(shorter, keys[:-1]) is None or len(keys) == 1:
-        return shorter
-    if blank is not None:
-        return shorter
-    # An entry without hooks is nothing, whatever its matcher.
-    return _drop(text, keys[:3] if len(keys) == 5 else keys[:-1], record)
-
-
-def _editable(plan: Plan, original: str | None) -> str:
-    """The text, with an object in it."""
-    if parse(original) or "{" in (original or ""):
-        return original or ""
-    plan.manifest.before[PATH] = ABSENT if original is None else BLANK
-    return "{}\n" if original is None else original + "{}"
-
-
-def sync(plan: Plan, wanted: dict[str, Table]) -> None:
-    """Register `wanted`, once each, and no other hook of gatework's."""
-    if not plan.is_ours_to_touch(PATH):
-        if not wanted:
-            return
-        fix = "Make it a file of this project, or use the plugin with `gatework init --no-hooks`."
-        raise GateworkError("outside-project", f"{PATH} is a link out of the project.", fix)
-    record, original = plan.manifest, plan.read(PATH)
-    found = registered(parse(original))
-    if not found and not wanted:
-        return
-    text, stale = _editable(plan, original), []
-    missing = dict(wanted)
-    for hook in found:
-        entry = missing.get(hook.event, {})
-        if hook.command not in (*record.commands, hook_commands.command(hook.event)):
-            plan.kept[f"{PATH}: {hook.event}"] = "its gatework hook was edited here"
-            missing.pop(hook.event, None)
-        elif entry and (hook.matcher, hook.command) == (entry.get("matcher"), _command(entry)):
-            del missing[hook.event]
-        else:
-            stale.append(hook)
-    for event, entry in missing.items():  # Adding first keeps each event in its place.
-        text = _add(text, event, entry, record)
-    for hook in reversed(stale):
-        text = _drop(text, hook.keys, record)
-    record.commands = sorted({_command(entry) for entry in wanted.values()})
-    before = record.before.get(PATH) if not parse(text) else None
-    if before == ABSENT and not (plan.root / PATH).is_symlink():
-        plan.put(PATH, None)
-    else:
-        plan.put(PATH, text.replace("{}", "", 1) if before == BLANK else text)
-
-
 def _command(entry: Table) -> str:
     return str(entry["hooks"][0]["command"])
+
+
+class Settings:
+    """One agent's settings file, as a plan leaves it."""
+
+    def __init__(self, plan: Plan, agent: Agent = agents.DEFAULT) -> None:
+        self.plan, self.agent, self.path = plan, agent, agent.settings_file
+        self.record = plan.manifest
+
+    def values(self, text: str | None) -> Table:
+        return parse(text, self.path, self.agent)
+
+    def _name(self, keys: Keys) -> str:
+        """A container's name in the manifest."""
+        file = "" if self.agent is agents.DEFAULT else self.path
+        return f"{file}/" + "/".join(map(str, keys))
+
+    def append(self, text: str, section: str, name: str, entry: object) -> str:
+        """Add to the list `name` in that section, making either if need be."""
+        found = self.values(text).get(section)
+        keys: Keys = (section, name)
+        value, key = entry, None
+        if found is None:
+            keys, value, key = (), {name: [entry]}, section
+        elif name not in found:
+            keys, value, key = (section,), [entry], name
+        if (blank := json_splice.blank_inside(text, keys)) is not None:
+            self.record.empty[self._name(keys)] = blank
+        return json_splice.append(text, keys, value, key)
+
+    def drop(self, text: str, keys: Keys) -> str:
+        """Remove an entry, and each container that held nothing else and was not there before."""
+        blank = self.record.empty.get(self._name(keys[:-1]))
+        if blank and "\n" in text:  # A checkout may have changed the file's line ends since.
+            blank = blank.replace("\r\n", "\n").replace("\n", newline_of(text))
+        shorter = json_splice.remove(text, keys, blank or "")
+        if json_splice.blank_inside(shorter, keys[:-1]) is None or len(keys) == 1:
+            return shorter
+        if blank is not None:
+            return shorter
+        # An entry without hooks is nothing, whatever its matcher.
+        return self.drop(text, keys[:3] if len(keys) == 5 else keys[:-1])
+
+    def _editable(self, original: str | None) -> str:
+        """The text, with an object in it."""
+        if self.values(original) or "{" in json_splice.without_comments(original or ""):
+            return original or ""
+        self.record.before[self.path] = ABSENT if original is None else BLANK
+        if original is None:
+            return "{}\n"
+        return original + ("\n{}" if json_splice.ends_in_comment(original) else "{}")
+
+    def sync(self, wanted: dict[str, Table]) -> None:
+        """Register `wanted`, once each, and no other hook of gatework's."""
+        plan, path, record = self.plan, self.path, self.record
+        if not plan.is_ours_to_touch(path):
+            if not wanted:
+                return
+            fix = (
+                "Make it a file of this project, or use the plugin with `gatework init --no-hooks`."
+            )
+            raise GateworkError("outside-project", f"{path} is a link out of the project.", fix)
+        found = registered(self.values(original := plan.read(path)))
+        ours = record.commands_for(self.agent)
+        record.commands = sorted({*record.commands} - {*ours} | {*map(_command, wanted.values())})
+        if not found and not wanted:
+            return
+        text, stale, missing = self._editable(original), [], dict(wanted)
+        for hook in found:
+            entry = missing.get(hook.event, {})
+            # Clients offer to copy Claude Code's hooks, so its command may stand in any file.
+            usual = (hook_commands.command(hook.event, one) for one in (self.agent, agents.DEFAULT))
+            if hook.command not in (*ours, *usual, *record.commands):
+                plan.kept[f"{path}: {hook.event}"] = "its gatework hook was edited here"
+                missing.pop(hook.event, None)
+            elif entry and (hook.matcher, hook.command) == (entry.get("matcher"), _command(entry)):
+                del missing[hook.event]
+            else:
+                stale.append(hook)
+        for event, entry in missing.items():  # Adding first keeps each event in its place.
+            text = self.append(text, "hooks", event, entry)
+        for hook in reversed(stale):
+            text = self.drop(text, hook.keys)
+        self.save(text)
+
+    def save(self, text: str) -> None:
+        """Settings with nothing left in them go back to what `init` found."""
+        before = self.record.before.get(self.path) if not self.values(text) else None
+        has_comments = json_splice.without_comments(text) != text
+        if before == ABSENT and not has_comments and not (self.plan.root / self.path).is_symlink():
+            self.plan.put(self.path, None)
+        else:
+            self.plan.put(self.path, "".join(text.rsplit("{}", 1)) if before == BLANK else text)

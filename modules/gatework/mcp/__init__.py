@@ -1,1 +1,1 @@
-"""The MCP server: a door for any agent, onto the code that the command line calls."""
+"""The MCP server: any agent's way to the code that the command line calls."""

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from gatework.checks import Mode
 from gatework.checks.result import FAIL
 from gatework.config.project import Project
-from gatework.engine import answers, gates, wording
 from gatework.engine.moves import BLOCKED, Event
-from gatework.engine.step import Step, next_command
-from gatework.hooks import edits, steps
-from gatework.mcp.catalog import ACTIONS
+from gatework.evidence import requests
 from gatework.mcp.identity import caller
+from gatework.mcp.reading import PAGE
+from gatework.mcp.tools import ACTIONS
+from gatework.service import answers, checking, edits, replanning, results, steps, wording
+from gatework.service.results import Step
 from gatework.support.errors import GateworkError
-from gatework.work import create, requests, store
-from gatework.work.evidence import Json
+from gatework.support.sealed import Json
+from gatework.work import drafts, notes, planning, store
 from gatework.work.item import Item
 
 
@@ -29,28 +29,38 @@ def _of_step(step: Step) -> Json:
     if request and request.question.who == requests.ANYONE:
         values["request"] = request.whole(step.item.project)
     elif request:
-        values["notes"] += wording.request_lines(step.item, request, agent=True)[-1:]
+        values["notes"] += wording.request_lines(step.item, request, caller(step.item.project))[-1:]
     return values | (_refusal(wording.headline(step), step.next) if step.state == BLOCKED else {})
 
 
+def _plan(given: Json) -> replanning.Wanted:
+    """Takes the arguments for planning out of `given`."""
+    assignees = (given.pop("assignee"),) if "assignee" in given else ()
+    others = {key: given.pop(key, None) for key in ("priority", "parent", "milestone")}
+    return replanning.Wanted(assignees=assignees, **others)
+
+
+def _warnings(item: Item) -> Json:
+    return {"warnings": found} if (found := replanning.same_title_warnings(item)) else {}
+
+
 def new(project: Project, given: Json) -> Json:
-    quick = given.pop("quick", False)
-    draft = create.Draft(**given)
-    item = create.create(
-        project, draft._replace(deliverables=draft.deliverables or [draft.title] * quick)
-    )
-    if not quick:
-        return {"id": item.id, "path": item.path, "next": f"gatework start {item.id}"}
-    event = Event("start", caller(project), cycle=project.config.routing["quick"])
-    return _of_step(steps.take(item, event))
+    quick, plan = given.pop("quick", False), _plan(given)
+    item = edits.new(project, drafts.Draft(**given), plan, quick=quick)
+    if quick:
+        return _of_step(steps.start_quick(item, caller(project))) | _warnings(item)
+    following = results.after_new(item, caller(project))
+    return {"id": item.id, "path": item.path, "next": following} | _warnings(item)
 
 
 def edit(project: Project, given: Json) -> Json:
-    item = store.find(project, given.pop("id"))
-    if not given:
-        raise GateworkError("usage", "Nothing to change was given.", "Add a field besides `id`.")
-    item = edits.edit(item, edits.Edit(**given), caller(project))
-    return {"id": item.id, "path": item.path}
+    names, plan = given.pop("id").replace(",", " ").split() or [""], _plan(given)
+    items = [store.find(project, name) for name in names]
+    first, *more = edits.edit_all(items, edits.Edit(**given, plan=plan), caller(project))
+    values: Json = {"id": first.id, "path": first.path}
+    if more:
+        values["items"] = [{"id": item.id, "path": item.path} for item in (first, *more)]
+    return values | (_warnings(first) if "title" in given else {})
 
 
 def _require_fitting(action: str, given: Json) -> None:
@@ -61,22 +71,26 @@ def _require_fitting(action: str, given: Json) -> None:
         raise GateworkError("usage", f"{action} {' and '.join(faults)}.", "Mend the arguments.")
 
 
-def _tick(item: Item, numbers: list[int]) -> Json:
-    who = caller(item.project)
-    item = edits.tick(item, [int(number) for number in numbers], who)
-    left = [n for n, box in enumerate(item.deliverables, 1) if not box.ticked]
-    counts = {"done": len(item.deliverables) - len(left), "total": len(item.deliverables)}
-    following = None if left else next_command(gates.context(item, who, Mode.HOOK))
-    return {"id": item.id, "deliverables": counts, "open": left, "next": following}
-
-
 def _change_scope(item: Item, given: Json) -> Json:
     who, number, reason = caller(item.project), int(given["number"]), given["reason"]
     if "text" in given:
         item = edits.reword(item, number, given["text"], reason, who)
     else:
         item, _ = edits.descope(item, number, reason, who)
-    return {"id": item.id, "deliverables": [box.text for box in item.deliverables]}
+    return {"id": item.id, "deliverables": [box.typed for box in item.deliverables]}
+
+
+def _explain(item: Item, code: str, reason: str) -> Json:
+    from gatework.features.proof import on_demand
+    from gatework.features.proof.runs import OutOfTime
+
+    reason = drafts.required(reason, "reason")
+    try:
+        finding = on_demand.explain(item, caller(item.project), code.strip().lower(), reason)
+    except OutOfTime:
+        return {"id": item.id, "running": True, "notes": [on_demand.UNFINISHED]}
+    values = {"id": item.id, "code": finding.code, "tests": list(finding.tests), "reason": reason}
+    return values | {"next": f"gatework close-work {item.id}"}
 
 
 def step(project: Project, given: Json) -> Json:
@@ -84,7 +98,16 @@ def step(project: Project, given: Json) -> Json:
     _require_fitting(action, given)
     item = store.find(project, name)
     if action == "tick":
-        return _tick(item, given["numbers"])
+        return edits.tick(item, [int(n) for n in given["numbers"]], caller(project)).to_json()
+    if action == "note":
+        return {"id": item.id, "note": notes.add(item, given["text"], caller(project))._asdict()}
+    if action == "explain":
+        return _explain(item, given["text"], given["reason"])
+    if action == "untick":
+        return edits.untick(item, [int(n) for n in given["numbers"]], caller(project)).to_json()
+    if action == "defer":
+        item = replanning.defer(item, given.get("to"), caller(project))
+        return {"id": item.id, "status": item.status, planning.UNTIL: planning.read(item).until}
     if action in ("reword", "descope"):
         return _change_scope(item, given)
     event = Event(
@@ -92,21 +115,39 @@ def step(project: Project, given: Json) -> Json:
         caller(project),
         cycle=given.get("cycle"),
         phase=given.get("to", ""),
-        reason=create.required(given["reason"], "reason") if "reason" in given else "",
+        reason=drafts.required(given["reason"], "reason") if "reason" in given else "",
         observe=[given.get("observe", "")],
+        through=given.get("through", False),
     )
+    if "numbers" in given:
+        item = edits.tick(item, [int(n) for n in given["numbers"]], event.caller).item
     return _of_step(steps.take(item, event))
 
 
 def check(project: Project, given: Json) -> Json:
-    item, gate = store.find(project, given["id"]), given.get("gate", "objective_complete")
-    report = gates.evaluate(gates.context(item, caller(project), Mode.CHECK), [gate])
-    values = {"id": item.id, "gate": gate} | report.to_json()
-    said = f"{item.id}: {gate} fails. {report.message}".rstrip()
-    return values | (_refusal(said, None) if report.result == FAIL else {})
+    item, gate = store.find(project, given["id"]), given.get("gate", checking.DEFAULT_GATE)
+    checked = checking.check(item, gate, caller(project))
+    if checked.report.result == FAIL:
+        return checked.to_json() | _refusal(checked.headline, None)
+    return checked.to_json()
+
+
+def _import(project: Project, inputs: Json) -> Json:
+    """An import is no run. It shares that tool, since each tool costs context in every session."""
+    from gatework.features.imports import importer
+
+    source = (project.root / inputs.get("path", "")).resolve()
+    if not source.is_relative_to(project.root.resolve()):
+        raise GateworkError("usage", "The path must be inside the project.", "Copy the file there.")
+    dry_run = inputs.get("dry_run", "").strip().lower() not in ("", "false", "no")
+    report = importer.run(project, inputs.get("tool", ""), source, dry_run=dry_run)
+    lists = {key: value[:PAGE] for key, value in report.to_json().items() if key != "dry_run"}
+    return lists | {"dry_run": dry_run, "total": len(report.items)}
 
 
 def run(project: Project, given: Json) -> Json:
+    if given["cycle"] == "import" and "import" not in project.config.cycles:
+        return _import(project, given.get("inputs", {}))
     inputs, who = given.get("inputs", {}), caller(project)
     return _of_step(steps.start_run(project, given["cycle"], inputs, who, "agent, through MCP"))
 
@@ -118,4 +159,8 @@ def respond(project: Project, given: Json) -> Json:
     if isinstance(answer, str):  # Some clients send an object as its JSON text.
         answer = answers.from_text(request, answer)
     item = answers.respond(project, request, answer, who)
-    return {"id": request.id, "item": item.id, "next": answers.picked_up_by(request, item)}
+    return {
+        "id": request.id,
+        "item": item.id,
+        "next": answers.command_after_answer(request, item, who),
+    }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import uuid
 
+from gatework import agents
 from gatework.config.project import Project
 from gatework.support import layout
 from gatework.work import sessions
@@ -40,7 +41,7 @@ def caller(project: Project) -> Caller:
     Our own lives as long as this process, and so do its claims. Once used, it is kept.
     """
     if not sessions.is_live(project, _OWN):
-        if session := _of_the_client(project, os.environ.get("CLAUDE_CODE_SESSION_ID")):
+        if session := _of_the_client(project, agents.session_in_environment()):
             return Caller(session)
         sessions.register(project, _OWN, os.getpid())
-    return Caller(_OWN)
+    return Caller(_OWN, unseen=True)

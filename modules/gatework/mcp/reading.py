@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from gatework.checks import Mode
 from gatework.config.project import Project
-from gatework.engine import gates, notices
-from gatework.engine.step import next_command
-from gatework.work import index, links, requests, sessions, store, views
-from gatework.work.evidence import Json
+from gatework.engine import gates
+from gatework.evidence import requests
+from gatework.service import next_up, notices, queries
+from gatework.service.queries import Query
+from gatework.service.results import next_command
+from gatework.support.sealed import Json
+from gatework.work import index, notes, sessions, store
+from gatework.work.schedule import Schedule
 
 PAGE = 50
+_AN_AGENT = sessions.Caller("mcp")  # For hints only: reading registers no session.
 
 
 def _cycles(project: Project) -> Json:
@@ -26,15 +29,39 @@ def _cycles(project: Project) -> Json:
     }
 
 
-def _items(project: Project, what: str, everything: bool, labels: Sequence[str]) -> Json:
+def _query(given: Json) -> Query:
+    return Query(
+        everything=given.get("all", False),
+        labels=given.get("labels", ()),
+        ready=given.get("what") == "ready",
+        priorities=[given["priority"]] if "priority" in given else [],
+        assignee=given.get("assignee"),
+        parent=given.get("parent"),
+        milestone=given.get("milestone"),
+    )
+
+
+def _items(project: Project, query: Query, *, tree: bool) -> Json:
     rows = index.items(project)
-    among = links.ready(project, rows) if what == "ready" else rows
-    shown = views.select(among, everything=everything, labels=labels)
-    return {
-        "items": list(views.summaries(project, shown, rows)),
-        "problems": views.problems(rows)[:PAGE],
+    schedule = Schedule(rows)
+    shown = queries.select(project, rows, query, schedule)
+    placed = schedule.family.as_tree(shown) if tree else [(row, 0) for row in shown]
+    items = list(queries.summaries(project, [row for row, _ in placed], rows, schedule))
+    for item, (_, depth) in zip(items, placed, strict=True):
+        item["depth"] = depth
+        # The agent pays for every word, and these are the usual values.
+        if not item["children"]["total"]:
+            del item["children"]
+        if item["type"] == "work":
+            del item["type"]
+    found: Json = {
+        "items": items,
+        "problems": queries.problems(rows)[:PAGE],
         "notices": notices.of(project, rows),
     }
+    if query.ready and shown:
+        found["next"] = next_up.command_for(project, shown[0], schedule.family, _AN_AGENT)
+    return found
 
 
 def list_(project: Project, given: Json) -> Json:
@@ -42,19 +69,24 @@ def list_(project: Project, given: Json) -> Json:
     match what:
         case "cycles":
             found = _cycles(project)
+        case "stats":
+            from gatework.features.stats import figures
+
+            values = figures.of_project(project)
+            return values | {"problems": values["problems"][:PAGE]}
         case "requests":
             found = {what: [request.summary(project) for request in requests.all_waiting(project)]}
         case "runs":
             rows = index.runs(project)
-            runs = [views.run_summary(row) for row in views.select(rows, everything=everything)]
-            runs.sort(key=lambda run: str(run["created"]), reverse=True)
-            found = {what: runs, "problems": views.problems(rows)[:PAGE]}
+            latest_first = queries.select(project, rows, Query(everything))[::-1]
+            runs = list(map(queries.run_summary, latest_first))
+            found = {what: runs, "problems": queries.problems(rows)[:PAGE]}
         case "documents":
-            from gatework.documents import shelf
+            from gatework.features.documents import statuses
 
-            found = {what: list(shelf.documents(project))}
+            found = {what: list(statuses.documents(project))}
         case _:
-            found, what = _items(project, what, everything, given.get("labels", ())), "items"
+            found, what = _items(project, _query(given), tree=given.get("tree", False)), "items"
     start = int(given.get("offset", 0))
     page = [{k: v for k, v in one.items() if v} for one in found[what][start : start + PAGE]]
     more = {"next_offset": start + PAGE} if start + PAGE < len(found[what]) else {}
@@ -66,6 +98,8 @@ def show(project: Project, given: Json) -> Json:
         return requests.find(project, given["id"]).whole(project)
     rows = index.items(project)
     item = store.find(project, given["id"], rows)
-    following = next_command(gates.context(item, sessions.PERSON, Mode.HOOK))
+    shown = queries.detail(item, rows)
+    following = next_up.for_parent(shown, sessions.PERSON)
+    following = following or next_command(gates.context(item, sessions.PERSON, Mode.HOOK))
     context = " ".join(map(item.outline.visible, item.outline.named("Context")))
-    return views.detail(item, rows) | {"context": context, "next": following}
+    return shown | notes.read(item).to_json() | {"context": context, "next": following}

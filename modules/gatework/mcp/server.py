@@ -14,13 +14,13 @@ from mcp.server.stdio import stdio_server
 
 import gatework
 from gatework.config.project import Project
-from gatework.config.schemas import misfits
-from gatework.engine.opening import open_project
+from gatework.config.schemas import violations
 from gatework.mcp import acting, reading
-from gatework.mcp.catalog import INSTRUCTIONS, TOOLS
+from gatework.mcp.tools import INSTRUCTIONS, TOOLS
+from gatework.service.opening import open_project
 from gatework.support import files, prose
 from gatework.support.errors import GateworkError, did_you_mean, explained
-from gatework.work.evidence import Json
+from gatework.support.sealed import Json
 
 _CALLS: dict[str, Callable[[Project, Json], Json]] = {
     "list": reading.list_,
@@ -42,8 +42,8 @@ def _checked(name: str, arguments: Json) -> Json:
     if len(json.dumps(arguments, ensure_ascii=False).encode("utf-8", "replace")) > files.MAX_BYTES:
         raise GateworkError("too-large", "The arguments pass the limit of 1 MiB.", "Shorten them.")
     given = {key: value for key, value in arguments.items() if value is not None}
-    if faults := [message for _, message in misfits(given, TOOLS[name].schema)]:
-        message = prose.clip("; ".join(faults).replace("the top level", name), 1000)
+    if faults := [message for _, message in violations(given, TOOLS[name].schema, name)]:
+        message = prose.clip("; ".join(faults), 1000)
         raise GateworkError("usage", message, "Mend the arguments.")
     return given
 
@@ -65,7 +65,7 @@ async def _list_tools(
         types.Tool(
             name=name,
             description=tool.description,
-            input_schema=tool.schema,
+            input_schema=tool.listed_schema,
             annotations=types.ToolAnnotations(read_only_hint=True) if tool.read_only else None,
         )
         for name, tool in TOOLS.items()

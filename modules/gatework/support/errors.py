@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+FORMAT = 1  # the version of every stored format: see docs/reference/formats.md
+
 
 class Problem(NamedTuple):
     """A fault at a place in a file."""
@@ -13,7 +15,8 @@ class Problem(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.message}"
+        place = f"{self.path}:{self.line}" if self.line else self.path  # A plug-in has no line.
+        return f"{place}: {self.message}"
 
 
 class GateworkError(Exception):
@@ -25,6 +28,11 @@ class GateworkError(Exception):
         super().__init__(message)
         self.code, self.message, self.fix = code, message, fix
         self.problems = tuple(problems)
+
+    @property
+    def advice(self) -> str:
+        """The fix as a line of text. A fix is either a sentence or a bare command."""
+        return f"Next: {self.fix}" if self.fix.startswith(("gatework ", "git merge ")) else self.fix
 
 
 class Refused(GateworkError):
@@ -39,6 +47,22 @@ class BadFile(GateworkError):
     def __init__(self, path: str, line: int, cause: str) -> None:
         self.problem = Problem(path, line, cause)
         super().__init__("unreadable", str(self.problem), f"Correct {path}.", [self.problem])
+
+
+class NewerFormat(BadFile):
+    """A file that a later gatework wrote. It must be neither misread nor replaced."""
+
+    def __init__(self, path: str, line: int, cause: str) -> None:
+        super().__init__(path, line, cause)
+        self.code, self.fix = "newer-format", "The file is left as it is."
+
+
+def require_known_format(version: object, path: str, line: int = 1) -> None:
+    """Refuse a stored format's version number if it is past the one that this gatework reads."""
+    number = str(version).partition(".")[0]
+    if number.isascii() and number.isdecimal() and float(number) > FORMAT:
+        cause = f"written by a newer gatework (format {number[:20]}); upgrade gatework to read it"
+        raise NewerFormat(path, line, cause)
 
 
 def explained(error: Exception) -> GateworkError:

@@ -3,9 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
-from gatework.support.errors import BadFile
+from gatework.support.errors import BadFile, require_known_format
 from gatework.support.files import BOM, newline_of
 
+FORMAT_KEY = "gatework_format"  # absent means 1; `version` is left to the users
 _OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 
@@ -32,7 +33,8 @@ def split(text: str) -> Parts:
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end())
     if not opening or not closing:
-        return Parts(BOM * text.startswith(BOM), "", "", text.removeprefix(BOM))
+        mark = BOM if text.startswith(BOM) else ""
+        return Parts(mark, "", "", text.removeprefix(BOM))
     return Parts(
         opening[0], text[opening.end() : closing.start()], closing[0], text[closing.end() :]
     )
@@ -59,6 +61,9 @@ def read(text: str, label: str) -> tuple[dict[str, Any], Parts]:
     values = yaml_read.parse(parts.yaml, label, first_line)
     if not isinstance(values, dict):
         raise BadFile(label, first_line, "the frontmatter must be `key: value` lines")
+    if FORMAT_KEY in values:
+        line = first_line + parts.yaml.partition(FORMAT_KEY)[0].count("\n")
+        require_known_format(values[FORMAT_KEY], label, line)
     return values, parts
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import stat
 import subprocess
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +14,7 @@ from gatework.support.layout import repository_top
 
 # Set when git itself runs us, as a hook; they would point a nested repository at its parent.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+OLDEST = (2, 29)  # the first with `fetch --no-write-fetch-head`
 
 
 class GitError(GateworkError):
@@ -20,6 +23,8 @@ class GitError(GateworkError):
 
 
 class Git:
+    is_shielded = False  # from Ctrl-C and from a kill of our process group
+
     def __init__(self, folder: Path, **env: str) -> None:
         self.folder, self.own_env = folder, env
         self.env = {key: value for key, value in os.environ.items() if key not in _INHERITED}
@@ -37,7 +42,13 @@ class Git:
         command = ["git", "-c", "core.splitIndex=false", "-c", "core.quotePath=false", *args]
         try:
             return subprocess.Popen(
-                command, cwd=self.folder, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe
+                command,
+                cwd=self.folder,
+                env=self.env,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                start_new_session=self.is_shielded,
             )
         except FileNotFoundError as error:
             raise GateworkError("git", "git is not on PATH.", "Install git.") from error
@@ -66,7 +77,23 @@ class Git:
         """
         status = self.start("status", "--porcelain", "-z", "-uall", "--no-renames", *pathspec)
         prefix = self.prefix
-        return {line[3:].removeprefix(prefix): line[:2] for line in names(self.finish(status))}
+        found = {line[3:].removeprefix(prefix): line[:2] for line in names(self.finish(status))}
+        return {path: state for path, state in found.items() if not self._is_device(path)}
+
+    def _is_device(self, path: str) -> bool:
+        """A sandbox mounts /dev/null on files that it protects. Such a thing is no change."""
+        try:
+            mode = os.lstat(f"{self.folder}/{path}").st_mode
+        except OSError:
+            return False
+        return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode) or stat.S_ISLNK(mode))
+
+    def too_old(self) -> str | None:
+        """A clause that says so, if this git is older than gatework needs."""
+        found = re.search(r"(\d+)\.(\d+)", self.run("--version"))
+        if found and (int(found[1]), int(found[2])) < OLDEST:
+            return f"git {found[0]} is too old; gatework needs {OLDEST[0]}.{OLDEST[1]} or later"
+        return None
 
     def head(self) -> str | None:
         """The current commit; None before the first, and outside git."""

@@ -6,9 +6,10 @@ STATE = ".gatework"
 MARKER = "cycle-definitions.yaml"
 CONFIG_FOLDERS = ("config/gatework", "config")
 EDITED = f"{STATE}/edited"  # the files that governed sessions wrote, one to a line
+BY_SHELL = "*"  # a line of that file: a shell command ran, and may have written anything
 CONFIG_FILES = ("cycle-definitions", "gates", "hook-handlers", "thresholds", "gatework")
 JOURNAL = ".pending.json"  # in the work folder, while a change to several files is under way
-REVIEWER = "anti-pattern-checker"  # its name under .claude/agents/
+REVIEWER = "anti-pattern-checker"  # the subagent's name
 DEFAULT_WORK = "docs/work"
 
 
@@ -42,7 +43,12 @@ def find_root(start: str) -> str | None:
 
 def repository_top(start: str) -> str | None:
     """The top of the git checkout that holds `start`."""
-    return next((f for f in ancestors(start) if os.path.exists(f"{f}/.git")), None)
+    return next(filter(_is_checkout, ancestors(start)), None)
+
+
+def _is_checkout(folder: str) -> bool:
+    """An empty `.git` is none. Codex's sandbox makes one in each folder that it may write to."""
+    return os.path.exists(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")
 
 
 def signature(path: str) -> list[int]:
@@ -55,6 +61,11 @@ def signature(path: str) -> list[int]:
 
 
 def session_file(root: str, session: str) -> str:
-    """Where the hooks keep what they know about a Claude Code session."""
+    """Where the hooks keep what they know about a session."""
     name = "".join(c if c.isascii() and c.isalnum() else "-" for c in session[:100])
     return f"{root}/{STATE}/sessions/{name}.json"
+
+
+def prompts_file(root: str, session: str) -> str:
+    """What the person typed in that session, as JSON lines. Git never sees it."""
+    return session_file(root, session).removesuffix(".json") + ".prompts"

@@ -28,9 +28,20 @@ def _try(descriptor: int) -> bool:
             import fcntl
 
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
+    except OSError as error:
+        # Wine gives no error number for a lock that is taken.
+        if isinstance(error, BlockingIOError | PermissionError) or not error.errno:
+            return False
+        raise
     return True
+
+
+def _release(descriptor: int) -> None:
+    """Closing the file is enough, except that Windows may then take its time."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
 
 
 @contextmanager
@@ -41,7 +52,8 @@ def locked(path: Path, timeout: float = 60) -> Iterator[None]:
         yield
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    may_only_read = path.exists() and not os.access(path, os.W_OK)  # That is enough for a lock.
+    descriptor = os.open(path, os.O_RDONLY if may_only_read else os.O_RDWR | os.O_CREAT, 0o666)
     try:
         deadline = time.monotonic() + timeout
         while not _try(descriptor):
@@ -51,9 +63,12 @@ def locked(path: Path, timeout: float = 60) -> Iterator[None]:
                 )
             time.sleep(0.005)
         _held.add(key)
-        yield
+        try:
+            yield
+        finally:
+            _held.discard(key)
+            _release(descriptor)
     finally:
-        _held.discard(key)
         os.close(descriptor)
 
 

@@ -46,6 +46,9 @@ class Box(NamedTuple):
     mark: tuple[int, int]  # what stands between the brackets
     words: tuple[int, int]  # the box's own text
     item: tuple[int, int]  # the list item, with whatever is nested in it
+    typed: str = (
+        ""  # the text with its marks, as in `pkg/__init__.py`: this is what people are shown
+    )
 
 
 def _token(event: Any, span: Any) -> Token:
@@ -60,6 +63,12 @@ def _token(event: Any, span: Any) -> Token:
 
 def squeeze(text: str) -> str:
     return " ".join(text.split())
+
+
+def _as_typed(source: str) -> str:
+    """On one line, without comments, and without the backslashes that gatework adds."""
+    without_comments = re.sub(r"(`[^`]*`)|(?<!\\)<!--.*?-->", r"\1", source, flags=re.DOTALL)
+    return squeeze(without_comments.replace("\\<!--", "<!--"))
 
 
 def heading_key(title: str) -> str:
@@ -141,6 +150,7 @@ class Outline:
                         match.span(1),
                         (match.end(), max(end, match.end())),
                         (token.start, token.end),
+                        _as_typed(self.source(match.end(), max(end, match.end()))),
                     )
                 )
         return found

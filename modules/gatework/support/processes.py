@@ -6,30 +6,50 @@ import os
 import sys
 from pathlib import Path
 
+_START_UNKNOWN = "running"  # The first release stored this for every process on macOS.
+
 
 def identity(pid: int) -> str | None:
     """A value that lasts as long as the process does; None if it is gone.
 
-    Where the system tells the start time, a reused process ID gives another value.
+    It comes from the start time, so a reused process ID gives another value.
     """
-    if sys.platform == "linux":
-        try:
-            fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-        except OSError:
-            return None
-        return None if fields[0] == b"Z" else fields[19].decode()
-    elif sys.platform == "win32":  # noqa: RET505 - mypy follows only an if/else on the platform
-        import psutil
+    return _from_proc(pid) if sys.platform == "linux" else _from_psutil(pid)
 
-        try:
-            return str(psutil.Process(pid).create_time())
-        except psutil.Error:
-            return None
-    else:
-        try:
-            os.kill(pid, 0)
-        except ProcessLookupError:
-            return None
-        except PermissionError:
-            pass
-        return "running"
+
+def is_running(pid: int, known_as: str) -> bool:
+    """Whether the process that had that identity is still there. In doubt, it is."""
+    now = identity(pid)
+    return now is not None and (now == known_as or _START_UNKNOWN in (now, known_as))
+
+
+def _from_proc(pid: int) -> str | None:
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+    except OSError:
+        return None
+    return None if fields[0] == b"Z" else fields[19].decode()
+
+
+def _from_psutil(pid: int) -> str | None:
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        started = process.create_time()
+        if sys.platform == "win32":
+            return str(started)
+        # psutil shifts `started` when the clock is set. The hash is of the time as first recorded.
+        return None if process.status() == psutil.STATUS_ZOMBIE else str(hash(process))
+    except psutil.AccessDenied:  # as in a sandbox
+        return _START_UNKNOWN
+    except (psutil.NoSuchProcess, ValueError):
+        return None
+
+
+def namespace() -> str:
+    """Process IDs mean something only within this. A sandbox on Linux has one of its own."""
+    try:
+        return str(os.stat("/proc/self/ns/pid").st_ino)
+    except OSError:
+        return ""

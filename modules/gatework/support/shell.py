@@ -7,17 +7,22 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from gatework.support.errors import GateworkError
 
 KEPT_BYTES = 256 * 1024
+_MOST_BYTES = 32 * 1024 * 1024  # of output on disk; what came before is dropped
+# Its input closes when gatework dies, however it dies. Only a line there means a normal end.
+_WATCHDOG = 'read -r _ || kill -9 -- "-$1"'
+_GIT_BASH = "CLAUDE_CODE_GIT_BASH_PATH"  # With it set, gates run in the same bash as the agent.
 
 
 class Finished(NamedTuple):
-    code: int | None  # None: it timed out
+    code: int | None  # None: it timed out, or was stopped
     out: str  # the end of stdout, and of stderr unless that is kept apart
     err: str
 
@@ -25,23 +30,32 @@ class Finished(NamedTuple):
         return [line[:300] for line in (self.out + self.err).strip().splitlines()[-lines:]]
 
 
+def _places_of_git_bash() -> Iterator[Path]:
+    """Where to look on Windows, whose PATH has WSL's `bash` and not Git's."""
+    if named := os.environ.get(_GIT_BASH, "").strip('" '):  # cmd's `set` keeps the quotes.
+        yield Path(named)
+    if git := shutil.which("git"):
+        yield from (folder / "bin/bash.exe" for folder in Path(git).parents)
+        # A package manager's `git` may be only a shim, far from the real one.
+        own = subprocess.run([git, "--exec-path"], stdin=subprocess.DEVNULL, capture_output=True)
+        programs = Path(own.stdout.decode("utf-8", "replace").strip())
+        yield from (folder / "bin/bash.exe" for folder in programs.parents)
+
+
 def bash() -> str:
-    if sys.platform == "win32":  # The `bash` on Windows's PATH is WSL's, not Git's.
-        git = shutil.which("git")
-        folders = Path(git).parents if git else []
-        found = next(
-            (str(f / "bin/bash.exe") for f in folders if (f / "bin/bash.exe").exists()), ""
-        )
+    if sys.platform == "win32":
+        found = next((str(place) for place in _places_of_git_bash() if place.is_file()), None)
+        fix = f"Install Git for Windows, or set {_GIT_BASH} to its bash.exe."
     else:
-        found = shutil.which("bash") or ""
+        found, fix = shutil.which("bash"), "Install bash."
     if not found:
-        raise GateworkError("no-bash", "bash was not found.", "Install bash (Git Bash on Windows).")
+        raise GateworkError("no-bash", "bash was not found.", fix)
     return found
 
 
 def _end_of(file: IO[bytes]) -> str:
     file.seek(max(0, file.seek(0, os.SEEK_END) - KEPT_BYTES))
-    return file.read().decode("utf-8", "replace")
+    return file.read(KEPT_BYTES).decode("utf-8", "replace")
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:
@@ -53,6 +67,48 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
+@contextlib.contextmanager
+def _ended_with_us(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """Have the command's processes killed if this one is, even by a signal that it cannot catch."""
+    if sys.platform == "win32":
+        yield
+        return
+    with subprocess.Popen(
+        [bash(), "-c", _WATCHDOG, "gatework", str(process.pid)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as watchdog:
+        try:
+            yield
+        finally:
+            watchdog.communicate(b"\n")
+
+
+def _trim(file: IO[bytes]) -> None:
+    """Keep a command that floods its output from filling the disk."""
+    if os.fstat(file.fileno()).st_size > _MOST_BYTES:
+        kept = _end_of(file).encode()
+        file.truncate(0)
+        file.write(kept)
+
+
+def _wait(
+    process: subprocess.Popen[bytes],
+    timeout: float,
+    stop: Callable[[], bool],
+    outputs: Sequence[IO[bytes]],
+) -> int | None:
+    deadline = time.monotonic() + timeout
+    while (left := deadline - time.monotonic()) > 0 and not stop():
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            return process.wait(min(left, 0.05))
+        for file in outputs:
+            _trim(file)
+    return None
+
+
 def run(
     script: str,
     folder: Path,
@@ -62,13 +118,17 @@ def run(
     stdin: str = "",
     env: dict[str, str] | None = None,
     apart: bool = False,
+    stop: Callable[[], bool] = bool,
 ) -> Finished:
-    """Run `script`, which sees `args` as "$1"…. With `apart`, stderr is kept apart."""
+    """Run `script`, which sees `args` as "$1"…. With `apart`, stderr is kept apart.
+
+    It is ended early once `stop` returns true.
+    """
     # Files, not pipes: a server that the command leaves running cannot keep us waiting.
     with (
         tempfile.TemporaryFile() as given,
-        tempfile.TemporaryFile() as out,
-        tempfile.TemporaryFile() as err,
+        tempfile.TemporaryFile("a+b", buffering=0) as out,
+        tempfile.TemporaryFile("a+b", buffering=0) as err,
     ):
         given.write(stdin.encode("utf-8", "replace"))
         given.seek(0)
@@ -81,11 +141,10 @@ def run(
             stderr=err if apart else out,
             start_new_session=True,
         )
-        try:
-            code = process.wait(timeout)
-        except subprocess.TimeoutExpired:
-            code = None
-        finally:
-            if process.poll() is None:
-                _kill(process)
+        with _ended_with_us(process):
+            try:
+                code = _wait(process, timeout, stop, (out, err))
+            finally:
+                if process.poll() is None:
+                    _kill(process)
         return Finished(code, _end_of(out), _end_of(err))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import os
+import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,19 +25,42 @@ def of(path: str, folder: int | None = None) -> Stamp:
         stat = os.lstat(path, dir_fd=folder)
     except OSError:
         return _ABSENT
-    return stat.st_ctime_ns, hash((stat.st_mtime_ns, stat.st_size, stat.st_ino))
+    changed = stat.st_ctime_ns
+    if sys.platform == "win32":  # There it is the time when the file was made.
+        changed = max(changed, stat.st_mtime_ns)
+    return changed, hash((stat.st_mtime_ns, stat.st_size, stat.st_ino))
+
+
+@contextlib.contextmanager
+def _entered(folder: Path) -> Iterator[tuple[str, int | None]]:
+    """A prefix and a `dir_fd` for names in `folder`. Not walking the whole path saves a third."""
+    if sys.platform == "win32":
+        yield f"{folder}{os.sep}", None
+    else:
+        opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            yield "", opened
+        finally:
+            os.close(opened)
+
+
+def having(folder: Path, children: Iterable[str], inner: str) -> set[str]:
+    """Those of the folders in `folder` that hold something at `inner`."""
+    with (
+        contextlib.suppress(FileNotFoundError, NotADirectoryError),
+        _entered(folder) as (base, opened),
+    ):
+        return {c for c in children if os.access(f"{base}{c}/{inner}", os.F_OK, dir_fd=opened)}
+    return set()
 
 
 def take(folder: Path, inner: str = "") -> Stamps:
     """By name, the Markdown files in `folder`, or the file `inner` in each of its folders."""
-    found, base, opened = {}, f"{folder}{os.sep}", None
+    found = {}
     with (
         contextlib.suppress(FileNotFoundError, NotADirectoryError),
-        contextlib.ExitStack() as stack,
+        _entered(folder) as (base, opened),
     ):
-        if os.stat in os.supports_dir_fd:  # Not walking the whole path each time saves a third.
-            base, opened = "", os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-            stack.callback(os.close, opened)
         for child in sorted(os.listdir(folder)):  # Those who sort the results find them in order.
             if inner or (child[-3:].lower() == ".md" and child[0] != "."):
                 name = f"{child}/{inner}" if inner else child
@@ -56,6 +80,14 @@ class Clock:
         return stamp[0] < self.began - (50_000_000 if stamp[0] % 1_000_000_000 else 2_000_000_000)
 
 
+class Taken:
+    """The stamps of some folders, as `take` gives them, at one moment."""
+
+    def __init__(self, folders: Sequence[Path], inner: str = "") -> None:
+        self.clock = Clock()
+        self.stamps = [take(folder, inner) for folder in folders]
+
+
 def derived(
     root: Path,
     name: str,
@@ -64,19 +96,21 @@ def derived(
     *,
     inner: str = "",
     scope: object = None,
+    taken: Taken | None = None,
     progress: Progress = iter,
 ) -> tuple[list[Any], list[Problem]]:
     """What `read` makes of each file that `take` finds, and the files that it could not read.
 
     `read` is called only for a file that changed. It returns plain data, and any other paths that
-    the data depends on. `scope` is whatever else it depends on.
+    the data depends on. `scope` is whatever else it depends on. `taken` saves taking the stamps
+    again, for a caller that has just done so.
     """
-    clock, cached = Clock(), cache.load(str(root), name)
+    taken, cached = taken or Taken(folders, inner), cache.load(str(root), name)
     known = cached[1] if isinstance(cached, tuple) and cached[0] == scope else {}
     kept, stale, problems = {}, {}, []
-    for folder in folders:
+    for folder, found in zip(folders, taken.stamps, strict=True):
         base = f"{folder}/"
-        for file, stamp in take(folder, inner).items():
+        for file, stamp in found.items():
             entry = known.get(path := base + file)
             if (
                 entry
@@ -97,7 +131,7 @@ def derived(
             continue
         values.append(value)
         beside = tuple((other, of(other)) for other in others)
-        if all(map(clock.trusts, (stale[path], *(stamp for _, stamp in beside)))):
+        if all(map(taken.clock.trusts, (stale[path], *(stamp for _, stamp in beside)))):
             kept[path], changed = (stale[path], value, beside), True
     if changed:
         cache.save(str(root), name, (scope, kept))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -39,12 +40,21 @@ def shared_folder(root: Path) -> Path | None:
     return folder if folder and (folder.parent / "worktrees").is_dir() else None
 
 
+def is_read_only(folder: Path) -> bool:
+    """Whether a sandbox, such as Codex's, keeps this process from writing in the clone's folder."""
+    return not os.access(folder if folder.exists() else folder.parent, os.W_OK)
+
+
 def siblings(root: Path) -> list[Path]:
     """This project's root in each other worktree."""
     shared, top = shared_folder(root), repository_top(str(root))
     if shared is None or top is None:
         return []
-    tops = [_follow(link).parent for link in sorted(shared.parent.glob("worktrees/*/gitdir"))]
+    tops = []
+    with contextlib.suppress(FileNotFoundError):  # The last one has just been removed.
+        for name in sorted(os.listdir(shared.parent / "worktrees")):
+            with contextlib.suppress(OSError):  # It is being made, or removed.
+                tops.append(_follow(shared.parent / "worktrees" / name / "gitdir").parent)
     if shared.parent.name == ".git":
         tops.append(shared.parent.parent)
     roots = [other / root.relative_to(top) for other in tops]

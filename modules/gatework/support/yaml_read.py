@@ -9,8 +9,9 @@ from __future__ import annotations
 import re
 from typing import Any, NoReturn
 
+import yaml
+
 from gatework.support.errors import BadFile
-from gatework.support.libyaml import yaml
 
 MAX_DEPTH = 32
 MAX_ALIASED_VALUES = 10_000
@@ -119,6 +120,8 @@ class _Reader:
 
 def _hint(text: str, line: str, problem: str) -> str:
     """The likely cause, where the parser's words do not name it."""
+    if re.search(r"(?m)^<{7} ", text):
+        return " (the file has an unresolved merge conflict)"
     if re.match(r" *\t", line):
         return " (the line is indented with a tab; use spaces)"
     if key := re.search(r"(?m)^[ -]*([\w-]{1,60}):\xa0", text):

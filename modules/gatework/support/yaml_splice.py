@@ -4,9 +4,10 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import yaml
+
 from gatework.support import yaml_read
 from gatework.support.errors import BadFile
-from gatework.support.libyaml import yaml
 from gatework.support.yaml_render import as_read, block, flow, is_table, pair
 
 Edit = tuple[int, int, str]
@@ -70,8 +71,9 @@ class _Splicer:
         return self.replace(node, key, new) if edits is None else edits
 
     def replace(self, node: _Node, key: _Node | None, new: Any) -> list[Edit]:
+        gap = " " if node.start == node.end else ""  # An empty value has none after its colon.
         if key is None:
-            return [(node.start, node.end, " " * (node.start == node.end) + flow(new))]
+            return [(node.start, node.end, gap + flow(new))]
         colon = self.text.index(":", key.end) + 1
         if is_table(new) and key.start == self.line_start(key.start):
             rows = [f"- {flow(row)}" for row in new]
@@ -80,7 +82,7 @@ class _Splicer:
         if node.style == "block" and self.after_line(colon) <= node.start:
             lines = (self.line_start(node.start), self.after_line(node.end), "")
             return [(colon, colon, f" {text}"), lines]
-        return [(node.start, node.end, " " * (node.start == node.end) + text)]
+        return [(node.start, node.end, gap + text)]
 
     def mapping(self, node: _Node, old: dict[str, Any], new: dict[str, Any]) -> list[Edit] | None:
         edits, first = [], next(iter(node.keys.values()))

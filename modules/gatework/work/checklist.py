@@ -9,7 +9,7 @@ from gatework.support import prose
 from gatework.support.errors import BadFile, GateworkError
 from gatework.support.files import newline_of
 from gatework.support.markdown import Box
-from gatework.work.create import box, required
+from gatework.work.drafts import box, required
 from gatework.work.item import Item
 
 _PROOF = re.compile(r"`proof:\s*([^\s`]*)\s*([^`]*)`[\s.]*$", re.IGNORECASE)
@@ -69,10 +69,10 @@ def _text_end(item: Item, start: int, end: int) -> int:
     return at + len(re.split(rb"\r?\n", data[at:], maxsplit=1)[0])
 
 
-def tick(item: Item, numbers: Iterable[int]) -> str:
-    boxes = {numbered(item, number) for number in numbers}
-    text = _replaced(item, ((found.mark, "x") for found in boxes if not found.ticked))
-    wanted = [(found.text, found.ticked or found in boxes) for found in item.deliverables]
+def tick(item: Item, numbers: Iterable[int], *, ticked: bool = True) -> str:
+    boxes, mark = {numbered(item, number) for number in numbers}, "x" if ticked else " "
+    text = _replaced(item, ((found.mark, mark) for found in boxes if found.ticked != ticked))
+    wanted = [(one.text, ticked if one in boxes else one.ticked) for one in item.deliverables]
     return _checked(item, text, min((found.line for found in boxes), default=1), wanted)
 
 
@@ -103,7 +103,7 @@ def add(item: Item, texts: Sequence[str]) -> str:
     if not texts:
         return item.text
     outline, lines = item.outline, [box(text) for text in texts]
-    sections = outline.named("Deliverables")
+    sections = item.deliverable_sections
     if item.deliverables:
         last = max(item.deliverables, key=lambda found: (found.item[1], -found.item[0]))
         line_start = outline.data.rfind(b"\n", 0, last.mark[0]) + 1
@@ -112,14 +112,19 @@ def add(item: Item, texts: Sequence[str]) -> str:
         at = _text_end(item, *last.item)
     elif sections:
         at = _text_end(item, sections[0].start, sections[0].end)
-        lines = [""] * (at > sections[0].content) + lines
+        if at > sections[0].content:
+            lines.insert(0, "")
     else:
         at = _text_end(item, 0, len(outline.data)) if outline.data.strip() else 0
-        lines = [""] * bool(at) + ["## Deliverables", *lines]
+        lines.insert(0, "## Deliverables")
+        if at:
+            lines.insert(0, "")
     if _RUNS_ON.match(outline.data, at):
         lines.append("")
     newline = newline_of(item.text)
-    added = "".join(newline + line for line in lines) + newline * (not outline.data)
+    added = "".join(newline + line for line in lines)
+    if not outline.data:
+        added += newline
     text = _replaced(item, [((at, at), added)])
     wanted = [*_states(item.deliverables), *[None] * len(texts)]
     return _checked(item, text, outline.line(at), wanted)

@@ -4,9 +4,9 @@ import contextlib
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.support import files, prose, worktrees
+from gatework.support import prose, worktrees
 from gatework.support.errors import BadFile, Refused
-from gatework.work import index, ledger, sessions, store
+from gatework.work import index, sessions, store
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
 
@@ -49,22 +49,21 @@ def require_free(item: Item, caller: Caller) -> None:
         raise refusal(item, str(found), caller)
 
 
-def advice(item: Item, caller: Caller) -> list[str]:
+def shared_checkout_warning(item: Item, caller: Caller) -> list[str]:
     """A line for `start`, if another live session works in this checkout."""
     project = item.project
     others = [
         other.id
-        for file in sorted(project.state.glob("sessions/*.json"))
-        if file.stem != caller.session and sessions.is_live(project, file.stem)
-        for other in _held_here(project, file.stem)
+        for state in sessions.others_live(project, caller.session)
+        for other in _held_here(project, state["session"])
         if other.id != item.id
     ]
     if not others:
         return []
     return [
         f"Another live session works on {prose.some(others)} in this checkout, so its edits and "
-        "yours lapse each other's reviews and test runs. Use a worktree: "
-        f"git worktree add ../{item.id.lower()}"
+        "yours put each other's reviews and test runs out of date. Use a worktree: "
+        f"gatework start {item.id} --worktree"
     ]
 
 
@@ -94,11 +93,14 @@ def remember(item: Item, session: str, *, holds: bool = True) -> None:
     folder = item.project.relative(item.folder)
     with sessions.editing(item.project, session) as state:
         others = [other for other in state["items"] if other != folder]
-        state["items"] = others + [folder] * holds
+        state["items"] = [*others, folder] if holds else others
         state["worked"] = state.get("worked") or holds  # Reminders outlast the claim.
+        if holds:  # What the session has done so far now belongs to the item.
+            state.pop("began", None)
+            state.pop("config_before", None)
 
 
-def follow(before: Item, after: Item, caller: Caller) -> None:
+def update_sessions(before: Item, after: Item, caller: Caller) -> None:
     """Keep the sessions' lists in step with a transition."""
     for session in {before.session, caller.session}:
         with contextlib.suppress(sessions.Unreadable):  # It is rebuilt from WORK.md.
@@ -109,25 +111,7 @@ def follow(before: Item, after: Item, caller: Caller) -> None:
             remember(after, after.session)
 
 
-def take_up(item: Item, caller: Caller, *, begin: bool) -> None:
-    """An agent is about to move or tick the item: note that, even if the step is then refused.
-
-    `item` may hold the text from before an edit: its deliverables are then the ones that count.
-    """
-    if caller.session is None or item.is_run or item.is_closed:
-        return
-    with item.project.lock():
-        if not item.file.exists():
-            raise files.Changed(item.file)
-        require_free(item, caller)
-        before = ledger.read(item)
-        book = ledger.taken_up(item, ledger.begun(item, before) if begin else before)
-        if book != before:
-            ledger.save(item, book)
-    remember(item, caller.session)
-
-
-def recall(project: Project, session: str, rows: list[index.Row]) -> None:
+def rebuild_session(project: Project, session: str, rows: list[index.Row]) -> None:
     """Rebuild the session's list from the WORK.md files."""
     for row in rows:
         if row.session == session:

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from gatework.config.project import Project
 from gatework.support import stamps
-from gatework.support.errors import BadFile, Problem
-from gatework.support.stamps import Progress
-from gatework.work import evidence, ids
-from gatework.work.item import CLOSED, FILE, RUN_KEYS, Item, texts
+from gatework.support.errors import BadFile, NewerFormat, Problem
+from gatework.support.stamps import Progress, Taken
+from gatework.work import ids, planning
+from gatework.work.item import ACTIVE, CLOSED, CLOSING, EVIDENCE, FILE, RUN_KEYS, Item, texts
 
 
 class Row(NamedTuple):
@@ -41,6 +41,13 @@ class Row(NamedTuple):
     aliases: tuple[str, ...] = ()  # keys of the IDs that it had before
     run: dict[str, Any] | None = None
     fault: tuple[int, str] | None = None
+    interrupted: bool = False
+    type: str = "work"
+    priority: str | None = None
+    assignees: tuple[str, ...] = ()
+    parent: str | None = None
+    milestone: str | None = None
+    until: str | None = None  # the day on which a deferral ends
 
     @property
     def is_closed(self) -> bool:
@@ -55,14 +62,29 @@ class Row(NamedTuple):
         return Problem(self.path, *self.fault) if self.fault else None
 
 
+def _as_of_today(row: Row) -> Row:
+    """A date decides whether an open item is deferred. One that cannot be read hides nothing."""
+    if row.until is None or row.status.lower() not in (ACTIVE, planning.DEFERRED):
+        return row
+    if (planning.date(row.until) or "") > planning.today():
+        return row._replace(status=planning.DEFERRED)
+    return row._replace(status=ACTIVE, until=None)
+
+
 def summarise(item: Item) -> Row:
+    return _as_of_today(_as_written(item))
+
+
+def _as_written(item: Item) -> Row:
     from gatework.support.clock import epoch
 
     entry, last = item.entry, item.history[-1] if item.history else {}
-    fault = None
+    plan, fault = planning.read(item), None
     if item.status != item.written_status:
         cause = f"says '{item.written_status}', but no closing record does; it is {item.status}"
         fault = (item.line_of("status"), cause)
+    elif plan.faults and not item.is_closed:
+        fault = (item.line_of(plan.faults[0][0]), "; ".join(cause for _, cause in plan.faults))
     mentions = ids.portals(item.outline.visible(code=False)) if "[[" in item.parts.body else []
     return Row(
         ids.key(item.id),
@@ -88,6 +110,13 @@ def summarise(item: Item) -> Row:
         tuple(map(ids.key, texts(item.meta.get("aliases")))),
         {key: item.meta.get(key) for key in RUN_KEYS} if item.is_run else None,
         fault,
+        item.is_interrupted,
+        plan.type,
+        plan.priority,
+        plan.assignees,
+        plan.parent,
+        plan.milestone,
+        None if item.is_closed else plan.until,
     )
 
 
@@ -97,8 +126,11 @@ def _read(project: Project, file: str) -> tuple[tuple[Any, ...], list[str]]:
         raise BadFile(project.relative(file), 1, "a symbolic link is not read")
     item = Item(project, Path(folder))
     says_closed = item.written_status in CLOSED  # Then its evidence decides.
-    beside = [evidence.FOLDER, evidence.CLOSING] if says_closed else []
-    return tuple(summarise(item)), [f"{folder}/{name}" for name in beside]
+    beside = [EVIDENCE, CLOSING] if says_closed else []
+    try:
+        return tuple(_as_written(item)), [f"{folder}/{name}" for name in beside]
+    except NewerFormat as error:  # Of its closing record; the row is the item's.
+        raise NewerFormat(item.path, 1, f"its {CLOSING} was {error.problem.message}") from error
 
 
 def _broken(problem: Problem) -> Row:
@@ -109,22 +141,55 @@ def _broken(problem: Problem) -> Row:
     return Row(ids.key(name), ids.order(name), name, problem.path, fault=problem[1:])
 
 
-def scan(project: Project, places: list[Path], name: str, progress: Progress = iter) -> list[Row]:
+def _scan(
+    project: Project, places: list[Path], name: str, progress: Progress, taken: Taken | None
+) -> list[Row]:
     """A row for each folder in `places` that has a WORK.md, in the order of their IDs."""
-    read, scope = partial(_read, project), next(iter(project.config.nodes))
+    read, scope = partial(_read, project), [*project.config.nodes, *project.config.cycles]
+    scope += Row._fields
     found, problems = stamps.derived(
-        project.root, name, places, read, inner=FILE, scope=scope, progress=progress
+        project.root, name, places, read, inner=FILE, scope=scope, taken=taken, progress=progress
     )
-    rows = [*map(Row._make, found), *map(_broken, problems)]
+    rows = [*map(_as_of_today, map(Row._make, found)), *map(_broken, problems)]
     return sorted(rows, key=attrgetter("order", "path"))
 
 
-def items(project: Project, progress: Progress = iter) -> list[Row]:
-    return scan(project, [project.active, project.archive], "items", progress)
+def stamp_items(project: Project) -> Taken:
+    return Taken([project.active, project.archive], FILE)
+
+
+def items(project: Project, progress: Progress = iter, taken: Taken | None = None) -> list[Row]:
+    return _scan(project, [project.active, project.archive], "items", progress, taken)
+
+
+def _scan_runs(project: Project) -> list[Row]:
+    return _scan(project, [project.runs], "runs", iter, None)
 
 
 def runs(project: Project) -> list[Row]:
-    return scan(project, [project.runs], "runs")
+    """Oldest first."""
+    return sorted(_scan_runs(project), key=_when_begun)
+
+
+def count_of(run: Row, key: str) -> int:
+    """A run's `number` or `run_order`; 0 if it has none, or one that is no count."""
+    text = str((run.run or {}).get(key))
+    return int(text) if text.isdecimal() and len(text) < 19 else 0
+
+
+def _when_begun(run: Row) -> tuple[float, int, int]:
+    """Times are in whole seconds, so a count breaks ties. Older runs have only `number`."""
+    from gatework.support.clock import epoch
+
+    created = epoch((run.run or {}).get("created")) or 0
+    return created, count_of(run, "run_order"), count_of(run, "number")
+
+
+def nested_runs(project: Project, parent: str) -> dict[str, Row]:
+    """The runs that an item or a run started, each under the key of the visit that did."""
+    rows = _scan_runs(project) if project.runs.is_dir() else []
+    nested = sorted((r for r in rows if r.run and r.run["parent"] == parent), key=_when_begun)
+    return {str(r.run["parent_key"]): r for r in nested if r.run}
 
 
 def by_key(rows: list[Row]) -> dict[str, Row]:

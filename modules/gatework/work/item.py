@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
+import os
 import re
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gatework.support import frontmatter
+from gatework.support import frontmatter, sealed
 from gatework.support.errors import BadFile
 from gatework.support.files import read_text
-from gatework.work import evidence, ids
+from gatework.work import ids
 
 if TYPE_CHECKING:
     from gatework.config.project import Project
-    from gatework.support.markdown import Box, Outline
+    from gatework.support.markdown import Box, Outline, Section
 
 FILE = "WORK.md"
 OBSERVATIONS = "observations.md"
+EVIDENCE = "evidence"  # the folder that only gatework writes
+LEDGER = f"{EVIDENCE}/work.json"
+CLOSING = f"{EVIDENCE}/closing.json"
 OWNED_KEYS = ("status", "closed", "current_node", "node_history")
-RUN_KEYS = ("cycle", "number", "trigger", "parent", "parent_key", "inputs", "outcome", "created")
+_RUN_FACTS = ("cycle", "number", "trigger", "parent", "inputs", "outcome", "created")
+RUN_BOOKKEEPING = ("parent_key", "run_order")  # Stored with a run, and never shown.
+RUN_KEYS = _RUN_FACTS + RUN_BOOKKEEPING
 ACTIVE, COMPLETE, ABANDONED = "active", "complete", "abandoned"
 CLOSED = (COMPLETE, ABANDONED)
 _TEXT_KEYS = ("id", "title", "status", "current_node")
 _ENTRY = ("node", "cycle", "phase", "session", "entered", "exited")
+# Words in a heading that say its boxes are not this item's to tick.
+_NOT_PROMISED = frozenset(
+    {"non", "not", "out", "future", "optional", "deferred", "dropped", "descoped", "described"}
+)
 Entry = dict[str, Any]
 
 
@@ -38,6 +48,22 @@ def linked(value: Any) -> list[str]:
     """The IDs in a link field, which people also write as "A, B" or "[[A]]"."""
     names = (part.strip(" []") for text in texts(value) for part in text.split(","))
     return [name.upper() for name in names if name]
+
+
+def _holds_deliverables(section: Section) -> bool:
+    """Also "Deliverables: phase 2" and "More deliverables", but not "Future deliverables"."""
+    from gatework.support.markdown import heading_key
+
+    words = heading_key(section.title).split()
+    if words == ["deliverables"]:
+        return True
+    is_named = words[:1] == ["deliverables"] or (words[-1:] == ["deliverables"] and len(words) <= 3)
+    return is_named and section.level > 1 and _NOT_PROMISED.isdisjoint(words)
+
+
+def _files_under(folder: Path) -> list[Path]:
+    """Unlike `rglob`, this bears with a folder that another process is moving to the archive."""
+    return [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
 
 
 class Item:
@@ -85,6 +111,16 @@ class Item:
     def reread(self) -> Item:
         return Item(self.project, self.folder)
 
+    def read_evidence(self, name: str) -> sealed.Json | None:
+        """A sealed file in the folder; None if it is absent or was edited."""
+        return sealed.read(self.folder / name, self.project.relative(self.folder / name))
+
+    def require_known_formats(self) -> None:
+        """Refuse an item that has evidence from a newer gatework, before anything changes it."""
+        for path in _files_under(self.folder / EVIDENCE):
+            if path.suffix == ".json":
+                sealed.read(path, self.project.relative(path))
+
     def place(self, line: int) -> str:
         return f"{self.path}:{line}"
 
@@ -102,15 +138,15 @@ class Item:
         return status.lower() if status.lower() in (ACTIVE, *CLOSED) else status
 
     @cached_property
-    def closing_record(self) -> evidence.Json | None:
-        record = evidence.read(self.folder / evidence.CLOSING)
+    def closing_record(self) -> sealed.Json | None:
+        record = self.read_evidence(CLOSING)
         is_ours = record and "status" in record and ids.key(record["id"]) == ids.key(self.id)
         return record if is_ours else None
 
     @cached_property
     def status(self) -> str:
         """What counts: an item that gatework started is closed only by its closing record."""
-        if self.written_status in CLOSED and (self.folder / evidence.LEDGER).exists():
+        if self.written_status in CLOSED and (self.folder / LEDGER).exists():
             return str(self.closing_record["status"]) if self.closing_record else ACTIVE
         return self.written_status
 
@@ -137,13 +173,20 @@ class Item:
         return node
 
     @property
+    def is_interrupted(self) -> bool:
+        """Whether its history, perhaps another tool's, left it midway, in no cycle of ours."""
+        is_midway = self.node in list(self.project.config.nodes)[1:]
+        in_cycle = self.entry.get("cycle") in self.project.config.cycles and self.entry.get("phase")
+        return bool(self.entry) and is_midway and not in_cycle
+
+    @property
     def session(self) -> str | None:
         return self.entry.get("session")
 
     @property
     def owned(self) -> dict[str, Any]:
         """What only the writer may change, and the ID that evidence and links hang on."""
-        keys = OWNED_KEYS + RUN_KEYS * self.is_run
+        keys = OWNED_KEYS + RUN_KEYS if self.is_run else OWNED_KEYS
         return {"id": ids.key(self.id)} | {key: self.meta.get(key) for key in keys}
 
     @property
@@ -171,7 +214,11 @@ class Item:
 
     @cached_property
     def deliverables(self) -> list[Box]:
-        return self.outline.boxes(self.outline.named("Deliverables"))
+        return self.outline.boxes(self.deliverable_sections)
+
+    @property
+    def deliverable_sections(self) -> list[Section]:
+        return [section for section in self.outline.sections if _holds_deliverables(section)]
 
     @property
     def ticked(self) -> int:
@@ -183,12 +230,12 @@ class Item:
 
     def markdown_files(self) -> list[str]:
         """Every Markdown file in the folder that is not gatework's evidence, by relative name."""
-        names = (path.relative_to(self.folder) for path in self.folder.rglob("*"))
+        names = (path.relative_to(self.folder) for path in _files_under(self.folder))
         return sorted(
             name.as_posix()
             for name in names
             if name.suffix.lower() in (".md", ".markdown")
-            and name.parts[0] != evidence.FOLDER
+            and name.parts[0] != EVIDENCE
             and (self.folder / name).is_file()
         )
 

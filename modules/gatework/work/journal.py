@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
-from gatework.support import files, frontmatter, layout
-from gatework.support.errors import BadFile, GateworkError
-from gatework.work import evidence, store
+from gatework.support import files, frontmatter, layout, sealed
+from gatework.support.errors import BadFile, GateworkError, NewerFormat
+from gatework.support.stamps import Progress
 
 FILE = layout.JOURNAL
+LIMIT = 256 * files.MAX_BYTES  # An import holds thousands of items.
 
 
 class Batch(NamedTuple):
@@ -25,23 +26,26 @@ class Batch(NamedTuple):
     moves: dict[str, str]
 
 
-def commit(project: Project, batch: Batch) -> None:
+def commit(project: Project, batch: Batch, progress: Progress = iter) -> None:
     with project.lock():
         recover(project)
         for path, changes in batch.splices.items():  # Refuse now what could not be finished.
             text = batch.files.get(path) or files.read_text(project.root / path, path)
-            if len(frontmatter.change(text, changes, path).encode()) > files.MAX_BYTES:
-                raise BadFile(path, 1, "this change would take it past the limit of 1 MiB")
-        for path in (*batch.files, *batch.moves.values()):
-            _place(project, path)
+            files.require_within_limit(frontmatter.change(text, changes, path), path)
+        places = {path: _place(project, path) for path in (*batch.files, *batch.moves.values())}
         for target in batch.moves.values():
             if os.path.lexists(project.root / target):
                 raise GateworkError("exists", f"{target} is in the way.", "Move or rename it.")
-        if len(text := evidence.render(batch._asdict())) > evidence.LIMIT:  # It could not be read.
-            raise GateworkError("too-large", "This change is larger than 16 MiB.", "Split it up.")
+        if len(text := sealed.render(batch._asdict())) > LIMIT:  # It could not be read.
+            raise GateworkError("too-large", "This change is larger than 256 MiB.", "Split it up.")
         files.write(project.work / FILE, text)
-        _carry_out(project, batch)
-        (project.work / FILE).unlink()
+        # A write looks through the nearest folder that exists. Let that not be the one with all
+        # the items, once for each new item.
+        for path, content in batch.files.items():
+            if content is not None:
+                places[path].parent.mkdir(parents=True, exist_ok=True)
+        _carry_out(project, batch, progress)
+        files.remove(project.work / FILE)
 
 
 def write_in_order(project: Project, batch: Batch) -> None:
@@ -54,13 +58,24 @@ def recover(project: Project) -> None:
     """Finish a change that a killed process began."""
     if (project.work / FILE).exists():
         with project.lock():
-            if values := evidence.read(project.work / FILE):
+            if values := _read(project):
                 batch = Batch(*(values[part] for part in Batch._fields))
                 paths = (Path(path) for path in (*batch.files, *batch.splices))
                 for folder in {folder for path in paths for folder in path.parents}:
                     files.sweep(_place(project, str(folder)))
                 _carry_out(project, batch)
-                (project.work / FILE).unlink()
+                files.remove(project.work / FILE)
+
+
+def _read(project: Project) -> sealed.Json | None:
+    """None if it is gone, or is not as gatework wrote it."""
+    label = project.relative(project.work / FILE)
+    try:
+        return sealed.parse(files.read_text(project.work / FILE, label, LIMIT), label)
+    except NewerFormat:
+        raise
+    except BadFile:
+        return None
 
 
 def _place(project: Project, path: str) -> Path:
@@ -70,18 +85,18 @@ def _place(project: Project, path: str) -> Path:
     return place
 
 
-def _carry_out(project: Project, batch: Batch) -> None:
+def _carry_out(project: Project, batch: Batch, progress: Progress = iter) -> None:
     # The moves come last, so if one has happened, all else has.
     if not any(_place(project, target).exists() for target in batch.moves.values()):
-        for path, text in batch.files.items():
-            if text is None:
-                _place(project, path).unlink(missing_ok=True)
+        for path in progress(list(batch.files)):
+            if (text := batch.files[path]) is None:
+                files.remove(_place(project, path))
             else:
                 files.write(_place(project, path), text)
         for path, changes in batch.splices.items():
             if (file := _place(project, path)).exists():
-                store.rewrite(file, path, partial(frontmatter.change, changes=changes, label=path))
+                files.rewrite(file, path, partial(frontmatter.change, changes=changes, label=path))
     for source, target in batch.moves.items():
         if _place(project, source).exists() and not _place(project, target).exists():
             _place(project, target).parent.mkdir(parents=True, exist_ok=True)
-            os.rename(_place(project, source), _place(project, target))
+            files.move(_place(project, source), _place(project, target))

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import PurePosixPath
 
 from gatework.config.project import Project
 from gatework.support.errors import GateworkError
 from gatework.support.files import inside
-from gatework.work import ids, index, records
-from gatework.work.evidence import Json
+from gatework.support.sealed import Json
+from gatework.work import ids, index, records, schedule
+from gatework.work.family import Family
 from gatework.work.index import Row
 
-NEEDS_APPROVAL = "needs-approval"  # the label of a story that a person has yet to approve
+NEEDS_APPROVAL = schedule.NEEDS_APPROVAL
+NEEDS_REVIEW = "needs-review:superseded"  # the label of a story that rests on a superseded record
+# Backlog.md renumbers a draft when it is promoted, and leaves the dependencies on it as they were.
+# This label, followed by the draft's ID, says which task or item they mean.
+PUBLISHED_AS = "published-as:"
 
 # A row's field, and the name of the same link seen from its other end.
 KINDS = {
@@ -21,13 +27,16 @@ KINDS = {
     "spawned_by": "spawned",
     "mentions": "mentioned_by",
     "documents": "document_of",
+    "parent": "child",
 }
+_LINK_FIELDS = attrgetter(*KINDS)
 
 
 def outgoing(row: Row) -> Iterator[tuple[str, str]]:
     """Each link's kind and target. A remark in `spawned_by` is no link."""
     for kind in KINDS:
-        for target in getattr(row, kind):
+        targets = getattr(row, kind) or ()
+        for target in [targets] if isinstance(targets, str) else targets:
             if kind != "spawned_by" or ids.is_link(target):
                 yield kind, target
 
@@ -51,7 +60,7 @@ def resolve(project: Project, known: dict[str, Row], row: Row, target: str) -> J
 
 
 def both_ways(project: Project, rows: list[Row], row: Row) -> list[Json]:
-    linking = [r for r in rows if r.blocked_by or r.spawned_by or r.mentions or r.documents]
+    linking = filter(lambda other: any(_LINK_FIELDS(other)), rows)
     known, keys = index.by_key(rows), {row.key, *row.aliases}
     found = [
         {"kind": kind, "direction": "out"} | resolve(project, known, row, target)
@@ -78,17 +87,8 @@ def dependents(rows: list[Row], row: Row) -> list[Row]:
 
 
 def ready(project: Project, rows: list[Row]) -> list[Row]:
-    """Open items that nothing blocks and no live session holds."""
-    from gatework.work.sessions import is_live
-
-    known = index.by_key(rows)
-    return [
-        row
-        for row in rows
-        if not (row.is_closed or row.is_broken or row.tripped or open_blockers(row, known))
-        and NEEDS_APPROVAL not in row.labels
-        and not is_live(project, row.session)
-    ]
+    """What git's user can work on now, the most urgent first."""
+    return schedule.Schedule(rows).ready(project)
 
 
 def stale_before(project: Project) -> float:
@@ -105,7 +105,7 @@ def stale_days(project: Project, row: Row) -> int | None:
     return days if days >= limit else None
 
 
-def circles(edges: dict[str, list[str]]) -> list[list[str]]:
+def dependency_cycles(edges: dict[str, list[str]]) -> list[list[str]]:
     """The loops in a graph of what waits for what, each as a path that ends where it began."""
     from graphlib import CycleError, TopologicalSorter
 
@@ -119,6 +119,23 @@ def circles(edges: dict[str, list[str]]) -> list[list[str]]:
             edges[loop[0]] = [target for target in edges[loop[0]] if target != loop[1]]
         else:
             return found
+
+
+def loop_through(family: Family, row: Row) -> list[str]:
+    """A path from an open item back to itself, over open blockers and children; or none."""
+    came_from, waiting = dict[str, Row](), [] if row.is_closed else [row]
+    for one in waiting:
+        blockers = (family.known.get(ids.key(name)) for name in one.blocked_by)
+        for other in (*blockers, *family.children(one)):
+            if other and not other.is_closed and other.path not in came_from:
+                came_from[other.path] = one
+                waiting.append(other)
+    if row.path not in came_from:
+        return []
+    path = [row, came_from[row.path]]
+    while path[-1].path != row.path:
+        path.append(came_from[path[-1].path])
+    return [one.id for one in reversed(path)]
 
 
 def blocker_graph(rows: list[Row]) -> dict[str, list[str]]:

@@ -85,7 +85,7 @@ def add(item: Item, text: str) -> None:
 
     def appended(before: str) -> str:
         newline = files.newline_of(before)
-        return before + newline * (bool(before) and not before.endswith("\n")) + line + newline
+        return files.terminated(before, newline) + line + newline
 
     with item.project.lock():
         if not item.file.exists():

@@ -1,26 +1,38 @@
-"""Claude Code sessions: which the hooks have seen, which still live, and who is calling.
+"""Agents' sessions: which the hooks have seen, which still live, and who is calling.
 
-A session's file holds only what may be lost: its process, the items it holds, and what the hooks
-have already said to it.
+A session's file holds only what may be lost: its process, the items it holds, where its turn and
+its work began, and what the hooks have already said to it.
 """
 
 import json
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gatework import agents
+from gatework.agents.interface import Agent
 from gatework.config.project import Project
 from gatework.support import files, layout, locks, processes, worktrees
 from gatework.support.errors import BadFile, GateworkError
 
 State = dict[str, Any]
+_SHARED_KEYS = ("process", "agent", "namespace", "govern", "stop_command")  # in every worktree
+NO_SUBAGENT = "no_subagent"  # in a session's state: its client's subagents cannot be reviewers
+_KEPT_SECONDS = 30 * 86400
 
 
 class Caller(NamedTuple):
     session: str | None = None  # set for an agent
-    unseen: bool = False  # inside Claude Code, but in a session that no hook has seen
+    unseen: bool = False  # an agent whose session no hook has seen
+    is_loop: bool = False  # `gatework loop`, which answers for an agent's work
+
+    @property
+    def is_in_a_hurry(self) -> bool:
+        """An agent's shell call is ended if it takes too long. A person and the loop can wait."""
+        return self.is_agent and not self.is_loop
 
     @property
     def is_agent(self) -> bool:
@@ -66,6 +78,18 @@ def _anywhere(project: Project, session: str) -> State | None:
     return next(filter(None, (_read_at(root, session) for root in roots)), None)
 
 
+def _note_worktree(project: Project, session: str, state: State) -> None:
+    """Have Stop look at every worktree that the session works in, whichever it stops in."""
+    state["worktrees"] = True
+    for root in worktrees.siblings(project.root):
+        if not os.path.exists(layout.session_file(str(root), session)):
+            continue
+        with suppress(OSError), locks.locked(root / layout.STATE / "sessions" / "lock"):
+            if other := _read_at(root, session):
+                text = json.dumps(other | {"worktrees": True})
+                files.write(Path(layout.session_file(str(root), session)), text, sync=False)
+
+
 @contextmanager
 def editing(project: Project, session: str) -> Iterator[State]:
     """The session's state, saved on the way out."""
@@ -74,21 +98,42 @@ def editing(project: Project, session: str) -> Iterator[State]:
         before = json.dumps(state)
         if state is None:
             elsewhere = _anywhere(project, session) or {}
-            state = {"session": session, "items": [], "process": elsewhere.get("process")}
+            state = {"session": session, "items": []}
+            state |= {key: elsewhere[key] for key in _SHARED_KEYS if key in elsewhere}
+            if elsewhere:
+                _note_worktree(project, session, state)
         yield state
         if (after := json.dumps(state)) != before:
             files.write(Path(layout.session_file(str(project.root), session)), after, sync=False)
 
 
-def register(project: Project, session: str, pid: int) -> None:
+def register(project: Project, session: str, pid: int, agent: str | None = None) -> None:
     """Note that the session is alive in the process `pid`."""
     with editing(project, session) as state:
+        state["agent"] = agent
         state["process"] = [pid, processes.identity(pid)]
+        state["namespace"] = processes.namespace()
         state.pop("ended", None)
 
 
 def forget(project: Project, session: str) -> None:
-    Path(layout.session_file(str(project.root), session)).unlink(missing_ok=True)
+    files.remove(Path(layout.session_file(str(project.root), session)))
+
+
+def _has_process(state: State) -> bool:
+    pid, identity = state.get("process") or (0, None)
+    return identity is not None and processes.is_running(pid, identity)
+
+
+def in_sandbox(project: Project) -> bool:
+    """Whether this runs in an agent's shell call that sees no process outside it, and so can leave
+    none running either.
+    """
+    with suppress(Unreadable):
+        for session in agents.sessions_in_environment():
+            if namespace := (_anywhere(project, session) or {}).get("namespace"):
+                return bool(namespace != processes.namespace())
+    return False
 
 
 def is_live(project: Project, session: str | None) -> bool:
@@ -98,16 +143,96 @@ def is_live(project: Project, session: str | None) -> bool:
         return True  # In doubt, leave its claim alone.
     if not state or state.get("ended") or not state.get("process"):
         return False
-    pid, identity = state["process"]
-    return identity is not None and processes.identity(pid) == identity
+    # A sandbox must trust the hooks, which run outside it and call `note_deaths`.
+    return in_sandbox(project) or _has_process(state)
+
+
+def _all_at(root: Path) -> Iterator[State]:
+    for file in sorted(root.glob(f"{layout.STATE}/sessions/*.json")):
+        with suppress(Unreadable):
+            if state := _read_at(root, file.stem):
+                yield state
+
+
+def others_live(project: Project, session: str | None) -> list[State]:
+    """The live sessions of other clients in this checkout."""
+    own = (read(project, session) or {}).get("process") if session else None
+    return [
+        state
+        for state in _all_at(project.root)
+        if state.get("process") != own and is_live(project, state.get("session"))
+    ]
+
+
+def note_deaths(project: Project) -> None:
+    """Mark the sessions whose process is gone, and forget those that ended a month ago."""
+    for root in [project.root, *worktrees.siblings(project.root)]:
+        for state in _all_at(root):
+            path = Path(layout.session_file(str(root), str(state.get("session"))))
+            if not state.get("ended") and not _has_process(state):
+                files.write(path, json.dumps(state | {"ended": "gone"}), sync=False)
+            elif state.get("ended") and path.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                files.remove(path.with_suffix(".prompts"))
+                files.remove(path)
+
+
+def prompts(project: Project, session: str) -> list[State]:
+    """What the person typed in a session, each with `at` (in seconds) and `text`, oldest first."""
+    found = []
+    for root in [project.root, *worktrees.siblings(project.root)]:
+        with suppress(OSError), open(layout.prompts_file(str(root), session), "rb") as file:
+            for line in file:
+                with suppress(ValueError):
+                    found.append(json.loads(line))
+    return sorted(found, key=lambda prompt: prompt["at"])
+
+
+def tell_person(project: Project, session: str, line: str) -> None:
+    """Have the person shown a line when the agent next stops."""
+    with editing(project, session) as state:
+        state.setdefault("for_person", []).append(line)
+
+
+def _by_process(project: Project, clients: list[str]) -> str | None:
+    """The latest session of the nearest such client that this process descends from."""
+    import psutil
+
+    def changed(state: State) -> list[int]:
+        return layout.signature(layout.session_file(str(project.root), state["session"]))
+
+    roots = [project.root, *worktrees.siblings(project.root)]
+    states = [s for root in roots for s in _all_at(root) if s.get("agent") in clients]
+    live = [state for state in states if not state.get("ended") and _has_process(state)]
+    for parent in psutil.Process().parents():
+        if own := [state for state in live if state["process"][0] == parent.pid]:
+            return str(max(own, key=changed)["session"])
+    return None
 
 
 def caller(project: Project) -> Caller:
-    """Who runs this command."""
-    session = os.environ.get("CLAUDE_CODE_SESSION_ID")
-    if session and _anywhere(project, session) is not None:
-        return Caller(session)
-    return Caller(unseen=bool(session))
+    """Who runs this command. Any sign of an agent counts, whether or not a hook has seen it."""
+    names = agents.sessions_in_environment()
+    for session in names:
+        if (_anywhere(project, session) or {}).get("process"):
+            return Caller(session)
+    clients = agents.unnamed_in_environment()
+    if clients and (found := _by_process(project, clients)):
+        return Caller(found)
+    return Caller(names[0], unseen=True) if names else PERSON
+
+
+def agent_of(project: Project, caller: Caller) -> Agent:
+    """The caller's client, as far as the hooks know it."""
+    name = (_anywhere(project, caller.session) or {}).get("agent") if caller.session else None
+    return agents.named(name) if name in agents.NAMES else agents.DEFAULT
+
+
+def reviewing_agent(project: Project, caller: Caller) -> Agent | None:
+    """The caller's client, if a hook would hear the verdict of a subagent that it starts."""
+    if caller.session is None or caller.unseen:
+        return None
+    is_unable = (_anywhere(project, caller.session) or {}).get(NO_SUBAGENT)
+    return None if is_unable else agent_of(project, caller)
 
 
 def note_written(project: Project, name: str, owned: str) -> None:
@@ -122,3 +247,11 @@ def written_note(project: Project, name: str) -> Path:
 def last_written(project: Project, name: str) -> str | None:
     path = written_note(project, name)
     return path.read_text("utf-8", "replace") if path.is_file() else None
+
+
+def note_ticked_by_person(project: Project, name: str) -> None:
+    files.write(project.state_path("ticked", name), "", sync=False)
+
+
+def ticked_by_person_since(project: Project, name: str, nanoseconds: int) -> bool:
+    return sum(layout.signature(str(project.state / "ticked" / name))[:1]) >= nanoseconds

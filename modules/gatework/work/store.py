@@ -8,18 +8,21 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gatework.config.project import Project
-from gatework.support import files
-from gatework.support.errors import BadFile, GateworkError
+from gatework.support import files, frontmatter
+from gatework.support.errors import BadFile, GateworkError, NewerFormat
 from gatework.work import ids, index
-from gatework.work.item import FILE, Item
+from gatework.work.item import FILE, OWNED_KEYS, Item
 
 RUN_PREFIX = "RUN-"
 
 
 def load(project: Project, row: index.Row) -> Item:
+    folder = (project.root / row.path).parent
     if row.is_broken and row.problem:
+        if not (folder.is_symlink() or (folder / FILE).is_symlink()):
+            Item(project, folder).require_known_formats()  # It raises the very error.
         raise BadFile(*row.problem)
-    return Item(project, (project.root / row.path).parent)
+    return Item(project, folder)
 
 
 def find(project: Project, name: str, rows: list[index.Row] | None = None) -> Item:
@@ -27,7 +30,11 @@ def find(project: Project, name: str, rows: list[index.Row] | None = None) -> It
     if not ids.is_id(name.strip()):
         raise GateworkError("bad-id", f"'{name[:80]}' is no ID.", "Give one such as WORK-012.")
     try:
-        return _find(project, name, rows)
+        item = _find(project, name, rows)
+        item.require_known_formats()
+        return item
+    except NewerFormat:
+        raise
     except GateworkError:  # Another process may have been moving it.
         with contextlib.suppress(OSError), project.lock():
             return _find(project, name, None)
@@ -42,6 +49,11 @@ def _find(project: Project, name: str, rows: list[index.Row] | None) -> Item:
     if key.startswith(RUN_PREFIX) and not any(row.key == key for row in rows):
         raise GateworkError("not-found", f"No run has the ID {name}.", "gatework runs")
     found = [row for row in rows if row.key == key] or [row for row in rows if key in row.aliases]
+    if not found and key.isdecimal():
+        found = [row for row in rows if row.key.rpartition("-")[2] == key]
+        if len({row.key for row in found}) > 1:
+            message = f"{name} could be {' or '.join(row.id for row in found)}."
+            raise GateworkError("ambiguous-id", message, "Give the whole ID.")
     if len(found) > 1:
         raise GateworkError(
             "duplicate-id",
@@ -63,29 +75,41 @@ def folder_of(project: Project, path: str | Path) -> Path | None:
 
 
 def rewrite(path: Path, label: str, change: Callable[[str], str]) -> None:
-    """Replace a file's text with `change(text)`, again if an editor saves meanwhile."""
-    while True:
-        before = files.read_text(path, label)
+    """Replace a file's text with `change(text)`. In a WORK.md, the owned keys must stay."""
+
+    def checked(before: str) -> str:
         after = change(before)
-        if len(after.encode()) > files.MAX_BYTES:
-            raise BadFile(label, 1, "this change would take it past the limit of 1 MiB")
-        with contextlib.suppress(files.Changed):
-            if after != before:
-                files.write(path, after, was=before)
-            return
+        if path.name == FILE and _owned_keys(after, label) != _owned_keys(before, label):
+            raise RuntimeError("Only the writer changes an item's status and history.")
+        return after
+
+    files.rewrite(path, label, checked)
+
+
+def _owned_keys(text: str, label: str) -> dict[str, object]:
+    meta = {frontmatter.plain_key(k): v for k, v in frontmatter.read(text, label)[0].items()}
+    return {key: meta.get(key) for key in ("id", *OWNED_KEYS)}
 
 
 def update(item: Item, change: Callable[[Item], str]) -> Item:
     """Give `change` the item as it is under the lock, and save the text that it returns."""
+    project = item.project
 
-    def checked(text: str) -> str:
-        before = Item(item.project, folder, text)
-        after = Item(item.project, folder, change(before))
-        if after.owned != before.owned:
-            raise RuntimeError("Only the writer changes an item's status and history.")
-        return after.text
+    def changed(text: str) -> str:
+        return Item(project, item.folder, change(Item(project, item.folder, text))).text
 
-    with item.project.lock():
-        folder = item.folder if item.file.exists() else find(item.project, item.id).folder
-        rewrite(folder / FILE, item.path, checked)
-        return Item(item.project, folder)
+    with project.lock():
+        item = current(item)
+        item.require_known_formats()
+        rewrite(item.file, item.path, changed)
+        return item.reread()
+
+
+def current(item: Item) -> Item:
+    """The item as it is now, also if another process has moved its folder."""
+    try:
+        return item.reread()
+    except BadFile:
+        if item.file.exists():
+            raise
+        return find(item.project, item.id)

@@ -1,14 +1,50 @@
 // Live updates, sending forms, and the keyboard. The server renders everything that is shown.
+import { colourDiffs } from "./colours.js";
+import * as drafts from "./drafts.js";
+import { addRow, endsRun, showFaults } from "./fields.js";
 import { morph } from "./morph.js";
+import { withToken } from "./token.js";
 
 const byId = (id) => document.getElementById(id);
 
-// The token leaves the address bar for storage that only this host and port can read.
-const address = new URL(location);
-if (address.searchParams.has("token")) {
-  localStorage.setItem("token", address.searchParams.get("token"));
-  address.searchParams.delete("token");
-  history.replaceState(null, "", address);
+// For a moment the page takes no click, since something else may have slid under the pointer.
+let settling;
+function settle() {
+  document.documentElement.classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => document.documentElement.classList.remove("settling"), 650);
+}
+
+// A refusal is about one state of its panel, or of the page, and goes when that has changed.
+const refusals = new Map();
+let served = document;
+const stateOf = (id) => served.getElementById(id)?.innerHTML;
+function dropOldRefusals() {
+  for (const [notice, { id, state }] of refusals) {
+    if (notice.isConnected && stateOf(id) === state) continue;
+    notice.remove();
+    refusals.delete(notice);
+  }
+}
+
+// The end of a command changes no file that is watched.
+let polling;
+function pollWhileRunning() {
+  clearTimeout(polling);
+  if (document.querySelector("main [data-running]")) polling = setTimeout(refresh, 1000);
+}
+
+function show(fresh) {
+  const allSeen = () => [...document.getElementsByName("seen")].map(({ value }) => value);
+  const before = allSeen();
+  served = fresh.cloneNode(true);
+  morph(fresh);
+  const after = new Set(allSeen());
+  if (before.some((value) => value && !after.has(value))) settle();
+  dropOldRefusals();
+  drafts.restore();
+  colourDiffs();
+  pollWhileRunning();
 }
 
 function showLive(isLive) {
@@ -24,8 +60,8 @@ function refresh() {
   refreshing ??= (async () => {
     while (isBehind) {
       isBehind = false;
-      const page = await (await fetch(location.href)).text();
-      morph(new DOMParser().parseFromString(page, "text/html"));
+      const page = await (await fetch(location.href, { headers: withToken() })).text();
+      show(new DOMParser().parseFromString(page, "text/html"));
     }
   })()
     .catch(() => showLive(false))
@@ -46,6 +82,9 @@ function listen() {
   };
 }
 listen();
+drafts.restore();
+pollWhileRunning();
+if (document.querySelector("[data-needs-token]")) refresh(); // A plain visit cannot send it.
 document.addEventListener("visibilitychange", listen);
 addEventListener("pagehide", () => stream?.close());
 addEventListener("pageshow", ({ persisted }) => persisted && listen());
@@ -53,7 +92,7 @@ addEventListener("focus", refresh); // Gates depend on the code too, which is no
 
 function filter(form) {
   const chosen = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-  history.replaceState(null, "", chosen.size ? `/?${chosen}` : "/");
+  history.replaceState(null, "", chosen.size ? `?${chosen}` : location.pathname);
   refresh();
 }
 
@@ -65,29 +104,53 @@ async function post(form, button) {
   try {
     const response = await fetch(button?.getAttribute("formaction") ?? form.getAttribute("action"), {
       method: "POST",
-      headers: { "x-gatework-token": localStorage.getItem("token") ?? "" },
+      headers: withToken(),
       body: JSON.stringify(Object.fromEntries(new FormData(form, button))),
     });
     const text = await response.text();
     if (!response.headers.get("content-type").startsWith("text/html")) return [plainNotice(text)];
-    return [new DOMParser().parseFromString(text, "text/html").body.firstElementChild, response.ok];
+    return [new DOMParser().parseFromString(text, "text/html").body.firstElementChild, response.status];
   } catch {
     return [plainNotice("The board does not answer. Is `gatework board` still running?")];
+  }
+}
+
+// A notice need not send the reader elsewhere for a form that this page shows.
+function fitToPage(notice) {
+  const link = notice.querySelector('a[href^="/inbox#"]');
+  if (link && byId(link.hash.slice(1))) {
+    link.href = link.hash;
+    link.textContent = "Go to its form on this page";
   }
 }
 
 // A refusal shows beside its form, which keeps its text. Success may take the form away.
 async function send(form, button) {
   if (button?.hasAttribute("aria-busy")) return;
-  const beside = (form.querySelector(".result") ? form : form.closest(".panel")).querySelector(".result");
+  if (button?.dataset.confirm && !confirm(button.dataset.confirm)) return;
+  if (endsRun(form) && !confirm("This answer ends the run, which cannot be resumed.")) return;
+  settle();
+  const panel = form.closest(".panel");
+  const beside = form.querySelector(".result") ?? panel.querySelector(".result:not(form .result)") ?? panel.querySelector(".result");
   button?.setAttribute("aria-busy", "true");
-  const [notice, isDone] = await post(form, button);
+  const [notice, status] = await post(form, button);
+  const isDone = status === 200;
   for (const place of [beside, byId("toast")]) place.replaceChildren();
   if (isDone) form.reset();
+  // If things had changed, the reader has now been told, and the form may catch up.
+  if (status === 409 && form.elements.seen) form.elements.seen.value = "";
   await refresh();
+  drafts.save(form);
   button?.removeAttribute("aria-busy");
-  (isDone || !beside.isConnected ? byId("toast") : beside).replaceChildren(notice);
+  fitToPage(notice);
+  const isBeside = !isDone && beside.isConnected;
+  (isBeside ? beside : byId("toast")).replaceChildren(notice);
+  if (notice.matches(".bad, .waits")) {
+    const id = (isBeside && (panel.id || form.id)) || "main";
+    refusals.set(notice, { id, state: stateOf(id) });
+  }
   notice.scrollIntoView({ block: "nearest" });
+  showFaults(form, notice);
 }
 
 document.addEventListener("submit", (event) => {
@@ -96,7 +159,15 @@ document.addEventListener("submit", (event) => {
   else send(event.target, event.submitter);
 });
 
-document.addEventListener("input", ({ target }) => target.form?.id === "filters" && filter(target.form));
+document.addEventListener("input", ({ target: { form } }) => {
+  if (form?.id === "filters") filter(form);
+  else if (form) drafts.save(form);
+});
+
+// The second click of a slow double-click, should it come after the page has settled.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+});
 
 document.addEventListener("click", async ({ target }) => {
   const button = target.closest("button");
@@ -108,6 +179,8 @@ document.addEventListener("click", async ({ target }) => {
     localStorage.setItem("theme", (root.dataset.theme = isDark ? "light" : "dark"));
   } else if (button?.matches(".dismiss")) {
     button.closest(".notice").remove();
+  } else if (button?.matches("[data-add-row]")) {
+    addRow(button.parentElement).querySelector("input, textarea, select")?.focus();
   } else if (button?.dataset.copy) {
     await navigator.clipboard.writeText(button.dataset.copy);
     button.textContent = "Copied";
@@ -126,6 +199,7 @@ function neighbour(card, key) {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.repeat && key === "Enter" && target.matches("button")) event.preventDefault();
   if (key === "Escape") byId("toast").replaceChildren();
   let next;
   if (key === "/" && !target.matches("input, textarea, select")) next = byId("search");

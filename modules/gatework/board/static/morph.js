@@ -1,12 +1,18 @@
 // Making the page match a fresh copy of itself, without touching what its reader is doing.
 
-const isTyped = (field) => field.value !== field.defaultValue;
-const holdsTyping = (node) =>
-  [...(node.querySelectorAll?.("form[method=post] :is(input, textarea)") ?? [])].some(isTyped);
+function isTyped(field) {
+  if (field.type === "checkbox") return field.checked !== field.defaultChecked;
+  if (field.options) return field.value !== (field.querySelector("[selected]") ?? field[0])?.value;
+  return field.value !== field.defaultValue;
+}
+
+export const typedIn = (node) =>
+  [...(node.querySelectorAll?.("form[method=post] :is(input, textarea, select)") ?? [])].filter(isTyped);
+const holdsTyping = (node) => typedIn(node).length > 0;
 
 function matchAttributes(old, fresh) {
-  // Whether a fold is open, or a button is at work, is the reader's state and not the server's.
-  const ours = (name) => name !== "open" && name !== "aria-busy";
+  // These are the reader's state and not the server's.
+  const ours = (name) => !["open", "aria-busy", "aria-invalid", "tabindex"].includes(name);
   for (const name of old.getAttributeNames().filter(ours)) {
     if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   }
@@ -18,7 +24,8 @@ function matchAttributes(old, fresh) {
 function matchChildren(old, fresh) {
   const wanted = [...fresh.childNodes];
   const kindOf = (node) => node.id || (node.hasAttribute?.("data-keep") ? "kept" : node.nodeName);
-  const spare = Map.groupBy(old.childNodes, kindOf);
+  const isFault = (node) => node.matches?.(".field-fault");
+  const spare = Map.groupBy([...old.childNodes].filter((node) => !isFault(node)), kindOf);
   const pairs = wanted.map((node) => [spare.get(kindOf(node))?.shift(), node]);
   const outdated = new Set();
   for (const node of [...spare.values()].flat()) {
@@ -32,7 +39,7 @@ function matchChildren(old, fresh) {
   }
   let next = old.firstChild;
   for (const [kept, node] of pairs) {
-    while (outdated.has(next)) next = next.nextSibling;
+    while (next && (outdated.has(next) || isFault(next))) next = next.nextSibling;
     if (kept && kept === next) next = next.nextSibling;
     else old.insertBefore(kept ?? node, next);
     if (kept) match(kept, node);
@@ -43,19 +50,44 @@ function match(old, fresh) {
   if (old.isEqualNode(fresh) || old.hasAttribute?.("data-keep")) return;
   if (old.nodeType !== Node.ELEMENT_NODE) {
     old.nodeValue = fresh.nodeValue;
+  } else if (old.name === "seen" && old.value && holdsTyping(old.form)) {
+    // The reader's words are about what they saw when they began.
   } else {
+    // A field that the reader has left alone follows the server.
+    const follows = old.matches("form[method=post] :is(input, textarea, select)") && !isTyped(old);
+    const given = follows && fresh.value;
+    const chosen = !follows && old.options && old.value;
     matchAttributes(old, fresh);
     matchChildren(old, fresh);
+    if (follows && old.value !== given) old.value = given;
+    // An option may now stand for another value.
+    if (chosen && [...old.options].some(({ value }) => value === chosen)) old.value = chosen;
   }
+}
+
+// Where the focus goes if its element does: the next box to tick, or else what was around it.
+// Never another button that decides something, which a second Enter would press.
+function placesNear(element) {
+  const places = [];
+  const tick = element.closest(".tick");
+  for (const other of [tick?.nextElementSibling, tick?.previousElementSibling]) {
+    if (other?.matches(".tick")) places.push(other.querySelector("button"));
+  }
+  for (let above = element.parentElement; above; above = above.parentElement) places.push(above);
+  return places;
 }
 
 export function morph(fresh) {
   const focused = document.activeElement;
+  const near = focused ? placesNear(focused) : [];
   document.title = fresh.title;
   match(document.body, fresh.body);
+  if (!focused || focused === document.activeElement) return;
   // A card that moved to another column is a new element with the same id.
-  if (focused && focused !== document.activeElement) {
-    const again = focused.isConnected ? focused : document.getElementById(focused.id);
-    again?.focus({ preventScroll: true });
+  for (const place of [focused, document.getElementById(focused.id), ...near]) {
+    if (!place?.isConnected) continue;
+    if (place.tabIndex < 0) place.tabIndex = -1;
+    place.focus({ preventScroll: true });
+    if (place === document.activeElement) return;
   }
 }

@@ -1,1 +1,1 @@
-"""One module for each command; `close_work.py` is `gatework close-work`."""
+"""The commands, in groups. `cli/root.py` says which module has which."""

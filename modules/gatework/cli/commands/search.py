@@ -9,25 +9,25 @@ import click
 
 from gatework.cli import common, output
 from gatework.cli.output import Output
-from gatework.engine.opening import open_project
-from gatework.search.entries import ITEM, KINDS
+from gatework.features.search.entries import ITEM, KINDS
+from gatework.service.opening import open_project
 from gatework.support import prose
 from gatework.support.errors import BadFile, GateworkError
 from gatework.work.item import Item
 
 if TYPE_CHECKING:
     from gatework.config.project import Project
-    from gatework.search.meaning import Model
-    from gatework.search.ranking import Found, Hit
+    from gatework.features.search.meaning import Model
+    from gatework.features.search.ranking import Found, Hit
 
 
 def _model(project: Project, *, insist: bool) -> tuple[Model | None, str | None]:
     """The model, or else a note that says why there is none."""
-    from gatework.search import model_files
+    from gatework.features.search import model_files
 
     try:
         files = model_files.locate(project, insist=insist)
-        from gatework.search.meaning import Model
+        from gatework.features.search.meaning import Model
 
         return Model(project, files), None
     except GateworkError as error:
@@ -41,9 +41,9 @@ def _model(project: Project, *, insist: bool) -> tuple[Model | None, str | None]
 def _result(project: Project, found: Found, hit: Hit) -> dict[str, Any]:
     newer = found.superseded_by.get(hit.path)
     status = "superseded" if newer else "current"
-    if hit.kind == ITEM:  # It depends on the item's evidence too, which the index does not follow.
+    if hit.kind == ITEM:
         try:
-            status = Item(project, (project.root / hit.path).parent).status
+            status = hit.status or Item(project, (project.root / hit.path).parent).status
         except BadFile:
             status = "unreadable"
     return {"id": hit.id} | hit._asdict() | {"status": status, "superseded_by": newer}
@@ -77,11 +77,11 @@ def _cells(result: dict[str, Any]) -> list[str]:
     default=None,
     help="Fail if there is no model, or do not use it. By default it is used if at hand.",
 )
-def main(
+def search(
     query: tuple[str, ...], kinds: tuple[str, ...], limit: int, meaning: bool | None
 ) -> Output:
     """Search records, memories and items. Any text is a query."""
-    from gatework.search import ranking
+    from gatework.features.search import ranking
 
     project = open_project()
     model, note = (None, None) if meaning is False else _model(project, insist=bool(meaning))

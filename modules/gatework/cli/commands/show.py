@@ -1,21 +1,24 @@
-"""`gatework show`."""
+"""Showing one item or run, and listing the runs."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator
 
+from gatework import features
 from gatework.checks import Mode
-from gatework.cli import common
+from gatework.cli import common, output
 from gatework.cli.output import Output
-from gatework.engine import gates, wording
-from gatework.engine.opening import open_project
-from gatework.engine.step import next_command
-from gatework.support import prose
+from gatework.engine import gates
+from gatework.service import next_up, queries, wording
+from gatework.service.opening import open_project
+from gatework.service.results import next_command
+from gatework.support import layout, prose
 from gatework.support.errors import GateworkError
-from gatework.work import index, records, sessions, store, views
-from gatework.work.evidence import Json
+from gatework.support.sealed import Json
+from gatework.work import index, notes, records, sessions, store
 from gatework.work.item import Item
+from gatework.work.loop_branches import Standing
 
 
 def _trail_line(step: Json) -> str:
@@ -36,10 +39,10 @@ def _trail_line(step: Json) -> str:
 
 def _history_line(entry: Json) -> str:
     where = "/".join(str(entry[key]) for key in ("node", "cycle", "phase") if entry.get(key))
-    notes = [
+    said = [
         f"{key}: {entry[key]}" for key in ("failed", "blocked", "paused", "reason") if key in entry
     ]
-    return f"  {entry.get('entered') or '?'}  {where}  {'; '.join(notes)}".rstrip()
+    return f"  {entry.get('entered') or '?'}  {where}  {'; '.join(said)}".rstrip()
 
 
 def _link_line(link: Json) -> str:
@@ -47,15 +50,47 @@ def _link_line(link: Json) -> str:
     return f"  {link['kind']:<12}  {link['id']} ({state})  {prose.clip(link['title'], 80)}".rstrip()
 
 
+def _note_lines(shown: Json) -> Iterator[str]:
+    for values in shown["notes"]:
+        first, *rest = values["text"].splitlines()
+        yield f"  {notes.Note(**values)._replace(text=first).line}"
+        yield from (f"    | {line}".rstrip() for line in rest)
+    for problem in shown["ignored_notes"]:
+        yield "  ! {path} is ignored: {message}".format(**problem)
+
+
+def _field_line(key: str, value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return f"  {prose.clip(prose.one_line(f'{key}: {text}'), 200)}"
+
+
 def _lines(item: Item, shown: Json) -> Iterator[str]:
     yield f"{item.id}  {item.title}"
-    facts = [item.status, *([] if item.is_closed else [wording.place(item)]), *views.remarks(shown)]
+    facts = [
+        shown["status"],
+        *([] if item.is_closed else [wording.place(item)]),
+        *queries.remarks(shown),
+    ]
     if item.is_run:
         facts.insert(
             0, f"run {shown['number']} of {shown['cycle']}, triggered by {shown['trigger']}"
         )
-    yield "; ".join(facts + [f"labels: {', '.join(item.labels)}"] * bool(item.labels))
+    planned = {
+        "type": shown["type"] if "type" in item.meta else None,
+        "priority": shown["priority"],
+        "assignees": ", ".join(shown["assignees"]),
+        "milestone": shown["milestone"],
+    }
+    facts += (f"{key}: {value}" for key, value in planned.items() if value)
+    if item.labels:
+        facts.append(f"labels: {', '.join(item.labels)}")
+    yield "; ".join(facts)
     yield item.path
+    if (loop := shown["loop"]) and loop["worktree"]:
+        yield f"Its work is in {loop['worktree']}, on the branch {loop['branch']}."
+        yield f"The logs of its attempts are in {layout.STATE}/loop/{item.id}."
+    if problem := index.summarise(item).problem:
+        yield f"! {problem}"
     if context := " ".join(map(item.outline.visible, item.outline.named("Context"))).strip():
         yield from ("", prose.clip(context, 600))
     sections = {
@@ -64,7 +99,13 @@ def _lines(item: Item, shown: Json) -> Iterator[str]:
             for box in shown["checklist"]
         ],
         "Scope changes": [f"  {text}" for text in shown["scope_changes"]],
+        "Notes": list(_note_lines(shown)),
         "Links": [_link_line(link) for link in shown["links"]],
+        "Other fields": [
+            _field_line(key, value)
+            for key, value in shown["fields"].items()
+            if value not in (None, "", [], {})
+        ],
         "Waiting": [
             f"  {r['id']} ({r['kind']}, for {r['who']})  {r['path']}" for r in shown["requests"]
         ],
@@ -77,20 +118,45 @@ def _lines(item: Item, shown: Json) -> Iterator[str]:
 
 @common.command("show")
 @common.item_id
-def main(name: str) -> Output:
+def show(name: str) -> Output:
     """Show an item with its links, a run, or a record."""
     project = open_project()
     rows = index.items(project)
     try:
         item = store.find(project, name, rows)
     except GateworkError as error:
-        from gatework.cli.commands import record
-        from gatework.product import chains
+        if error.code != "not-found" or not features.is_present("product"):
+            raise
+        from gatework.cli.commands import records as record_commands
+        from gatework.features.product import chains
 
-        known = chains.load(project, records.FOLDERS if error.code == "not-found" else ())
+        known = chains.load(project, records.FOLDERS)
         if found := known.get(name):
-            return record.shown(project, known, found)
+            return record_commands.shown(project, known, found)
         raise
-    shown = views.detail(item, rows)
-    ctx = gates.context(item, sessions.PERSON, Mode.HOOK)
-    return Output(shown, _lines(item, shown), next_command(ctx))
+    shown = queries.detail(item, rows) | notes.read(item).to_json()
+    ctx = gates.context(item, sessions.caller(project), Mode.HOOK)
+    following = next_up.for_parent(shown, ctx.caller) or next_command(ctx)
+    if shown["loop"] and not ctx.caller.is_agent:
+        following = Standing(**shown["loop"]).next
+    return Output(shown, _lines(item, shown), following)
+
+
+@common.command("runs")
+def list_runs() -> Output:
+    """List the runs, oldest first."""
+    rows = index.runs(open_project())
+    runs = [queries.run_summary(row) for row in rows if row.run]
+    cells = (
+        [
+            run["id"],
+            f"{run['cycle']} #{run['number']}",
+            run["outcome"] or run["phase"] or "",
+            run["title"],
+        ]
+        for run in runs
+    )
+    problems = queries.problems(rows)
+    lines = list(output.table(["ID", "RUN", "WHERE", "TITLE"], cells)) or ["No runs yet."]
+    lines += ("! {path}:{line}: {message}".format(**problem) for problem in problems)
+    return Output({"runs": runs, "problems": problems}, lines)

@@ -7,15 +7,16 @@ from typing import Any
 
 import click
 
+from gatework.agents.claude import read_status_line
 from gatework.cli import common
 from gatework.cli.output import Output
 from gatework.config.project import Project
-from gatework.engine.opening import open_project
 from gatework.hooks import context_use
-from gatework.hooks.concern import text_at
+from gatework.service import queries
+from gatework.service.opening import open_project
 from gatework.support import layout, prose
 from gatework.support.errors import BadFile
-from gatework.work import claims, index, sessions, views
+from gatework.work import claims, index, sessions
 from gatework.work.index import Row
 
 
@@ -27,12 +28,6 @@ def _payload() -> dict[str, Any]:
     if not isinstance(payload, dict):
         raise BadFile("standard input", 1, "not the JSON object that Claude Code sends")
     return payload
-
-
-def _used(payload: dict[str, Any]) -> int | None:
-    window = payload.get("context_window")
-    figure = window.get("used_percentage") if isinstance(window, dict) else None
-    return int(figure) if isinstance(figure, int | float) and 0 <= figure <= 100 else None
 
 
 def _save(project: Project, session: str, used: int | None) -> None:
@@ -53,15 +48,14 @@ def _item(project: Project, session: str) -> Row | None:
 
 @common.command("statusline")
 @click.argument("source", metavar="[-]", required=False, type=click.Choice(["-"]))
-def main(source: str | None) -> Output:
+def statusline(source: str | None) -> Output:
     """Print the item and phase, for Claude Code's status line.
 
     With `-` it reads the status line's JSON on standard input, shows that session's item and how
     much of its context is used, and keeps that figure for the checkpoint reminder.
     """
     payload = _payload() if source else {}
-    folder = text_at(payload, "workspace", "current_dir") or text_at(payload, "cwd") or "."
-    session, used = text_at(payload, "session_id"), _used(payload)
+    folder, session, used = read_status_line(payload)
     values: dict[str, Any] = {"item": None, "context_percent": used}
     if source and layout.find_root(folder) is None:  # A user's status line runs in any project.
         return Output(values)
@@ -70,10 +64,10 @@ def main(source: str | None) -> Output:
         _save(project, session, used)
     parts = ["no item"]
     if row := _item(project, session):
-        values["item"] = next(views.summaries(project, [row], []))
+        values["item"] = next(queries.summaries(project, [row], []))
         where = f"{row.cycle}/{row.phase}" if row.phase else row.node
         parts = [f"{row.id} {where} {row.done}/{row.total}", prose.clip(row.title, 50)]
     if used is not None:
         is_due = 0 < project.config.thresholds["context_percent"] <= used
-        parts.append(f"context {used}%" + ", checkpoint due" * is_due)
+        parts.append(f"context {used}%, checkpoint due" if is_due else f"context {used}%")
     return Output(values, [prose.one_line(" · ".join(parts))])

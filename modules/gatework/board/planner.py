@@ -1,0 +1,278 @@
+"""The forms that plan work. Each calls what `new`, `edit`, `note` and their like call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from gatework.board import markup, seen
+from gatework.board.rendering import item_address
+from gatework.board.site import Call, Fault, Notice, Page
+from gatework.service import edits, replanning, wording
+from gatework.support import prose
+from gatework.support.errors import GateworkError
+from gatework.support.hashing import fingerprint
+from gatework.support.sealed import Json
+from gatework.work import checklist, drafts, ids, index, links, notes, planning, store
+from gatework.work.index import Row
+from gatework.work.item import Item
+
+_LABELS = {"blocked_by": "Blocked by", "text": "Text", "until": "Until", "n": "Deliverable"}
+_MOST_SUGGESTED = 200
+
+
+class Faulty(Exception):
+    """A form was not taken, because of these fields."""
+
+    def __init__(self, errors: Mapping[str, GateworkError]) -> None:
+        faults = [
+            Fault(name, _LABELS.get(name, name.capitalize()), error.message)
+            for name, error in errors.items()
+        ]
+        self.notice = Notice("Nothing was saved. Correct it, and try again.", "bad", faults=faults)
+
+
+def check_each(**checks: Callable[[], object]) -> None:
+    """Try each field by itself, so that all faults are found, and each by its field."""
+    errors = {}
+    for name, check in checks.items():
+        try:
+            check()
+        except GateworkError as error:
+            errors[name] = error
+    if errors:
+        raise Faulty(errors)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _listed(text: str, known: Sequence[str] = ()) -> list[str]:
+    """Names with commas between them. One that the item has may hold a comma itself."""
+    whole = [name for name in known if "," in name and name in text]
+    for name in whole:
+        text = text.replace(name, "")
+    return whole + _lines(text.replace(",", "\n"))
+
+
+def _difference(
+    had: Sequence[str], text: str | None, key: Callable[[str], str] = str
+) -> tuple[list[str], list[str]]:
+    """What to add and what to drop, for the list to be as typed."""
+    if text is None:
+        return [], []
+    wanted = _listed(text, had)
+    added = [name for name in wanted if key(name) not in map(key, had)]
+    return added, [name for name in had if key(name) not in map(key, wanted)]
+
+
+def _require_type(given: str | None, allowed: Sequence[str]) -> None:
+    if given is not None and given not in allowed:
+        raise GateworkError("usage", f"The type must be one of: {', '.join(allowed)}.", "")
+
+
+def _values(item: Item) -> dict[str, str]:
+    """What the edit form starts with."""
+    plan = planning.read(item)
+    return {
+        "title": item.title,
+        "type": plan.type,
+        "priority": plan.priority or "",
+        "assignees": ", ".join(plan.assignees),
+        "parent": plan.parent or "",
+        "milestone": plan.milestone or "",
+        "labels": ", ".join(item.labels),
+        "blocked_by": ", ".join(item.blocked_by),
+    }
+
+
+def seen_of_plan(item: Item) -> str:
+    return fingerprint([seen.of_item(item), _values(item), planning.read(item).until])
+
+
+def _seen_of_notes(found: notes.Notes) -> str:
+    return fingerprint([list(note) for note in found.intact])
+
+
+def _choices(call: Call) -> Json:
+    unclosed = [row for row in call.rows if not (row.is_closed or row.is_broken)]
+    milestones = {row.milestone for row in unclosed if row.milestone}
+    return {
+        "priorities": list(planning.PRIORITIES),
+        "parents": unclosed[-_MOST_SUGGESTED:],
+        "milestones": sorted(milestones)[:_MOST_SUGGESTED],
+    }
+
+
+def _named(rows: list[Row]) -> str:
+    return prose.some([f"{row.id} “{prose.clip(row.title, 60)}”" for row in rows], 10)
+
+
+def of_item(call: Call, item: Item) -> Json:
+    """What an item's page needs for its forms."""
+    values, found = _values(item), notes.read(item)
+    types = ["work", "bug"] if values["type"] != "investigation" else []
+    row = index.summarise(item)
+    return _choices(call) | {
+        "given": values,
+        "types": list(dict.fromkeys([*types, values["type"]])),
+        "seen": seen_of_plan(item),
+        "open_children": _named(call.schedule.family.open_children(row)),
+        "blocked": _named(links.dependents(call.rows, row)),
+        "notes": found,
+        "note_texts": [(n, markup.html(call.project, item.folder, n.text)) for n in found.intact],
+        "notes_seen": _seen_of_notes(found),
+    }
+
+
+def new_page(call: Call) -> Page:
+    given = {"parent": call.given.get("parent", "")}
+    return Page("new", {"plan": _choices(call) | {"given": given, "types": list(drafts.TYPES)}})
+
+
+def _saved(save: Callable[[], Item], *, has_new_blockers: bool) -> Item:
+    """Whether links form a ring shows only when they are tried together."""
+    try:
+        return save()
+    except GateworkError as error:
+        if error.code not in ("parent-ring", "dependency-cycle"):
+            raise
+        of_blockers = error.code == "dependency-cycle" and has_new_blockers
+        raise Faulty({"blocked_by" if of_blockers else "parent": error}) from error
+
+
+def _check_fields(
+    call: Call, title: str | None, plan: replanning.Wanted, blockers: Sequence[str]
+) -> None:
+    project = call.project
+    check_each(
+        title=lambda: title is None or drafts.required(title, "title"),
+        priority=lambda: replanning.fields(project, replanning.Wanted(priority=plan.priority)),
+        assignees=lambda: replanning.fields(project, replanning.Wanted(assignees=plan.assignees)),
+        parent=lambda: replanning.fields(project, replanning.Wanted(parent=plan.parent)),
+        blocked_by=lambda: [store.find(project, name, call.rows) for name in blockers],
+    )
+
+
+def create(call: Call) -> Notice:
+    given = {name: text.strip() for name, text in call.given.items() if text.strip()}
+    draft = drafts.Draft(
+        given.get("title", ""),
+        markup.list_entries(given.get("deliverables", "")),
+        given.get("context", ""),
+        given.get("type", "work"),
+        blocked_by=_listed(given.get("blocked_by", "")),
+        labels=_listed(given.get("labels", "")),
+    )
+    plan = replanning.Wanted(
+        priority=given.get("priority"),
+        assignees=_listed(given.get("assignees", "")),
+        parent=given.get("parent"),
+        milestone=given.get("milestone"),
+    )
+    check_each(type=lambda: _require_type(draft.type, list(drafts.TYPES)))
+    _check_fields(call, draft.title, plan, draft.blocked_by)
+    item = _saved(
+        lambda: edits.new(call.project, draft, plan), has_new_blockers=bool(draft.blocked_by)
+    )
+    return Notice(
+        f"Created {item.id}.",
+        lines=replanning.same_title_warnings(item),
+        link=(item_address(item.id), f"Open {item.id}"),
+    )
+
+
+def _wanted(call: Call, item: Item) -> edits.Edit:
+    """Only what differs from the item, so that the rest stays as it is written."""
+    had = _values(item)
+    new = {name: text.strip() for name, text in call.given.items()}
+    new = {name: text for name, text in new.items() if text != had.get(name, "")}
+    labels, unlabel = _difference(item.labels, new.get("labels"), str.casefold)
+    blockers, unblock = _difference(item.blocked_by, new.get("blocked_by"), ids.key)
+    assignees, unassign = _difference(planning.assignees(item), new.get("assignees"))
+    plan = replanning.Wanted(
+        priority=new.get("priority"),
+        assignees=tuple(assignees),
+        unassign=tuple(unassign),
+        parent=new.get("parent"),
+        milestone=new.get("milestone"),
+        type=new.get("type"),
+    )
+    return edits.Edit(
+        title=new.get("title"),
+        context=new.get("context"),
+        deliverables=tuple(markup.list_entries(new.get("deliverables", ""))),
+        blocked_by=tuple(blockers),
+        unblock=tuple(unblock),
+        labels=tuple(labels),
+        unlabel=tuple(unlabel),
+        plan=plan,
+    )
+
+
+def _edit(call: Call, item: Item) -> Notice:
+    seen.require(call, item.id, lambda: seen_of_plan(item))
+    wanted = _wanted(call, item)
+    if wanted == edits.Edit():
+        return Notice("There was nothing to change.", "accent")
+    check_each(type=lambda: _require_type(wanted.plan.type, ["work", "bug"]))
+    _check_fields(call, wanted.title, wanted.plan, wanted.blocked_by)
+    after = _saved(
+        lambda: edits.edit(item, wanted, call.caller), has_new_blockers=bool(wanted.blocked_by)
+    )
+    warnings = replanning.same_title_warnings(after) if wanted.title else []
+    return Notice(f"Saved {item.id}.", lines=warnings)
+
+
+def deliverable_number(call: Call) -> int:
+    """0, which no deliverable has, if none is given."""
+    given = call.given.get("n", "")
+    return int(given) if given.isdecimal() and len(given) < 10 else 0
+
+
+def _reword(call: Call, item: Item) -> Notice:
+    seen.require(call, item.id, lambda: seen.of_item(item))
+    number = deliverable_number(call)
+    text = " ".join(markup.list_entries(call.given.get("text", "")))
+    reason = call.given.get("reason", "")
+    check_each(
+        n=lambda: checklist.numbered(item, number),
+        text=lambda: drafts.required(text, "new wording"),
+        reason=lambda: drafts.required(reason, "reason"),
+    )
+    edits.reword(item, number, text, reason, call.caller)
+    return Notice(f"Reworded deliverable {number} of {item.id}.")
+
+
+def _descope(call: Call, item: Item) -> Notice:
+    seen.require(call, item.id, lambda: seen.of_item(item))
+    number, reason = deliverable_number(call), call.given.get("reason", "")
+    check_each(
+        n=lambda: checklist.numbered(item, number),
+        reason=lambda: drafts.required(reason, "reason"),
+    )
+    after, _ = edits.descope(item, number, reason, call.caller)
+    return Notice(f"Took deliverable {number} out of {item.id}: {wording.progress(after)}.")
+
+
+def _note(call: Call, item: Item) -> Notice:
+    seen.require(call, f"The list of notes on {item.id}", lambda: _seen_of_notes(notes.read(item)))
+    check_each(text=lambda: notes.add(item, call.given.get("text", ""), call.caller))
+    return Notice(f"Added a note to {item.id}.")
+
+
+EDITS = {"edit": _edit, "reword": _reword, "descope": _descope, "note": _note}
+
+
+def change(call: Call, item: Item, verb: str) -> Notice:
+    """Under the lock, so that nothing comes between the look at `seen` and the change."""
+    with call.project.lock():
+        return EDITS[verb](call, store.current(item))
+
+
+def defer(call: Call, item: Item) -> Notice:
+    seen.require(call, item.id, lambda: seen_of_plan(item))
+    until = call.given.get("until", "").strip() or None
+    check_each(until=lambda: until and planning.future_date(until))
+    day = planning.read(replanning.defer(item, until, call.caller)).until
+    return Notice(f"{item.id} is deferred until {day}." if day else f"{item.id} is deferred.")

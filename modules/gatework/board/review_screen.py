@@ -1,0 +1,168 @@
+"""What a person reads before signing an item off. Only its buttons run a test or a proof."""
+
+from __future__ import annotations
+
+from gatework import features
+from gatework.board import diffs, verdicts
+from gatework.board.site import Call, Notice
+from gatework.checks import Context, Mode, commands
+from gatework.checks.result import FAIL, PASS, PENDING
+from gatework.engine import gates
+from gatework.evidence import patches, requests, tree, verdict
+from gatework.support.errors import Refused
+from gatework.support.hashing import of_text
+from gatework.support.sealed import Json
+from gatework.work import loop_branches
+from gatework.work.item import Item
+
+_MOST_LINES = 5_000  # shown at once; the files that do not fit are folded
+_MOST_CHARACTERS = 100 * _MOST_LINES
+_MOST_OF_ONE_FILE, _MOST_FILES = 50_000, 1_000
+
+
+def _deliverables(ctx: Context) -> list[Json]:
+    """Each with what the latest reviewer said of it. A sign-off gives no evidence."""
+    reviews = [r for r in requests.of(ctx.item, verdict.KEY) if r.by not in (None, requests.PERSON)]
+    said = {}
+    for review in reviews[-1:]:  # By text, since the list may have changed since.
+        asked = (review.question.context or {}).get("deliverables", [])
+        texts = {one["n"]: one["text"] for one in asked}
+        said = {texts.get(entry["n"]): entry for entry in review.answer["deliverables"]}
+    return [{"box": box, "said": said.get(box.typed)} for box in ctx.item.deliverables]
+
+
+def _proof(ctx: Context) -> Json | None:
+    if not features.is_present("proof"):
+        return None
+    from gatework.features.proof import checks, records, settings
+
+    stored = records.stored(ctx.item)
+    if stored is None:
+        return None
+    if ctx.item.is_closed:
+        return stored | {"is_current": True}
+    change = checks.change_of(ctx, settings.test_command(ctx.config))
+    return stored | {"is_current": change is not None and change.key == stored["key"]}
+
+
+def _split(ctx: Context, path: str, patch: str) -> tuple[list[str], list[str]]:
+    notes, lines = diffs.split(patch)
+    if "new file" in notes and (ctx.project.root / path).is_symlink():
+        return ["new symbolic link"], []  # What it leads to is not the work.
+    return notes, lines
+
+
+def _counts(lines: list[str]) -> tuple[int, int]:
+    """How many lines are added, and how many removed."""
+    signs = [line[:1] for line in lines]
+    return signs.count("+"), signs.count("-")
+
+
+def _gets_colours(patch: str, lines: list[str]) -> bool:
+    return 0 < sum(_counts(lines)) <= _MOST_LINES and len(patch) <= _MOST_CHARACTERS
+
+
+def _files(ctx: Context, by_file: dict[str, str], chosen: str | None) -> list[Json]:
+    """A file with no `html` is folded. `chosen` shows one in full, and folds the others."""
+    found, lines_left, characters_left = [], _MOST_LINES, _MOST_CHARACTERS
+    for path, patch in list(by_file.items())[:_MOST_FILES]:
+        notes, lines = _split(ctx, path, patch)
+        added, removed = _counts(lines)
+        file = {"path": path, "notes": notes, "added": added, "removed": removed, "html": None}
+        fits = added + removed <= lines_left and len(patch) <= characters_left
+        is_unfolded = fits and chosen not in by_file and not patches.is_generated(path)
+        if is_unfolded:
+            lines_left -= added + removed
+            characters_left -= len(patch)
+        if is_unfolded or path == chosen or not lines:
+            file["html"] = diffs.html(path, lines[:_MOST_OF_ONE_FILE], highlight=False)
+            file["cut"] = len(lines[_MOST_OF_ONE_FILE:])
+            file["version"] = of_text(patch)
+            file["gets_colours"] = _gets_colours(patch, lines)
+        found.append(file)
+    return found
+
+
+def _patches(call: Call, ctx: Context) -> dict[str, str] | None:
+    """None outside git."""
+    if ctx.item.is_closed:
+        return patches.of_closed(ctx.item, call.code()) if tree.in_git(ctx.project) else None
+    return patches.by_file(ctx.project, ctx.changes) if ctx.changes else None
+
+
+def coloured(call: Call, ctx: Context) -> str | None:
+    """One file's lines with their syntax coloured, if they are still the ones on the page.
+
+    A lexer takes about a second over 4,000 lines, so the page asks as a file comes into view.
+    """
+    if not call.has_token:
+        return None
+    path = call.given.get("file", "")
+    patch = (_patches(call, ctx) or {}).get(path, "")
+    _, lines = _split(ctx, path, patch) if patch else ([], [])
+    if of_text(patch) != call.given.get("version") or not _gets_colours(patch, lines):
+        return None
+    return diffs.html(path, lines[:_MOST_OF_ONE_FILE], highlight=True)
+
+
+def _test_command(ctx: Context) -> str:
+    return str(ctx.config.settings.get("test_command") or "").strip()
+
+
+def _while_open(call: Call, ctx: Context) -> Json:
+    """The tests, and whose the checkout's changes are."""
+    item, tests = ctx.item, commands.last_test_result(ctx)
+    if _test_command(ctx) and tests.result == PENDING and not tests.running:
+        tests = tests._replace(summary=f"`{_test_command(ctx)}` has not run on this code.")
+    in_hand = [
+        row
+        for row in call.rows
+        if not row.is_closed
+        and (row.phase or row.session or row.done)
+        and row.path != item.path
+        and row.key not in call.in_loop
+    ]
+    return {
+        "tests": tests,
+        "can_test": bool(_test_command(ctx)),
+        "can_prove": features.is_present("proof") and ctx.changes is not None,
+        "unbegun": not (item.ticked or ctx.ledger.keys() & {"started", "began", "since"}),
+        "shared_with": [] if loop_branches.is_loops_worktree(ctx.project) else in_hand,
+    }
+
+
+def of(call: Call, ctx: Context) -> Json:
+    """The code and the tests' output are only for a reader who has the token."""
+    item = ctx.item
+    screen = {
+        "verdicts": [verdicts.in_words(request) for request in verdict.given(item)],
+        "deliverables": _deliverables(ctx),
+        "proof": _proof(ctx),
+        "has_token": call.has_token,
+    } | ({} if item.is_closed else _while_open(call, ctx))
+    if not call.has_token:
+        return screen
+    by_file = _patches(call, ctx)
+    recorded = (item.closing_record or {}).get("files", {}) if item.is_closed else {}
+    screen["without_diff"] = [path for path in recorded if path not in (by_file or {})]
+    if by_file is None:
+        return screen
+    chosen = call.given.get("file")
+    files = _files(ctx, by_file, chosen)
+    return screen | {"files": files, "unlisted": len(by_file) - len(files), "chosen": chosen}
+
+
+def run(call: Call, item: Item, *, proof: bool) -> Notice:
+    """Run the tests, or the proof. The screen then shows the result, and the item stays put."""
+    ctx = gates.context(item, call.caller, Mode.CHECK)
+    if not _test_command(ctx):
+        raise Refused("no-tests", "No test_command is set.", "Set one in gatework.yaml.")
+    found = gates.call(ctx, "check", "proof" if proof else "tests", {})
+    if found.crashed or found.result == PENDING:
+        return Notice(found.summary, "bad" if found.crashed else "waits", found.details)
+    if proof:
+        is_clean = found.result == PASS and not found.warns
+        return Notice("The proof has run.", "good" if is_clean else "waits", [found.summary])
+    if found.result == FAIL:
+        return Notice("The tests fail.", "waits", [found.summary])
+    return Notice("The tests pass.")

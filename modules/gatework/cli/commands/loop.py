@@ -1,0 +1,232 @@
+"""`loop`: leaving the ready items to agents."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import shlex
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gatework import agents
+from gatework.cli import common, loop_view, output
+from gatework.cli.filters import with_filters
+from gatework.cli.output import Output
+from gatework.features.loop import options
+from gatework.service.opening import open_project
+from gatework.service.queries import Query
+from gatework.support import prose
+from gatework.work import sessions
+from gatework.work.loop_branches import LANDED
+
+if TYPE_CHECKING:
+    from gatework.features.loop.crew import Crew
+    from gatework.features.loop.running import Run, Summary
+
+_MOST_DETAILS = 6
+_COUNT = click.IntRange(min=1)
+_AMOUNT = click.FloatRange(min=0, min_open=True)
+_ENDING_SIGNALS = [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+@contextlib.contextmanager
+def _interruptible(crew: Crew) -> Iterator[None]:
+    """A signal only sets a flag, so that each job can save its work. `nohup` is respected."""
+    times: list[float] = []
+
+    def interrupt(number: int, _: object) -> None:
+        crew.interrupted = True
+        times.append(time.monotonic())
+        if number == signal.SIGINT and times[-1] > times[0] + 1:  # A second Ctrl-C does not wait.
+            raise KeyboardInterrupt
+
+    numbers = [getattr(signal, name) for name in _ENDING_SIGNALS]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        numbers.remove(signal.SIGHUP)
+    before = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _left_out(run: Run) -> dict[str, Any]:
+    return {
+        "into": run.crew.target.name,
+        "uncommitted": [row.id for row in run.chooser.uncommitted if not row.is_closed],
+        "left": [{"id": name, "reason": why} for name, why in run.chooser.left.items()],
+    }
+
+
+def _left_lines(run: Run) -> list[str]:
+    lines = [f"Not taken: {name}, {why}" for name, why in run.chooser.left.items()]
+    if run.chooser.leaves_parked:
+        lines.append(
+            "A parked item is taken again once it is answered or changed, or with --retry."
+        )
+    return lines
+
+
+def _dry_run(run: Run) -> Output:
+    order = list(itertools.islice(run.chooser.order(), run.crew.options.most_items))
+    rows = ([str(n), row.id, prose.clip(row.title, 100)] for n, row in enumerate(order, 1))
+    lines = list(output.table(["#", "ID", "TITLE"], rows)) or ["Nothing is ready."]
+    values = {"dry_run": True, "order": [row.id for row in order], "results": []}
+    return Output(values | _left_out(run), [*lines, *_left_lines(run), *run.warnings()])
+
+
+def _summary_lines(run: Run, summary: Summary) -> Iterator[str]:
+    crew, found = run.crew, summary.outcomes
+    landed = sum(one.outcome == LANDED for one in found)
+    cost = f" The agents cost {loop_view.dollars(crew.cost)}." if crew.cost is not None else ""
+    if summary.report:  # First, so that what needs the person is what stays on the screen.
+        yield f"\n{summary.report}\n"
+    if found:
+        yield f"{landed} landed on {crew.target.name}, {len(found) - landed} parked.{cost}"
+    elif not (crew.interrupted or crew.stopped):
+        yield "Nothing is ready."
+    if crew.interrupted:
+        yield "Interrupted. The work is kept, and the same command goes on."
+    elif crew.stopped:
+        yield f"The loop stopped: {crew.stopped}"
+    header = ["ID", "OUTCOME", "ATTEMPTS", "AGENT TIME", "COST", "TITLE"]
+    rows = [
+        [
+            one.id,
+            one.outcome,
+            str(one.attempts),
+            loop_view.duration(one.seconds),
+            loop_view.dollars(one.cost),
+            prose.clip(one.title, 80),
+        ]
+        for one in found
+    ]
+    if not any(row[4] for row in rows):
+        for cells in (header, *rows):
+            del cells[4]
+    yield from output.table(header, rows)
+    for one in (one for one in found if one.outcome != LANDED):
+        yield f"{one.id} is parked: {one.reason}"
+        yield from (prose.clip(line, 200) for line in one.details[:_MOST_DETAILS])
+        yield f"  Its work is in {one.worktree}, on the branch {one.branch}."
+    yield from _left_lines(run)
+    if summary.filed:
+        yield f"Filed during the run, and left for the next: {prose.some(summary.filed, 10)}."
+    if crew.remote.pushes and landed and not crew.failed:
+        yield f"{crew.target.name} is pushed to {crew.remote.name}, ready for a pull request."
+
+
+def _result(run: Run, summary: Summary) -> Output:
+    crew = run.crew
+    values = {
+        "results": [one._asdict() for one in summary.outcomes],
+        "cost": crew.cost,
+        "stopped": "interrupted" if crew.interrupted else crew.stopped,
+        "filed": summary.filed,
+        "report": summary.report,
+    }
+    all_landed = all(one.outcome == LANDED for one in summary.outcomes)
+    code = 130 if crew.interrupted else int(crew.failed or not all_landed)
+    following = f"git merge {shlex.quote(crew.target.name)}" if summary.unmerged else None
+    if crew.interrupted or (following is None and not all_landed):
+        following = "gatework status"
+    elif following is None and run.chooser.uncommitted and not summary.outcomes:
+        following = f"git add {shlex.quote(crew.home.relative(crew.home.work))} && git commit"
+    lines = list(_summary_lines(run, summary))
+    return Output(values | _left_out(run), lines, following, code, "not-landed")
+
+
+@common.command("loop")
+@click.option("--jobs", type=_COUNT, default=1, metavar="N", help="Work on N items at once.")
+@click.option("--max", "most_items", type=_COUNT, metavar="N", help="Take at most N items.")
+@click.option(
+    "--into",
+    default=options.DEFAULT_TARGET,
+    metavar="BRANCH",
+    show_default=True,
+    help="The branch that the work lands on.",
+)
+@click.option("--push", is_flag=True, help="Push that branch, and those of parked items.")
+@click.option(
+    "--agent", metavar="NAME", help=f"{', '.join(agents.NAMES)}. The first is the default."
+)
+@click.option(
+    "--agent-command",
+    metavar="CMD",
+    help="Any other agent: a bash command that reads its prompt from standard input.",
+)
+@click.option("--dry-run", is_flag=True, help="Only list the items that it would take, in order.")
+@click.option(
+    "--attempts", type=_COUNT, metavar="N", help="For each item, in place of circuit_breaker."
+)
+@click.option(
+    "--timeout", type=_AMOUNT, metavar="SECONDS", help="For each attempt, in place of loop.timeout."
+)
+@click.option(
+    "--max-cost", type=_AMOUNT, metavar="DOLLARS", help="For the run, in place of loop.max_cost."
+)
+@click.option("--retry", is_flag=True, help="Also take parked items that nobody has changed.")
+@click.option("--take-new", is_flag=True, help="Also take the items that agents file in this run.")
+@with_filters
+def loop(
+    jobs: int,
+    most_items: int | None,
+    into: str,
+    push: bool,
+    agent: str | None,
+    agent_command: str | None,
+    dry_run: bool,
+    attempts: int | None,
+    timeout: float | None,
+    max_cost: float | None,
+    retry: bool,
+    take_new: bool,
+    **filters: Any,
+) -> Output:
+    """Leave the ready items to agents, and land what passes.
+
+    Each item gets a worktree and a fresh agent. What closes is tested again on top of the target
+    branch, and only then lands there. The rest is parked, with the reason. For people only.
+    """
+    from gatework.features.loop import running
+    from gatework.features.loop.crew import Crew
+
+    if agent is not None and agent_command is not None:
+        raise click.UsageError("Give --agent or --agent-command, not both.")
+    if agent_command is not None and not agent_command.strip():
+        raise click.BadParameter("It is empty.", param_hint="--agent-command")
+    home = open_project()
+    if not dry_run:
+        running.require_person(sessions.caller(home))
+    running.require_fit(home)
+    settings = home.config.settings["loop"]
+    wanted = options.Options(
+        query=Query(ready=True, **filters),
+        target=into,
+        jobs=jobs,
+        most_items=most_items,
+        push=push,
+        retry=retry,
+        take_new=take_new,
+        agent=None if agent_command else options.named_agent(agent or agents.DEFAULT.name),
+        agent_command=agent_command,
+        attempts=attempts or max(1, home.config.thresholds["circuit_breaker"]),
+        timeout=timeout or settings["timeout"],
+        max_cost=max_cost or settings.get("max_cost"),
+    )
+    crew = Crew(home, wanted)
+    run = running.Run(crew)
+    if dry_run:
+        return _dry_run(run)
+    with (
+        _interruptible(crew),
+        loop_view.watching(sys.stderr if common.wants_json() else sys.stdout) as watch,
+    ):
+        summary = run.go(watch)
+    return _result(run, summary)

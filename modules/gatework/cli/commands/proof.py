@@ -1,0 +1,150 @@
+"""Proving a change, explaining a finding, and reporting to a pull request's reader."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import sys
+import time
+from collections.abc import Iterator
+
+import click
+
+from gatework.checks import Mode, job
+from gatework.cli import common, output
+from gatework.cli.output import Output
+from gatework.config.project import Project
+from gatework.engine import gates
+from gatework.features.proof import checks, findings, on_demand, records, report, settings
+from gatework.features.proof.findings import Proof
+from gatework.features.proof.runs import Limits, OutOfTime
+from gatework.service import answers
+from gatework.service.opening import open_project
+from gatework.support import prose
+from gatework.support.errors import GateworkError
+from gatework.work import sessions, store
+from gatework.work.item import Item
+
+_MOST_SHOWN = 10
+_since = click.option("--since", metavar="GIT_REF", help="The change is all since it left GIT_REF.")
+
+
+@contextlib.contextmanager
+def _progress(what: str) -> Iterator[None]:
+    """A spinner on a terminal, and a line in a log."""
+    if not sys.stderr.isatty() and not common.wants_json():
+        output.warn(f"Running {what}")
+    with output.busy(what):
+        yield
+
+
+def _some(tests: list[str]) -> Iterator[str]:
+    yield from (f"      {prose.clip(prose.one_line(test), 200)}" for test in tests[:_MOST_SHOWN])
+    if len(tests) > _MOST_SHOWN:
+        yield f"      and {len(tests) - _MOST_SHOWN} more; --json lists them all"
+
+
+def _lines(proof: Proof, *, strict: bool, bug: bool) -> Iterator[str]:
+    yield f"{prose.count(len(proof.findings), 'finding')}." if proof.findings else "No findings."
+    for one in proof.findings:
+        yield f"  {'✗' if one.blocks(strict=strict, bug=bug) else '!'} {one.code}: {one.message}"
+        yield from _some(list(one.tests))
+        yield from (f"    {line[0].upper()}{line[1:]}" for line in one.clearances())
+        if not one.is_cleared(strict=strict):
+            yield from (f"    | {line}" for line in one.output)
+            yield f"    {findings.NEXT_STEPS[one.code]}"
+    if proof.proven_by:
+        yield "  ✓ proven by what fails on the old code and passes now:"
+        yield from _some(list(proof.proven_by))
+
+
+def _shown(project: Project, proof: Proof, item: Item | None) -> Output:
+    strict, bug = settings.is_strict(project.config), item is not None and checks.is_bug(item)
+    blocking = [one for one in proof.findings if one.blocks(strict=strict, bug=bug)]
+    failed = any(one.blocks(strict=strict) for one in blocking)
+    following = None
+    if item and blocking:
+        following = checks.clearing_command(item, blocking[0], strict=strict)
+    values = ({"id": item.id} if item else {}) | proof.to_json()
+    lines = list(_lines(proof, strict=strict, bug=bug))
+    return Output(values, lines, following, int(failed), "findings")
+
+
+def _unfinished() -> Output:
+    lines = [on_demand.UNFINISHED]
+    return Output({"findings": [], "proven_by": [], "running": True}, lines, exit_code=3)
+
+
+@common.command("prove")
+@click.argument("name", metavar="[ID]", required=False)
+@_since
+@click.option("--test-command", metavar="CMD", help="In place of test_command.")
+@click.option("--fresh", is_flag=True, help="Make every run again, even on the same code.")
+def prove(name: str | None, since: str | None, test_command: str | None, fresh: bool) -> Output:
+    """Show that the old tests still pass, and which tests prove the change.
+
+    It runs old and new tests on old and new code, in a scratch copy. With no ID the change is this
+    branch, or on the default branch what is not committed. It needs no `init`.
+    """
+    try:
+        if name is not None:
+            ctx = gates.context(*common.find_work(name), Mode.CHECK)
+            proof = on_demand.of_item(ctx, _progress, since=since, given=test_command, fresh=fresh)
+            return _shown(ctx.project, proof, ctx.item)
+        project = open_project(or_new=True)
+        command = on_demand.test_command(project, test_command)
+        change = on_demand.branch_change(project, since, command)
+        for_agent = sessions.caller(project).is_agent
+        deadline = job.agent_deadline(project.config, time.monotonic()) if for_agent else math.inf
+        limits = Limits(deadline=deadline, busy=_progress)
+        proof = on_demand.proved(change, command, limits, fresh=fresh, for_agent=for_agent)
+    except OutOfTime:
+        return _unfinished()
+    if change:
+        proof = records.cleared_by(proof, report.items_since(project, change.base))
+    return _shown(project, proof, None)
+
+
+@common.command("explain")
+@common.item_id
+@click.argument("code", metavar="CODE", type=click.Choice(findings.CODES, case_sensitive=False))
+@common.reason
+def explain(name: str, code: str, reason: str) -> Output:
+    """Give the reason for a finding of `prove`, such as behaviour-changed.
+
+    It holds for the tests that the finding names now. The reviewer rules on it.
+    """
+    item, caller = common.find_work(name)
+    try:
+        finding = on_demand.explain(item, caller, code, reason, _progress)
+    except OutOfTime:
+        return _unfinished()
+    named = f": {findings.named_tests(finding.tests)}" if finding.tests else "."
+    lines = [f"Explained {code} for {item.id}{named}"]
+    if settings.is_strict(item.project.config):
+        lines.append("With `prove: strict`, a finding that blocks still needs a person's sign-off.")
+    values = {"id": item.id, "code": code, "tests": list(finding.tests), "reason": reason}
+    following = None if item.is_closed else f"gatework close-work {item.id}"
+    in_loop = answers.is_for_the_loop(item, caller)
+    return Output(values, lines, "gatework loop" if in_loop else following)
+
+
+@common.command("report")
+@click.argument("names", metavar="[ID]...", nargs=-1)
+@_since
+def report_items(names: tuple[str, ...], since: str | None) -> Output:
+    """Print Markdown for a pull request: its items, their evidence and their proof.
+
+    With no ID it takes the items that this branch changed. It runs no tests.
+    """
+    if names and since is not None:
+        raise GateworkError("usage", "Give IDs or --since, not both.", "gatework report --help")
+    project = open_project(or_new=not names)
+    change = on_demand.branch_change(project, since, "")
+    items = list({item.id: item for item in (store.find(project, n) for n in names)}.values())
+    if change and not names:
+        items = report.items_since(project, change.base)
+    text = report.markdown(change, items)
+    loose = report.uncovered(change, items) if change else []
+    values = {"items": [item.id for item in items], "uncovered": loose, "markdown": text}
+    return Output(values, [text])

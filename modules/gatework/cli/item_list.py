@@ -1,0 +1,117 @@
+"""Items as `list` and `ready` print them. It does without click: see `main`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from gatework.cli import output
+from gatework.cli.output import Output
+from gatework.config.project import Project
+from gatework.service import listing_cache, next_up, queries
+from gatework.service.opening import open_project
+from gatework.service.queries import Query
+from gatework.support import prose
+from gatework.support.sealed import Json
+from gatework.work import planning, sessions
+from gatework.work.index import Row
+from gatework.work.item import ACTIVE
+from gatework.work.schedule import Schedule
+from gatework.work.sessions import Caller
+
+NEW_ITEM = 'gatework new "TITLE" -d "DELIVERABLE"'
+_DEEPEST = 12  # levels of a tree that are drawn
+
+
+def _priority(item: Json) -> str:
+    """With the priority that it counts as, where `ready` goes by another than its own."""
+    own: str = item["priority"] or ""
+    urgency = item.get("urgency")
+    return f"{own}→{urgency}" if urgency and urgency != (own or planning.USUAL_PRIORITY) else own
+
+
+def _title(item: Json) -> str:
+    tags = [*(["bug"] if item["type"] == "bug" else []), *item["labels"]]
+    if item["milestone"]:
+        tags.append(f"milestone {item['milestone']}")
+    tags += (f"@{name}" for name in item["assignees"])
+    remarks = queries.remarks(item)
+    if item["status"] != ACTIVE:
+        remarks.insert(0, item["status"])
+    title = prose.clip(item["title"], 100)
+    if tags:
+        title += f"  [{prose.clip(', '.join(dict.fromkeys(tags)), 120)}]"
+    return title + (f"  ({'; '.join(remarks)})" if remarks else "")
+
+
+def _branch(item: Json) -> str:
+    depth: int = min(item.get("depth", 0), _DEEPEST)
+    return "│ " * (depth - 1) + "├ " if depth else ""
+
+
+def table(items: Iterable[Json], problems: list[Json], empty: str) -> Iterator[str]:
+    header, body = ["ID", "PRIORITY", "WHERE", "DONE", "TITLE"], []
+    for item in items:
+        where = (item["node"] or "") + (f"/{item['phase']}" if item["phase"] else "")
+        done = "{done}/{total}".format(**item["deliverables"])
+        body.append([_branch(item) + item["id"], _priority(item), where, done, _title(item)])
+    if not any(cells[1] for cells in body):  # No column for what the project does not use.
+        for cells in (header, *body):
+            del cells[1]
+    yield from list(output.table(header, body)) or [empty]
+    yield from ("! {path}:{line}: {message}".format(**problem) for problem in problems)
+
+
+def _nothing_ready(project: Project, query: Query, schedule: Schedule) -> str:
+    if query == Query(ready=True) and (others := schedule.ready(project, anyones=True)):
+        return (
+            f"Nothing is ready for you. Assigned to others: {prose.some([r.id for r in others])}."
+        )
+    return "Nothing is ready."
+
+
+def _left_to_others(project: Project, schedule: Schedule, mine: list[Row]) -> list[str]:
+    """A mistyped assignee would otherwise hide an item from everyone."""
+    if not any(row.assignees for row in schedule.rows):
+        return []
+    shown = {row.path for row in mine}
+    others = [row for row in schedule.ready(project, anyones=True) if row.path not in shown]
+    names = sorted({name for row in others for name in row.assignees})
+    return [f"{len(others)} more for others: {prose.some(names, 10)}."] if others else []
+
+
+def _listing(project: Project, query: Query, rows: list[Row], caller: Caller, tree: bool) -> Output:
+    schedule = Schedule(rows)
+    chosen = queries.select(project, rows, query, schedule)
+    placed = schedule.family.as_tree(chosen) if tree else []
+    shown = [row for row, _ in placed] if tree else chosen
+    items = list(queries.summaries(project, shown, rows, schedule))
+    for item, (_, depth) in zip(items, placed, strict=False):
+        item["depth"] = depth
+    problems, empty, following = queries.problems(rows), "No item matches.", None
+    if query.ready and chosen:
+        following = next_up.command_for(project, chosen[0], schedule.family, caller)
+        for item, row in zip(items, shown, strict=True):
+            item["urgency"] = schedule.urgency(row)
+    elif query.ready:
+        empty = _nothing_ready(project, query, schedule)
+    elif not rows:
+        empty, following = "No items yet.", NEW_ITEM
+    lines = list(table(items, problems, empty))
+    if chosen and query == Query(ready=True):
+        lines += _left_to_others(project, schedule, chosen)
+    return Output({"items": items, "problems": problems}, lines, following)
+
+
+def listed(query: Query, *, as_json: bool, tree: bool = False) -> Output:
+    project = open_project()
+    caller = sessions.caller(project) if query.ready else sessions.PERSON
+
+    def render(rows: list[Row]) -> str:
+        return output.render(_listing(project, query, rows, caller, tree), as_json=as_json)
+
+    name = f"{'ready' if query.ready else 'list'}-{'json' if as_json else 'text'}"
+    key = repr((query, tree, caller.is_agent))
+    text = listing_cache.text_of(
+        project, name, key, render, output.progress, depends_on_user=query.depends_on_user
+    )
+    return Output({}, rendered=text)

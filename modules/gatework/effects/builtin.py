@@ -1,0 +1,63 @@
+"""The general effects that gatework ships."""
+
+from __future__ import annotations
+
+from gatework.checks import Context, Plugin
+from gatework.config.catalog import ItemPath, TemplateName
+from gatework.effects import Addition, Change
+from gatework.evidence import ledgers
+from gatework.support import prose
+from gatework.support.errors import GateworkError
+from gatework.support.files import inside
+from gatework.work import observations, records
+from gatework.work.drafts import fill
+
+
+def scaffold(ctx: Context, *, template: TemplateName, path: ItemPath) -> Change | None:
+    """Copy a template into the item's folder, unless the file is there."""
+    target = inside(ctx.project.root, path, ctx.item.folder)
+    if target.exists():
+        return None
+    values = {"id": ctx.item.id, "title": ctx.item.title} | ctx.inputs
+    text = fill(ctx.project.template(template), {k: prose.inline(v) for k, v in values.items()})
+    label = ctx.project.relative(target)
+    return Change({label: text}, notes=[f"Wrote {label}"])
+
+
+def add_label(ctx: Context, *, label: str) -> Change:
+    """Give the item a label."""
+    return Change(additions=[Addition(ctx.item, "labels", label)])
+
+
+def archive(ctx: Context) -> Change:
+    """Move the item's folder to the archive. Only the cycle of `close-work` may."""
+    if not ctx.closing:
+        raise GateworkError(
+            "bad-config",
+            "The `archive` effect works only in the cycle that `routing.close` names.",
+            "Route to that cycle instead.",
+        )
+    return Change(archive=True)
+
+
+def remember(ctx: Context) -> Change:
+    """Write a memory of what was done and learned, and add it to `memory_refs`."""
+    item = ctx.item
+    lists = {
+        "Done": [box.typed for box in item.deliverables],
+        "Scope changes": ledgers.describe_changes(ctx.ledger),
+        "Findings": [item.outline.visible(s) for s in item.outline.named("Findings")],
+        "Learned": observations.worth_keeping(item),
+    }
+    body = "\n\n".join(
+        "\n".join([f"## {title}", *(prose.bullet(prose.clip(line, 2000)) for line in lines[:100])])
+        for title, lines in lists.items()
+        if any(lines)
+    )
+    name, file = records.memory(ctx.project, item.id, item.title, body)
+    return Change(file, [Addition(item, "memory_refs", name)])
+
+
+PLUGIN = Plugin(
+    effects=[scaffold, add_label, archive, remember],
+)

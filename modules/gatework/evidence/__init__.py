@@ -1,0 +1,1 @@
+"""What gates rely on: the ledger, requests, the code's digest, changes and closing records."""

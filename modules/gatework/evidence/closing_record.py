@@ -1,0 +1,51 @@
+"""What a closing record says about the work, and whether the work has changed since."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from gatework.evidence import bindings, ledgers
+from gatework.support import clock
+from gatework.support.sealed import Json
+from gatework.work.item import Item
+
+if TYPE_CHECKING:
+    from gatework.evidence.changes import Changes
+    from gatework.evidence.tree import Tree
+
+MOST_FILES = 2000
+
+
+def _worked_on(item: Item, changes: Changes | None) -> set[str]:
+    """Where work never formally began, what the branch has changed since the item was made."""
+    from gatework.evidence.changes import on_this_branch
+
+    made = clock.epoch(item.history[0].get("entered")) if item.history else None
+    if changes and changes.base and made and "began" not in ledgers.read(item):
+        return {*changes.every_path, *on_this_branch(item.project, made)}
+    return set(changes.every_path if changes else ())
+
+
+def state(item: Item, changes: Changes | None, code: Callable[[], Tree]) -> Json:
+    """The item's text, and the content of the files that its work changed.
+
+    Content and not commits, so that the record survives a squash or a rebase.
+    """
+    before = (item.closing_record or {}) if item.is_closed else {}
+    earlier = before.get("files")
+    others = ledgers.read(item).get("began", {}).get("others", {}).get("files", {})
+    unchanged = {path for path, blob in others.items() if code().files.get(path) == blob}
+    paths = sorted(earlier or _worked_on(item, changes) - unchanged)[:MOST_FILES]
+    files = {path: code().files.get(path) for path in paths}
+    base = before.get("base") if earlier else changes and changes.base  # only to show the diff
+    return bindings.to_text(item) | {"files": files, "base": base}
+
+
+def outdated(item: Item, code: Callable[[], Tree]) -> list[str]:
+    """The files that differ from when the item was closed."""
+    record = item.closing_record or {}
+    files = record.get("files", {})
+    return bindings.changed(item, record, code) + [
+        path for path, blob in files.items() if code().files.get(path) != blob
+    ]

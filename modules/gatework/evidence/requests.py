@@ -1,0 +1,162 @@
+"""Requests: questions that wait in `evidence/requests/`, and their answers."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gatework.config.project import Project
+from gatework.support import clock, files, sealed
+from gatework.support.errors import GateworkError
+from gatework.support.sealed import Json
+from gatework.work import ids, loop_branches
+from gatework.work.item import EVIDENCE, FILE, Item
+
+FOLDER = f"{EVIDENCE}/requests"
+OPEN, ANSWERED, WITHDRAWN = "open", "answered", "withdrawn"
+ANYONE, REVIEWER, PERSON = "anyone", "reviewer", "person"
+
+
+class Question(NamedTuple):
+    key: str  # what it is for; an item has one open request for each key
+    kind: str
+    who: str
+    prompt: str
+    schema: Json
+    binding: Json  # see `bindings`
+    context: Json | None = None
+    rule: Json | None = None  # {"answer_rule": NAME, …}: checks an answer beyond its schema
+    on_approve: Any = None  # the answer that `approve` gives
+    on_reject: Json | None = None  # the answer that `reject` gives, with its `reason` added
+
+
+class Request(NamedTuple):
+    id: str
+    item: str
+    file: Path
+    question: Question
+    created: str
+    serial: int  # orders an item's requests
+    state: str = OPEN
+    answer: Any = None
+    by: str | None = None  # person, agent, reviewer or reviewer-command
+    answered: str | None = None
+    name: str | None = None  # of the person who gave a verdict, as on their notes
+
+    @property
+    def folder(self) -> Path:
+        """The folder of the item or run that asks."""
+        return self.file.parents[2]
+
+    def summary(self, project: Project) -> Json:
+        return {
+            "id": self.id,
+            "kind": self.question.kind,
+            "path": project.relative(self.file),
+            "item": self.item,
+            "who": self.question.who,
+            "prompt": self.question.prompt,
+            "created": self.created,
+        }
+
+    def whole(self, project: Project) -> Json:
+        """All that someone needs to answer it, and the answer if it has one."""
+        asked = {"context": self.question.context, "schema": self.question.schema}
+        return self.summary(project) | asked | {"state": self.state, "answer": self.answer}
+
+
+def render(request: Request) -> str:
+    own = {
+        key: value for key, value in request._asdict().items() if key not in ("file", "question")
+    }
+    head = {"id": request.id, "item": request.item, "state": request.state}
+    return sealed.render(head | request.question._asdict() | own)
+
+
+def save(request: Request) -> Request:
+    files.write(request.file, render(request))
+    return request
+
+
+def read(file: Path) -> Request | None:
+    """None unless gatework wrote the file as it stands."""
+    values = sealed.read(file)
+    if values is None or values.get("id") != file.stem:
+        return None
+    question = Question(**{key: values[key] for key in Question._fields if key in values})
+    own = {key: values[key] for key in Request._fields if key in values}
+    return Request(file=file, question=question, **own)
+
+
+def of(item: Item, key: str | None = None) -> list[Request]:
+    """The item's requests, oldest first."""
+    found = (
+        request
+        for request in map(read, (item.folder / FOLDER).glob("*.json"))
+        if request and ids.key(request.item) == ids.key(item.id)
+    )
+    return sorted((r for r in found if key in (None, r.question.key)), key=lambda r: r.serial)
+
+
+def waiting(item: Item) -> list[Request]:
+    """The item's open requests. One from a phase that was left no longer waits."""
+    visit = len(item.history)
+    return [
+        request
+        for request in of(item)
+        if request.state == OPEN and request.question.binding.get("visit", visit) == visit
+    ]
+
+
+def ask(item: Item, question: Question) -> Request:
+    """The open request with this question: the one that stands, or a new one in its place."""
+    with item.project.lock():
+        if not item.file.exists():
+            raise files.Changed(item.file)
+        for request in of(item, question.key):
+            if request.state == OPEN and request.question.binding == question.binding:
+                return request
+            if request.state == OPEN:
+                save(request._replace(state=WITHDRAWN))
+        name = f"REQ-{os.urandom(4).hex().upper()}"
+        file = item.folder / FOLDER / f"{name}.json"
+        return save(Request(name, item.id, file, question, clock.now(), time.time_ns() // 1000))
+
+
+def record_answer(request: Request, answer: Any, by: str, name: str | None = None) -> Request:
+    """Record an answer. Hold the lock from reading the request to here."""
+    answered = request._replace(state=ANSWERED, answer=answer, answered=clock.now())
+    return save(answered._replace(by=by, name=name))
+
+
+def _asking(project: Project, places: tuple[Path, ...]) -> list[Path]:
+    """An item that the loop has parked asks from its worktree, and not from its copy here."""
+    parked = loop_branches.parked_folders(project)
+    outdated = {f"{project.active}/{folder.name}" for folder in parked}
+    own = (f"{p}/{name}" for p in places if p.is_dir() for name in sorted(os.listdir(p)))
+    folders = [*(folder for folder in own if folder not in outdated), *map(str, parked)]
+    return [Path(folder) for folder in folders if os.path.isdir(f"{folder}/{FOLDER}")]
+
+
+def all_waiting(project: Project) -> list[Request]:
+    """Every open request of an open item or run, oldest first."""
+    found: list[Request] = []
+    for folder in _asking(project, (project.active, project.runs)):
+        try:
+            found += waiting(Item(project, folder))
+        except GateworkError:
+            continue  # `list` and `audit` name a broken item.
+    return sorted(found, key=lambda request: request.serial)
+
+
+def find(project: Project, name: str) -> Request:
+    name = name.strip().upper()
+    if ids.is_id(name):
+        for folder in _asking(project, (project.active, project.runs, project.archive)):
+            if (folder / FILE).exists() and (found := read(folder / FOLDER / f"{name}.json")):
+                return found
+    asked = [r.id for r in all_waiting(project) if ids.key(r.item) == ids.key(name)]
+    hint = f" What waits on that item: {', '.join(asked)}." if asked else ""
+    raise GateworkError(
+        "not-found", f"No request has the ID {name[:80]}.{hint}", "gatework requests"
+    )

@@ -1,0 +1,106 @@
+"""The reviewer's verdict: its shape, finding it in a message, and what it amounts to."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from typing import Any
+
+from gatework.evidence import requests
+from gatework.support import prose
+from gatework.support.sealed import Json
+from gatework.work.item import Item
+
+KEY = "review"  # of its request
+SHAPE = (
+    '{"passed": true, "reason": "…", '
+    '"deliverables": [{"n": 1, "met": true, "evidence": "src/parse.py:14"}]}'
+)
+
+
+def schema(count: int) -> Json:
+    """One entry, with evidence, for each of `count` deliverables."""
+    entry = {
+        "type": "object",
+        "required": ["n", "met", "evidence"],
+        "properties": {
+            "n": {"type": "integer", "minimum": 1, "maximum": count},
+            "met": {"type": "boolean"},
+            "evidence": {"type": "string", "pattern": r"\S"},
+        },
+    }
+    return {
+        "type": "object",
+        "required": ["passed", "reason", "deliverables"],
+        "properties": {
+            "passed": {"type": "boolean"},
+            "reason": {"type": "string"},
+            "deliverables": {"type": "array", "items": entry},
+        },
+    }
+
+
+def gaps(answer: Json, count: int) -> list[str]:
+    """A pass needs an entry for every deliverable. A failure stands without."""
+    missing = set(range(1, count + 1)) - {entry["n"] for entry in answer["deliverables"]}
+    if answer["passed"] and missing and not unmet(answer):
+        return [f"deliverables: no entry for {prose.some([str(n) for n in sorted(missing)])}"]
+    return []
+
+
+def unmet(answer: Json) -> list[str]:
+    return [
+        f"{entry['n']}. not met: {prose.clip(prose.one_line(entry['evidence']), 300)}"
+        for entry in answer["deliverables"]
+        if not entry["met"]
+    ]
+
+
+def passes(answer: Json) -> bool:
+    return bool(answer["passed"]) and not unmet(answer)
+
+
+def in_message(message: str) -> Any:
+    """The object that the message ends with, a closing fence aside; None if it ends otherwise."""
+    text = message[-200_000:].rstrip("` \t\r\n")
+    for start in list(re.finditer(r'\{\s*"', text))[::-1][:2000]:
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(text[start.start() :])
+    return None
+
+
+def given(item: Item) -> list[requests.Request]:
+    """Every verdict on the item, oldest first."""
+    return [request for request in requests.of(item, KEY) if request.state == requests.ANSWERED]
+
+
+def sent_back(item: Item) -> list[requests.Request]:
+    """A person's rejections since the last verdict that passed, whatever has changed since."""
+    found: list[requests.Request] = []
+    for request in given(item):
+        if passes(request.answer):
+            found = []
+        elif request.by == requests.PERSON:
+            found.append(request)
+    return found
+
+
+def author(request: requests.Request) -> str:
+    """Who gave a verdict, to follow the word "by"."""
+    if request.by != requests.PERSON:
+        return f"the {request.by}".replace("-", " ")
+    return request.name if request.name and request.name != request.by else "a person"
+
+
+def last_failed(item: Item) -> requests.Request | None:
+    """The item's latest review, if that failed."""
+    return next((last for last in given(item)[-1:] if not passes(last.answer)), None)
+
+
+def bare(answer: Json) -> Json:
+    """A well-formed verdict without whatever else the reviewer put into it."""
+    entries = [
+        {key: one[key] for key in ("n", "met", "evidence")} for one in answer["deliverables"]
+    ]
+    return {"passed": answer["passed"], "reason": answer["reason"], "deliverables": entries}

@@ -1,0 +1,1 @@
+"""Backlog.md: reading its tasks, importing them, and writing drafts for it."""

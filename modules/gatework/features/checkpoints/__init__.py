@@ -1,0 +1,1 @@
+"""Checkpoints: saving where the work stands, for a later session."""

@@ -1,0 +1,18 @@
+"""What this feature adds to gatework."""
+
+from gatework.checks import Plugin
+from gatework.config.catalog import ANSWER
+from gatework.features.checkpoints import checks, commit, effects, facts
+
+PLUGIN = Plugin(
+    checks=[checks.checkpoint_written],
+    effects=[
+        commit.commit_checkpoint,
+        effects.scaffold_checkpoint,
+        effects.fill_checkpoint,
+        effects.capture_checkpoint,
+    ],
+    answer_rules=[checks.no_field_left_blank],
+    notices=[facts.latest_checkpoint],
+    waits_for={checks.checkpoint_written: ANSWER},
+)

@@ -1,0 +1,137 @@
+"""Which item the loop takes next, and which it leaves alone."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection, Iterator
+
+from gatework import agents
+from gatework.config.project import Project
+from gatework.features.loop import outcomes
+from gatework.features.loop.crew import Crew
+from gatework.features.loop.workplace import Workplace
+from gatework.features.loop.worktree import CHECKED_OUT
+from gatework.service import queries
+from gatework.support.errors import GateworkError
+from gatework.support.git import Git
+from gatework.teams import audit_since
+from gatework.work import claims, ids, index, loop_branches, store
+from gatework.work.index import Row
+from gatework.work.item import COMPLETE
+from gatework.work.schedule import Schedule
+
+
+def uncommitted(home: Project, rows: list[Row]) -> list[Row]:
+    """The items that are new or changed in the person's checkout. The loop cannot see that."""
+    work = home.relative(home.work)
+    paths = Git(home.root).uncommitted("--", work)
+    folders = {store.folder_of(home, home.root / path) for path in paths}
+    return [row for row in rows if (home.root / row.path).parent in folders]
+
+
+class _LoopsSchedule(Schedule):
+    """To the loop, the items that it has begun are not someone else's."""
+
+    def __init__(self, rows: list[Row], elsewhere: Collection[str]) -> None:
+        super().__init__(rows)
+        self._elsewhere = elsewhere
+
+    def claimed(self, project: Project) -> Collection[str]:
+        return self._elsewhere
+
+
+class Chooser:
+    def __init__(self, crew: Crew) -> None:
+        self.crew, home = crew, crew.home
+        self._in_checkout = index.items(home)
+        self.uncommitted = uncommitted(home, self._in_checkout)
+        self.passed_over = {row.key for row in self.uncommitted}  # also what was taken
+        self.left: dict[str, str] = {}  # by ID: why a ready item is not taken
+        self.leaves_parked = False
+        self._known: set[str] | None = None
+
+    def ready(self, project: Project, rows: list[Row]) -> tuple[Schedule, list[Row]]:
+        """Of the target's items, those that the run may take, the most urgent first."""
+        if self._known is None or self.crew.options.take_new:
+            self._known = {row.key for row in rows}
+        schedule = _LoopsSchedule(rows, self.crew.remote.claims())
+        found = queries.select(project, rows, self.crew.options.query, schedule)
+        allowed = self._known - self.passed_over
+        return schedule, [row for row in found if row.key in allowed]
+
+    def without_deliverables(self) -> list[Row]:
+        """Of the items that are ready in the person's checkout. A parent needs none."""
+        rows, schedule = self._in_checkout, Schedule(self._in_checkout)
+        ready = queries.select(self.crew.home, rows, self.crew.options.query, schedule)
+        return [row for row in ready if not (row.total or schedule.family.is_finished_parent(row))]
+
+    def is_new(self, row: Row) -> bool:
+        return self._known is not None and row.key not in self._known
+
+    def _why_it_stays_parked(self, row: Row) -> str | None:
+        crew, name, target = self.crew, row.id.lower(), self.crew.target.ref
+        place = Workplace(crew, row)
+        own, theirs = loop_branches.branches(crew.home), crew.remote.branches()
+        tip = crew.remote.tip_of(place.worktree.branch) if name in theirs else None
+        is_ours = name in own and not (tip and place.is_behind(tip))
+        said = own[name] if is_ours else theirs.get(name, {})
+        if said.get("state") != loop_branches.PARKED:
+            return None
+        if unfinished := place.worktree.unfinished_command():
+            return f"finish or abort the `git {unfinished}` in its worktree"
+        if crew.options.retry or said["cause"] == outcomes.CIRCUMSTANCES:
+            return None
+        if said["cause"] == outcomes.REVIEW and crew.reviewer:
+            return None
+        if place.worktree.has(CHECKED_OUT) and place.worktree.unsaved():  # Such as an approval.
+            return None
+        # A dry run has not merged HEAD into the target.
+        branch = None if is_ours else tip
+        if any(place.changed_on(ref, notes_too=True, branch=branch) for ref in (target, "HEAD")):
+            return None
+        where = "" if is_ours else f" on {crew.remote.name}/{place.worktree.branch}"
+        return f"parked{where}: {said['reason']}"
+
+    def may_take(self, project: Project, row: Row) -> bool:
+        """Each item is asked about once."""
+        self.passed_over.add(row.key)
+        why, own = None, self.crew.home.root / agents.DEFAULT.worktrees_folder / row.id.lower()
+        with contextlib.suppress(GateworkError):  # A dry run's item may be on the target only.
+            if holder := claims.holder(store.load(project, row)):
+                why = f"held by {holder}"
+        if own.is_dir():
+            why = f"someone has it in the worktree {self.crew.home.relative(own)}"
+        if why is None and (why := self._why_it_stays_parked(row)):
+            self.leaves_parked = True
+        if why:
+            self.left[row.id] = why
+        return why is None
+
+    def _rows_after_merging(self) -> list[Row]:
+        """The items as the target would have them once it has taken in the person's branch."""
+        home, target = self.crew.home, self.crew.target
+        rows = index.items(home)
+        if not target.exists:
+            return rows
+        if not loop_branches.unmerged(home, target.name):
+            return rows
+        base = target.git.ask("merge-base", "HEAD", target.ref) or "HEAD"
+        changed = set(target.git.changed(base, target.ref, home.relative(home.work)))
+        with audit_since.as_it_was(home, target.tip()) as (_, theirs):
+            newer = {row.key: row for row in theirs if row.path in changed}
+        merged = {row.key: row for row in rows} | newer
+        return sorted(merged.values(), key=lambda row: row.order)
+
+    def order(self) -> Iterator[Row]:
+        """What a run with one job would take, if every item landed. It changes nothing."""
+        home, rows = self.crew.home, self._rows_after_merging()
+        awaited = {ids.key(name) for row in rows for name in row.blocked_by}
+        waiting, done = self.ready(home, rows)[1], set[str]()
+        while waiting:
+            if not self.may_take(home, row := waiting.pop(0)):
+                continue
+            yield row
+            done.add(row.key)
+            if row.parent or awaited & {row.key, *row.aliases}:
+                rows = [r._replace(status=COMPLETE) if r.key in done else r for r in rows]
+                waiting = self.ready(home, rows)[1]

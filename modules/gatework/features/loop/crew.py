@@ -1,0 +1,71 @@
+"""What the jobs of one run share: its options, branches and limits, and the news for the person."""
+
+from __future__ import annotations
+
+import queue
+import threading
+import time
+
+from gatework.config.project import Project
+from gatework.features.loop import options as options_module
+from gatework.features.loop.options import Options
+from gatework.features.loop.sharing import Remote
+from gatework.features.loop.target import Target
+
+_MOST_SETBACKS = 3
+
+
+class Crew:
+    def __init__(self, home: Project, options: Options) -> None:
+        self.home, self.options = home, options  # `home` is the person's checkout
+        self.target = Target(home, options.target)
+        self.remote = Remote(home, self.target, pushes=options.push)
+        self.reviewer = options_module.reviewer_command(home, options)
+        self.merge_queue = threading.Lock()
+        self.news: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self.interrupted = False  # by Ctrl-C: end everything now
+        self.stopped: str | None = None  # why no further attempt may begin
+        self.failed = False  # it stopped for something that a person must mend
+        self.paused_until = 0.0
+        self.costs: list[float] = []
+        self._setbacks = 0
+
+    def is_interrupted(self) -> bool:
+        return self.interrupted
+
+    def stop(self, reason: str, *, failed: bool = True) -> None:
+        self.failed = self.failed or failed
+        if self.stopped is None:
+            self.stopped = reason
+            self.news.put(f"Stopping: {reason}")
+
+    @property
+    def cost(self) -> float | None:
+        return round(sum(self.costs), 6) if self.costs else None
+
+    def spend(self, cost: float | None) -> None:
+        self.costs += [] if cost is None else [cost]
+        limit = self.options.max_cost
+        if limit is not None and sum(self.costs) >= limit:
+            self.stop(f"${sum(self.costs):.2f} is spent, and the limit is ${limit:g}", failed=False)
+
+    def pause_until(self, moment: float | None) -> bool:
+        """Wait for a usage limit to end. False if that is not known, or is too far off."""
+        longest = self.home.config.settings["loop"]["max_pause"]
+        if moment is None or not 0 < moment - time.time() <= longest:
+            return False
+        if moment + 1 > self.paused_until:
+            self.paused_until = moment + 1
+            until = time.strftime("%H:%M", time.localtime(moment))
+            self.news.put(f"The usage limit is reached. The loop waits until {until}.")
+        return True
+
+    @property
+    def is_paused(self) -> bool:
+        return time.time() < self.paused_until
+
+    def note_setback(self, reason: str | None) -> None:
+        """What parks item after item, and is not in their work, would park the rest too."""
+        self._setbacks = self._setbacks + 1 if reason else 0
+        if self._setbacks >= _MOST_SETBACKS:
+            self.stop(f"{self._setbacks} items in a row were parked, the last because {reason}")

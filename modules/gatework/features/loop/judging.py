@@ -1,0 +1,148 @@
+"""What an agent's work amounts to. The loop closes an item as anyone else would."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Sequence
+
+from gatework import agents
+from gatework.checks import Context, review
+from gatework.checks.result import FAIL
+from gatework.engine.moves import BLOCKED, FINISHED
+from gatework.evidence import bindings, closing_record, gate_config, requests
+from gatework.evidence.requests import Request
+from gatework.features.loop import outcomes
+from gatework.features.loop.outcomes import Parked, Refusal
+from gatework.features.loop.workplace import Workplace
+from gatework.service.results import Step
+from gatework.support import prose
+from gatework.support.errors import GateworkError
+from gatework.work import planning
+from gatework.work.item import ABANDONED, Item
+
+_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+
+
+def _waiting_for(request: Request, warnings: Sequence[str] = ()) -> Parked:
+    """`warnings` is what the gates let pass, and a person should know before they answer."""
+    question = request.question
+    if question.who == requests.REVIEWER:
+        reason = "it waits for a review, and no reviewer_command is set"
+        if (question.context or {}).get("changed_files") == []:
+            reason = f"the agent changed no code; {reason}"
+        return Parked(outcomes.REVIEW, f"{reason}: gatework sign-off {request.item}", warnings)
+    how = "approve" if question.on_approve is not None else "requests"
+    asked = prose.clip(question.prompt, 100)
+    reason = f"it waits for a person's {question.kind} ({asked}): gatework {how} {request.id}"
+    return Parked(outcomes.PERSON, reason, warnings)
+
+
+def park_if_it_waits(ctx: Context) -> None:
+    for request in requests.waiting(ctx.item):
+        is_current = not bindings.changed(ctx.item, request.question.binding, ctx.tree)
+        if request.question.who == requests.PERSON and is_current:
+            raise _waiting_for(request)
+
+
+def refusal_of(step: Step) -> Refusal:
+    """Raises Parked if the step waits for something that no agent can give."""
+    if step.state != BLOCKED and step.request and step.request.question.who != requests.ANYONE:
+        warned = [line.found for line in step.report.lines if line.found.warns]
+        raise _waiting_for(step.request, [f"  ! {text}" for one in warned for text in one.details])
+    return Refusal.of_step(step)
+
+
+def persons_answers(item: Item) -> set[str]:
+    return {request.id for request in requests.of(item) if request.by == requests.PERSON}
+
+
+def void_answers(item: Item, genuine: set[str]) -> bool:
+    """No person is asked during an attempt, so an answer from that time is the agent's own."""
+    forged = [r for r in requests.of(item) if r.by == requests.PERSON and r.id not in genuine]
+    for request in forged:
+        requests.save(request._replace(state=requests.WITHDRAWN, answer=None, by=None))
+    return bool(forged)
+
+
+def park_if_rules_changed(place: Workplace) -> None:
+    """Git tells, and not the item's ledger, which the agent could have replaced too."""
+    home = place.crew.home
+    folder = home.config_folder or "config"
+    rules = [*gate_config.paths(home), f"{folder}/workflows", f"{folder}/thresholds.yaml"]
+    rules += (f for agent in agents.every() for f in (agent.settings_file, agent.more_hook_files))
+    base, branch = place.base(), place.worktree.ref
+    changed = place.git.changed(base, branch, *filter(None, rules))
+    reviewer = {
+        word.removeprefix("./") for word in re.findall(r"[\w./-]+", place.crew.reviewer or "")
+    }
+    changed += (path for path in place.git.changed(base, branch) if path in reviewer)
+    if not changed:
+        return
+    with contextlib.suppress(GateworkError):  # The config may no longer load.
+        if review.signed_off(place.context()):
+            return
+    raise Parked(
+        outcomes.PERSON,
+        f"the agent changed the gate config or its own settings ({prose.some(changed)}). A person "
+        f"must undo that in its worktree, or sign off: gatework sign-off {place.row.id}",
+    )
+
+
+def _park_if_given_up(item: Item) -> None:
+    if item.status == ABANDONED:
+        reason = (item.closing_record or {}).get("reason")
+        raise Parked(outcomes.GATES, f"the agent abandoned it: {reason}")
+    if item.entry.get("paused"):
+        raise Parked(outcomes.GATES, f"the agent paused it: {item.entry['paused']}")
+    if item.status.lower() in planning.SET_ASIDE:
+        raise Parked(outcomes.GATES, f"the agent marked it {item.status}")
+    if item.entry.get("blocked"):
+        reset = f"a person resets it with `gatework start {item.id}` in its worktree"
+        raise Parked(outcomes.PERSON, f"the circuit breaker stopped it; {reset}")
+
+
+def _unsettled_conflicts(place: Workplace) -> list[str]:
+    files = ((path, place.worktree.top / path) for path in place.record.conflicts)
+    return [path for path, file in files if file.is_file() and _MARKER.search(file.read_bytes())]
+
+
+def _close_holds(ctx: Context) -> bool:
+    """Whether nothing was changed after the close, a new file included."""
+    item, record = ctx.item, ctx.item.closing_record
+    if record is None or closing_record.outdated(item, ctx.tree):
+        return False
+    if requests.of(item, review.KEY):  # A verdict is bound to all of the code.
+        return review.valid_verdict(ctx) is not None
+    changed = ctx.changes.every_path if ctx.changes else []
+    return set(changed) <= set(record.get("files", {}))
+
+
+def _reviewers_fault(step: Step) -> Parked | None:
+    for found in (line.found for line in step.report.lines):
+        if found.result == FAIL and found.request:
+            said = prose.clip(" ".join(found.details[-2:]), 300)
+            return Parked(outcomes.CIRCUMSTANCES, f"{found.summary}: {said}".rstrip(": "))
+    return None
+
+
+def close(place: Workplace) -> Refusal | None:
+    """None if the item is now closed, on the saved work exactly as it stands."""
+    place.doing = "closing"
+    park_if_rules_changed(place)
+    ctx = place.context()
+    _park_if_given_up(ctx.item)
+    if unsettled := _unsettled_conflicts(place):
+        place.take_back_close("conflict markers are left")
+        return place.conflict(unsettled)
+    place.record.conflicts = []
+    if ctx.item.is_closed and _close_holds(ctx):
+        return None
+    place.take_back_close("the work was changed after the close")
+    park_if_it_waits(place.context())
+    step = place.send("close", observe=["none"])
+    if _reviewers_fault(step):  # A model sometimes forgets the form.
+        step = place.send("close", observe=["none"])
+    if fault := _reviewers_fault(step):
+        raise fault
+    return None if step.state == FINISHED and step.item.is_closed else refusal_of(step)

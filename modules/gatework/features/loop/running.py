@@ -1,0 +1,297 @@
+"""One run of the loop: it hands the ready items to jobs until none is left, or it must stop."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from gatework.config.project import Project
+from gatework.evidence import gate_config
+from gatework.features.loop import keeper, options, setting_up
+from gatework.features.loop.choosing import Chooser
+from gatework.features.loop.crew import Crew
+from gatework.features.loop.job import Job
+from gatework.features.loop.outcomes import Outcome
+from gatework.features.loop.repository import remove_dead_locks
+from gatework.features.loop.worktree import CHECKED_OUT, Worktree
+from gatework.features.proof import report
+from gatework.service import checkouts
+from gatework.support import layout, locks, prose
+from gatework.support.errors import GateworkError, Refused
+from gatework.support.git import Git
+from gatework.teams.reservations import Unreachable
+from gatework.work import ids, index, loop_branches, store
+from gatework.work.index import Row
+from gatework.work.sessions import Caller
+
+# Is given each line of news, or an empty one when only time has passed, and the jobs at work.
+Watcher = Callable[[str, list[Job]], None]
+
+
+class Summary(NamedTuple):
+    outcomes: list[Outcome]
+    report: str  # Markdown, on what landed
+    filed: list[str]  # the open items that appeared during the run
+    unmerged: bool  # the target has landed work that the person's branch lacks
+
+
+def require_fit(home: Project) -> None:
+    git = Git(home.root)
+    if layout.repository_top(str(home.root)):
+        git.run("rev-parse", "--git-dir")  # If git refuses the repository, this says why.
+    checkouts.require_committed_setup(home, git)
+    if cause := git.too_old():
+        raise GateworkError("git", f"{cause}.", "Upgrade git.")
+    if loop_branches.is_loops_worktree(home):
+        message = "This is one of the loop's own worktrees."
+        raise Refused("loop-worktree", message, "Run it in your own checkout.")
+
+
+def require_person(caller: Caller) -> None:
+    """Whoever runs the loop picks its agent, and has commands run, merged and pushed unasked."""
+    if caller.is_agent:
+        raise Refused(
+            "person-only",
+            "Only a person may run the loop, and this is an agent's shell.",
+            "Ask the user to run it in a terminal. With --dry-run, anyone may.",
+        )
+
+
+@contextlib.contextmanager
+def _only_loop(home: Project) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        stack.callback(loop_branches.add_to_log, home, "The loop has ended.")
+        try:  # `status` takes the lock for an instant, to see whether a loop runs.
+            stack.enter_context(locks.locked(loop_branches.lock(home), timeout=0.5))
+        except GateworkError as error:
+            message = "Another loop is running in this clone."
+            fix = "Let it finish, or end it with Ctrl-C. `gatework status` shows its work."
+            stack.pop_all()
+            raise Refused("loop-running", message, fix) from error
+        yield
+
+
+class Run:
+    def __init__(self, crew: Crew) -> None:
+        self.crew, self.chooser = crew, Chooser(crew)
+        self.watch: Watcher = lambda line, jobs: None
+        self.jobs: list[Job] = []
+
+    @property
+    def at_work(self) -> list[Job]:
+        return [job for job in self.jobs if not job.has_ended]
+
+    def warnings(self) -> list[str]:
+        """What the person should know before they walk away."""
+        crew, home, lines = self.crew, self.crew.home, []
+        if names := [row.id for row in self.chooser.uncommitted if not row.is_closed]:
+            lines.append(f"Not committed, and so left out: {prose.some(names, 20)}.")
+        if names := [row.id for row in self.chooser.without_deliverables()]:
+            lines.append(f"No deliverables, so the agent must write them: {prose.some(names, 20)}.")
+        if changed := list(Git(home.root).uncommitted("--", *gate_config.paths(home))):
+            lines.append(f"{prose.some(changed)} is not committed: the old gates apply.")
+        if not home.config.settings.get("test_command"):
+            lines.append("No test_command is set, so no tests guard what lands.")
+        if not crew.reviewer:
+            lines.append("No reviewer_command is set, so each item will wait for your sign-off.")
+        if crew.options.max_cost is not None and not crew.options.agent:
+            lines.append("An agent command reports no cost, so the limit on cost has no effect.")
+        return lines
+
+    def go(self, watch: Watcher) -> Summary:
+        crew, home, self.watch = self.crew, self.crew.home, watch
+        options.agent_words(home, crew.options)  # Each of these three refuses now, if ever.
+        setting_up.files_to_copy(home)
+        crew.remote.require_known()
+        os.environ.update(setting_up.environment(home))
+        with _only_loop(home):
+            self._recover()
+            with crew.target.opened():
+                self._prepare()
+                try:
+                    self._work()
+                except Exception:
+                    crew.interrupted = True
+                    self._wait_for_jobs()
+                    raise
+                self._share()
+                return self._summary()
+
+    def _recover(self) -> None:
+        """After a kill: wait for the last loop's agents to be ended, and free its git locks."""
+        folder, home = loop_branches.folder(self.crew.home), self.crew.home
+        for lock in folder.glob("agents/*.lock"):
+            keeper.wait_until_gone(lock)
+            lock.unlink()
+        common = folder.parents[1]
+        remove_dead_locks(common.glob(f"refs/heads/{loop_branches.branch_prefix(home)}*.lock"))
+        remove_dead_locks([common / f"{self.crew.target.ref}.lock"])
+
+    def _prepare(self) -> None:
+        crew = self.crew
+        for line in self.warnings():
+            self._tell(line)
+        crew.remote.stop = crew.is_interrupted
+        try:
+            crew.target.merge(crew.target.persons_commit(), self._persons_branch())
+            crew.remote.catch_up()
+            with crew.target.project() as project:
+                rows = index.items(project)
+            self._tidy(rows)
+            crew.remote.release_arrived(rows)
+        except Unreachable as cause:
+            if crew.interrupted:
+                return
+            raise Refused(
+                "offline",
+                f"{cause}. The loop takes nothing, since an item might be done twice.",
+                cause.fix,
+            ) from cause
+
+    def _persons_branch(self) -> str:
+        return self.crew.target.git.ask("branch", "--show-current") or "HEAD"
+
+    def _tidy(self, rows: list[Row]) -> None:
+        """Remove what is left of landed items, and restore the worktrees of parked ones."""
+        crew, git, known = self.crew, self.crew.target.git, index.by_key(rows)
+        for name, said in loop_branches.branches(crew.home).items():
+            worktree, row = Worktree(crew.home, name), known.get(ids.key(name))
+            if row is None or worktree.branch in loop_branches.targets(crew.home):
+                continue
+            tip = git.run("rev-parse", worktree.ref).strip()
+            if row.is_closed:
+                landings = loop_branches.landings(crew.home, crew.target.ref, f"^{tip}")
+                # The second: it was parked here, and another clone has finished it.
+                is_spent = any(one["closed"] == tip for one in landings) or (
+                    any(one["item"] == row.id for one in landings)
+                    and crew.remote.has_had(worktree.branch, tip)
+                )
+                if is_spent:
+                    worktree.remove()
+                    git.run("update-ref", "-d", worktree.ref, tip)
+                else:
+                    self._tell(
+                        f"{row.id} is closed, and the loop's unfinished work on it is still on "
+                        f"{worktree.branch}. Remove that branch and its worktree when you like."
+                    )
+            elif said.get("state") == loop_branches.PARKED and not worktree.has(CHECKED_OUT):
+                worktree.make(tip)
+                worktree.attach()
+
+    def _has_room(self) -> bool:
+        crew, most = self.crew, self.crew.options.most_items
+        if crew.interrupted or crew.stopped or (most is not None and len(self.jobs) >= most):
+            return False
+        return len(self.at_work) < crew.options.jobs
+
+    def _next(self) -> Job | None:
+        crew = self.crew
+        while not crew.interrupted:
+            with crew.target.project() as project:
+                schedule, ready = self.chooser.ready(project, index.items(project))
+                row = next((row for row in ready if self.chooser.may_take(project, row)), None)
+                if row is None:
+                    return None
+                item = store.load(project, row)
+            if crew.remote.reserve(item) and self._is_still_to_do(row):
+                return Job(crew, row, is_finished_parent=schedule.family.is_finished_parent(row))
+        return None
+
+    def _is_still_to_do(self, row: Row) -> bool:
+        """Another clone may have landed or parked it, and let go, since this one last looked."""
+        crew = self.crew
+        if not crew.remote.reserves:
+            return True
+        crew.remote.catch_up()
+        with crew.target.project() as project:
+            now = index.by_key(index.items(project)).get(row.key)
+            is_free = bool(now and not now.is_closed and self.chooser.may_take(project, row))
+        if is_free and (branch := crew.remote.closed_on(row)):
+            self.chooser.left[row.id], is_free = f"closed on {branch}", False
+        if not is_free:
+            crew.remote.release(row.id)
+        return is_free
+
+    def _take_more(self) -> None:
+        crew, has_looked_again = self.crew, not self.crew.remote.is_used
+        try:
+            while self._has_room():
+                if job := self._next():
+                    self.jobs.append(job)
+                    threading.Thread(target=job.run, daemon=True).start()
+                elif has_looked_again:
+                    return
+                else:  # What other clones have landed may have freed something.
+                    crew.remote.catch_up()
+                    has_looked_again = True
+        except Unreachable as cause:
+            if not crew.interrupted:
+                crew.stop(f"{cause}. {cause.fix}")
+        except GateworkError as error:
+            if not self.jobs and not crew.interrupted:
+                raise
+            if not crew.interrupted:
+                crew.stop(f"{error.message} {error.fix}")
+
+    def _tell(self, line: str) -> None:
+        if line:
+            loop_branches.add_to_log(self.crew.home, line)
+        self.watch(line, self.at_work)
+
+    def _pass_on_news(self, wait: float) -> None:
+        try:
+            self._tell(self.crew.news.get(timeout=wait))
+            while True:
+                self._tell(self.crew.news.get_nowait())
+        except queue.Empty:
+            self._tell("")
+
+    def _work(self) -> None:
+        crew, ended = self.crew, -1
+        while not crew.interrupted:
+            if (now := len(self.jobs) - len(self.at_work)) != ended:
+                ended = now
+                self._take_more()
+            elif not self.at_work and len(self.jobs) == ended:
+                break
+            else:
+                self._pass_on_news(0.2)
+        self._wait_for_jobs()
+        self._pass_on_news(0)
+
+    def _wait_for_jobs(self) -> None:
+        """A job that waits for a gate has saved its work, and the command ends with us."""
+        while not all(job.place.is_in_gate for job in self.at_work):
+            self._pass_on_news(0.05)
+
+    def _share(self) -> None:
+        """With --push, leave nothing that only this machine has."""
+        crew, remote = self.crew, self.crew.remote
+        remote.stop = bool
+        try:
+            if self.jobs or not crew.interrupted:
+                remote.push_target()
+            for job in self.jobs if remote.pushes else ():
+                if job.outcome is None or job.outcome.outcome != loop_branches.LANDED:
+                    remote.hand_over(job.row.id, job.place.worktree.branch)
+            with crew.target.project() as project:
+                remote.release_arrived(index.items(project) if remote.pushes else [])
+        except (Unreachable, GateworkError) as cause:
+            crew.stop(f"not everything could be pushed: {cause}")
+        self._pass_on_news(0)
+
+    def _summary(self) -> Summary:
+        crew = self.crew
+        found = [job.outcome or job.as_interrupted() for job in self.jobs]
+        with crew.target.project() as project:
+            rows = index.items(project)
+            names = (one.id for one in found if one.outcome == loop_branches.LANDED)
+            landed = [store.find(project, name, rows) for name in names]
+            text = report.markdown(None, landed) if landed else ""
+        filed = [row.id for row in rows if self.chooser.is_new(row) and not row.is_closed]
+        unmerged = loop_branches.unmerged(crew.home, crew.target.name)
+        return Summary(found, text, filed, bool(unmerged))

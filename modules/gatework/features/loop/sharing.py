@@ -1,0 +1,171 @@
+"""One queue for several clones: reserving items, and fetching and pushing the loop's branches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from gatework.config.project import Project
+from gatework.features.loop.repository import ALL_WORKTREES
+from gatework.features.loop.target import Target
+from gatework.support import shell
+from gatework.support.errors import GateworkError, Refused
+from gatework.support.sealed import Json
+from gatework.teams import reservations, team_claims
+from gatework.teams.reservations import Unreachable
+from gatework.work import loop_branches, people
+from gatework.work.index import Row
+from gatework.work.item import CLOSING, Item
+from gatework.work.sessions import PERSON
+
+_TIMEOUT = 300  # seconds, for one fetch or push
+
+
+class Remote:
+    """It does nothing unless the project reserves, or the run pushes. Raises Unreachable."""
+
+    def __init__(self, home: Project, target: Target, *, pushes: bool) -> None:
+        team = home.config.settings["team"]
+        self.home, self.target, self.git = home, target, target.git
+        self.name: str = team["remote"]
+        self.reserves: bool = team["reserve"]
+        self.pushes, self.is_used = pushes, pushes or self.reserves
+        self.stop: Callable[[], bool] = bool
+        self._refs = f"refs/remotes/{self.name}/"
+
+    def require_known(self) -> None:
+        if self.is_used and self.git.ask("remote", "get-url", "--", self.name) is None:
+            why = "--push" if self.pushes else "team.reserve"
+            message = f"{why} needs the git remote '{self.name}', and there is none."
+            raise GateworkError("no-remote", message, "Add it, or name another in team.remote.")
+
+    def _talk(self, *command: str) -> None:
+        done = shell.run(
+            'exec git "$@"',
+            self.home.root,
+            _TIMEOUT,
+            args=command,
+            env=reservations.NO_PROMPT,
+            stop=self.stop,
+        )
+        if done.code != 0:
+            said = " ".join(done.tail(4)) or "it did not answer"
+            what = f"`git {command[0]} {self.name}` failed"
+            raise Unreachable(what, said, "Check that it works without asking for a password.")
+
+    def _push(self, *what: str) -> None:
+        options = [word for word in what if word.startswith("--")]
+        refs = [word for word in what if word not in options]
+        self._talk("push", "--quiet", "--no-follow-tags", *options, "--", self.name, *refs)
+
+    def catch_up(self) -> None:
+        """Bring what other clones have landed into the target."""
+        if not self.is_used:
+            return
+        quietly = ("--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules")
+        with ALL_WORKTREES:
+            self._talk("fetch", *quietly, "--", self.name, f"+refs/heads/*:{self._refs}*")
+        if theirs := self.tip_of(self.target.name):
+            self.target.merge(theirs, f"{self.name}/{self.target.name}")
+
+    def claims(self) -> dict[str, str]:
+        """Who has each item in another clone, as last heard."""
+        return people.claims_elsewhere(self.home)
+
+    def reserve(self, item: Item) -> bool:
+        """False if another clone has the item."""
+        try:
+            if self.reserves:
+                team_claims.acquire(Item(self.home, item.folder, item.text), PERSON, take=False)
+        except Refused:
+            return False
+        return True
+
+    def release(self, name: str) -> None:
+        if self.reserves:
+            team_claims.give_up(self.home, name)
+
+    def _find_closing_record(self, row: Row, *more: str) -> str | None:
+        """The remote's branch, other than the item's own, with a commit that adds such a record."""
+        folder = self.home.archive / row.path.split("/")[-2]
+        own = loop_branches.branch_prefix(self.home) + row.id.lower()
+        among = [
+            *(f"--exclude={self._refs}{name}" for name in (own, "HEAD")),
+            f"--glob={self._refs}*",
+        ]
+        options = ("-1", "--format=%S", "--source", "--diff-filter=AM", "--no-renames")
+        found = self.git.ask("log", *options, *among, *more, "--", str(folder / CLOSING))
+        return found.removeprefix("refs/remotes/") if found else None
+
+    def closed_on(self, row: Row) -> str | None:
+        """The remote's branch where the item is closed, in a commit that the target lacks."""
+        return self._find_closing_record(row, f"^{self.target.ref}") if self.reserves else None
+
+    def release_arrived(self, rows: list[Row]) -> None:
+        """A landed item stays reserved until the remote has it, by whatever kind of merge."""
+        if not self.reserves:
+            return
+        clone = reservations.this_clone(self.home)
+
+        def ours(state: Json) -> set[str]:
+            return {key for key, claim in state["claims"].items() if claim.get("clone") == clone}
+
+        held = reservations.change(self.home, ours)
+        for row in (row for row in rows if row.is_closed and row.key in held):
+            record = f"{self.target.ref}:./{row.path.rpartition('/')[0]}/{CLOSING}"
+            blob = self.git.ask("rev-parse", "--verify", "--quiet", record)
+            if blob and self._find_closing_record(row, f"--find-object={blob}"):
+                self.release(row.id)
+
+    def push(self, commit: str) -> bool:
+        """Make that commit the remote's target. False if another clone has moved it first."""
+        try:
+            self._push(f"{commit}:{self.target.ref}")
+        except Unreachable:
+            self.catch_up()
+            theirs = self.tip_of(self.target.name)
+            if theirs and self.git.contains(theirs, commit):  # Only the answer was lost.
+                return True
+            if theirs is None or self.git.contains(commit, theirs):
+                raise
+            return False
+        return True
+
+    def push_target(self) -> None:
+        """With what earlier runs landed and did not push."""
+        while self.pushes and self.tip_of(self.target.name) != self.target.tip():
+            if self.push(self.target.tip()):
+                return
+
+    def branches(self) -> dict[str, Json]:
+        """The unfinished work that loops have pushed: see `loop_branches.branches`."""
+        return loop_branches.branches(self.home, self._refs) if self.is_used else {}
+
+    def tip_of(self, branch: str) -> str | None:
+        return self.git.commit_at(self._refs + branch) if self.is_used else None
+
+    def _has_held(self, ref: str, commit: str) -> bool:
+        """Whether the ref has that commit, or had it before its work was put on the target."""
+        earlier = (self.git.ask("rev-list", "--walk-reflogs", ref, "--") or "").split()
+        others = "".join(f"^{one}\n" for one in (ref, *earlier))
+        return not self.git.run("rev-list", "-1", "--stdin", stdin=f"{commit}\n{others}")
+
+    def has_had(self, branch: str, commit: str) -> bool:
+        """Whether that commit was ever on the remote's branch, as far as this clone has seen."""
+        return bool(self.tip_of(branch)) and self._has_held(self._refs + branch, commit)
+
+    def _lease(self, branch: str) -> list[str]:
+        """Leave to replace the remote's branch, unless that would lose someone's commit."""
+        theirs = self.tip_of(branch)
+        if theirs and self._has_held(f"refs/heads/{branch}", theirs):
+            return [f"--force-with-lease=refs/heads/{branch}:{theirs}"]
+        return []
+
+    def hand_over(self, name: str, branch: str) -> None:
+        """Push an unfinished item's branch, and leave the item to whichever clone comes next."""
+        self._push(*self._lease(branch), f"refs/heads/{branch}:refs/heads/{branch}")
+        self.release(name)
+
+    def delete(self, branch: str) -> None:
+        """For an item that has landed."""
+        if lease := self._lease(branch):
+            self._push(*lease, f":refs/heads/{branch}")

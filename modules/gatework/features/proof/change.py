@@ -1,0 +1,213 @@
+"""The change to be proved: its old and new files, and which side each is on."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from gatework.config.project import Project
+from gatework.evidence import tree
+from gatework.features.proof import sides
+from gatework.support import files, yaml_read
+from gatework.support.errors import BadFile, GateworkError
+from gatework.support.git import Git, names
+from gatework.support.hashing import fingerprint
+
+OLD, NEW = "old", "new"
+_SUBMODULE = "160000"
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+
+
+class Mix(NamedTuple):
+    """Whose tests run on whose code."""
+
+    tests: str
+    code: str
+
+    def __str__(self) -> str:
+        return f"the {self.tests} tests on the {self.code} code"
+
+
+BEFORE, NOW = Mix(OLD, OLD), Mix(NEW, NEW)
+OLD_TESTS, OLD_CODE = Mix(OLD, NEW), Mix(NEW, OLD)
+
+
+def base_of(project: Project, since: str | None) -> str | None:
+    """Where this branch left `since`, or else the default branch. On that branch itself, HEAD."""
+    git = Git(project.root)
+    if since is not None:
+        if found := git.ask("merge-base", "--end-of-options", since, "HEAD"):
+            return found
+        raise GateworkError(
+            "bad-ref",
+            f"'{since[:80]}' is no commit that shares history with HEAD.",
+            "Name a branch or commit. In a shallow clone, run `git fetch --unshallow` first.",
+        )
+    for name in _DEFAULT_BRANCHES:
+        if default := git.ask("rev-parse", "--abbrev-ref", "--verify", "--quiet", name):
+            if git.ask("branch", "--show-current") == default.removeprefix("origin/"):
+                break
+            return git.ask("merge-base", default, "HEAD") or git.head()
+    return git.head()
+
+
+def files_at(project: Project, commit: str | None) -> tree.Files:
+    listing = Git(project.root).run("ls-tree", "-r", "-z", commit) if commit else ""
+    found = {}
+    for entry in names(listing):
+        about, _, path = entry.partition("\t")
+        mode, _, blob = about.split()
+        found[path] = f"{mode} {blob}"
+    return found
+
+
+def paths_since(project: Project, base: str | None) -> list[str]:
+    """Every file outside the work folder that may differ from that commit."""
+    git, pathspec = Git(project.root), tree.outside_work(project)
+    if base is None:
+        found = names(git.run("ls-files", "-z", *pathspec))
+    else:
+        options = ("--name-only", "--relative", "--no-renames", "-z")
+        found = names(git.run("diff-index", *options, base, *pathspec))
+    return found + names(git.run("ls-files", "--others", "--exclude-standard", "-z", *pathspec))
+
+
+class Change:
+    """The old tree is today's, with `paths` put back as they are at `base`."""
+
+    def __init__(
+        self,
+        project: Project,
+        code: tree.Tree,
+        base: str | None,
+        paths: Iterable[str],
+        command: str,
+    ) -> None:
+        self.project, self.base, self._command = project, base, command
+        self.report: str | None = project.config.settings.get("test_report")
+        self.test_paths: list[str] = project.config.settings.get("test_paths") or []
+        strays = {path for path in code.untracked if sides.is_left_by_tools(path)}
+        present = code.without(tree.byproducts(project))
+        new = {path: blob for path, blob in present.items() if path not in strays}
+        at_base = files_at(project, base)
+        self.paths = sorted(
+            path
+            for path in set(paths)
+            if at_base.get(path) != new.get(path)
+            and not at_base.get(path, "").startswith(_SUBMODULE)
+        )
+        changed = set(self.paths)
+        old = {path: blob for path, blob in new.items() if path not in changed}
+        self.files = {NEW: new, OLD: old | {p: at_base[p] for p in changed if p in at_base}}
+
+    def text(self, path: str, version: str) -> str:
+        """A file's text; empty if it is absent or no text."""
+        blob = self.files[version].get(path)
+        if blob is None:
+            return ""
+        if blob != self.files[NEW].get(path):
+            return Git(self.project.root).run("cat-file", "blob", blob.split()[1])
+        with contextlib.suppress(BadFile):
+            return files.read_text(self.project.root / path, path)
+        return ""
+
+    @cached_property
+    def commands(self) -> dict[str, str]:
+        """The test command is test config too: where the work changed it, old tests get the old."""
+        old, path = self._command, f"{self.project.config_folder}/gatework.yaml"
+        configured = self.project.config.settings.get("test_command") or ""
+        if path in self.paths and self._command == configured.strip():
+            with contextlib.suppress(BadFile):
+                settings = yaml_read.parse(self.text(path, OLD), path)
+                if isinstance(settings, dict) and isinstance(settings.get("test_command"), str):
+                    old = settings["test_command"].strip() or old
+        return {OLD: old, NEW: self._command}
+
+    @cached_property
+    def sides(self) -> sides.Sides:
+        found = sides.Sides(self.test_paths, self.commands.values())
+        config = [p for p in self.files[NEW] if "/" not in p and found.is_config(p)]
+        found.add_helpers(self.paths, "\n".join(self.text(path, NEW) for path in config))
+        return found
+
+    @cached_property
+    def _shared(self) -> dict[str, dict[str, tuple[str, str]]]:
+        """The old and new parts of each changed file that is on both sides."""
+        found = {}
+        for path in self.paths:
+            if PurePosixPath(path).name in sides.SHARED_FILES:
+                with contextlib.suppress(ValueError):  # Then all of it counts as test config.
+                    found[path] = {v: sides.parts(path, self.text(path, v)) for v in (OLD, NEW)}
+        return found
+
+    @cached_property
+    def tests(self) -> set[str]:
+        """The changed tests, with their data and config."""
+        same = {path for path, parts in self._shared.items() if parts[OLD][0] == parts[NEW][0]}
+        found = set(filter(self.sides.is_test_side, self.paths)) - same
+        return found - self._code_named_like_tests(found)
+
+    def _code_named_like_tests(self, candidates: set[str]) -> set[str]:
+        """A module such as test_runner.py, which holds no test and which changed code imports."""
+        modules = {
+            path: PurePosixPath(path).stem
+            for path in candidates
+            if re.search(r"(^|/)(test_\w+|\w+_test)\.py$", path)
+            and "def test" not in self.text(path, OLD) + self.text(path, NEW)
+        }
+        if not modules:
+            return set()
+        code = (p for p in self.paths if p.endswith(".py") and p not in candidates)
+        imports = re.findall(
+            r"(?m)^\s*(?:from|import) .*", "\n".join(self.text(p, NEW) for p in code)
+        )
+        imported = set(re.findall(r"\w+", " ".join(imports)))
+        return {path for path, name in modules.items() if name in imported}
+
+    @cached_property
+    def code(self) -> set[str]:
+        both = {path for path, parts in self._shared.items() if parts[OLD][1] != parts[NEW][1]}
+        return (set(self.paths) - self.tests) | both
+
+    @property
+    def touches_tests(self) -> bool:
+        return bool(self.tests) or self.commands[OLD] != self.commands[NEW]
+
+    def versions(self, mix: Mix) -> dict[str, str]:
+        """The version that each changed file has in that mix."""
+        return dict.fromkeys(self.code, mix.code) | dict.fromkeys(self.tests, mix.tests)
+
+    def blended(self, mix: Mix) -> dict[str, str]:
+        """The text of each file that has one version's test config and the other's remainder."""
+        return {
+            path: sides.joined(path, parts[mix.tests][0], parts[mix.code][1])
+            for path, parts in self._shared.items()
+            if mix.tests != mix.code and path in self.tests and path in self.code
+        }
+
+    def files_of(self, mix: Mix) -> tree.Files:
+        found = dict(self.files[NEW])
+        for path, version in self.versions(mix).items():
+            found.pop(path, None)
+            if path in self.files[version]:
+                found[path] = self.files[version][path]
+        return found | {path: fingerprint(text) for path, text in self.blended(mix).items()}
+
+    def test_programs(self, version: str) -> list[str]:
+        return sorted(filter(self.sides.is_test_program, self.files[version]))
+
+    @cached_property
+    def digests(self) -> list[str]:
+        return [tree.digest(self.files[version]) for version in (OLD, NEW)]
+
+    @cached_property
+    def key(self) -> str:
+        """The same in any clone, as long as a proof of this change holds."""
+        root = f"{self.project.root}{os.sep}"
+        command = self._command.replace(root, "")
+        return fingerprint([self.digests, command, self.report, self.test_paths])

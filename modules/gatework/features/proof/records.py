@@ -1,0 +1,84 @@
+"""An item's latest proof and its explanations, in `evidence/`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from gatework.features.proof.findings import Finding, Proof
+from gatework.support import files, sealed
+from gatework.support.sealed import Json
+from gatework.work import store
+from gatework.work.item import EVIDENCE, Item
+
+PROOF, EXPLANATIONS = f"{EVIDENCE}/proof.json", f"{EVIDENCE}/explanations.json"
+_MOST_PROVING_TESTS = 200
+
+
+def _write(item: Item, name: str, values: Json) -> None:
+    """Hold the lock. The item may have been archived while the tests ran."""
+    item = store.current(item)
+    if item.read_evidence(name) != sealed.parse(text := sealed.render(values), name):
+        files.write(item.folder / name, text)
+
+
+def explanations(item: Item) -> list[Json]:
+    """Each has `code`, `tests`, `reason` and `by`. The latest is last."""
+    return list((item.read_evidence(EXPLANATIONS) or {}).get("explanations", []))
+
+
+def explain(item: Item, finding: Finding, reason: str, by: str) -> None:
+    said = {"code": finding.code, "tests": list(finding.tests), "reason": reason, "by": by}
+    with item.project.lock():
+        kept = [
+            one
+            for one in explanations(item)
+            if one["code"] != finding.code or not set(one["tests"]) <= set(finding.tests)
+        ]
+        _write(item, EXPLANATIONS, {"explanations": [*kept, said]})
+
+
+def _covering(finding: Finding, given: Sequence[Json]) -> list[Json]:
+    """The entries that between them name all of the finding's tests; none if they do not."""
+    tests, chosen = set(finding.tests), []
+    for one in reversed(given):
+        if one["code"] == finding.code and (not tests or not tests.isdisjoint(one["tests"])):
+            chosen.append(one)
+            tests -= set(one["tests"])
+            if not tests:
+                return chosen[::-1]
+    return []
+
+
+def with_reasons(proof: Proof, given: Sequence[Json]) -> Proof:
+    def reason(finding: Finding) -> str | None:
+        return "; ".join(one["reason"] for one in _covering(finding, given)) or None
+
+    return proof._replace(findings=[one._replace(reason=reason(one)) for one in proof.findings])
+
+
+def cleared_by(proof: Proof, items: Sequence[Item]) -> Proof:
+    """A branch's proof, with the reasons and sign-offs that its items hold."""
+    signed = [
+        finding
+        for item in items
+        if item.is_closed
+        for finding in (stored(item) or {}).get("findings", [])
+        if finding["signed_off"]
+    ]
+    proof = with_reasons(proof, [one for item in items for one in explanations(item)])
+    found = [one._replace(signed_off=bool(_covering(one, signed))) for one in proof.findings]
+    return proof._replace(findings=found)
+
+
+def save(item: Item, key: str, proof: Proof) -> None:
+    short = proof._replace(proven_by=proof.proven_by[:_MOST_PROVING_TESTS])
+    with item.project.lock():
+        _write(item, PROOF, {"key": key} | short.to_json())
+
+
+def stored(item: Item) -> Json | None:
+    """The latest proof, as `prove --json` gives it, with `key`. The code may have moved on."""
+    values = item.read_evidence(PROOF)
+    if values is None:
+        return None
+    return values | with_reasons(Proof.from_json(values), explanations(item)).to_json()

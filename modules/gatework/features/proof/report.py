@@ -1,0 +1,139 @@
+"""Markdown for the reader of a pull request."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gatework.checks import review
+from gatework.config.project import Project
+from gatework.evidence import changes, ledgers, requests, verdict
+from gatework.features.proof import proving, records
+from gatework.features.proof.change import NEW, Change
+from gatework.features.proof.findings import Proof
+from gatework.support import prose
+from gatework.support.git import Git, names
+from gatework.work import store
+from gatework.work.item import COMPLETE, FILE, Item
+
+_MOST_LISTED = 50
+
+
+def items_since(project: Project, base: str | None) -> list[Item]:
+    """The items whose folders differ from that commit."""
+    git, work = Git(project.root), project.relative(project.work)
+    paths = list(git.uncommitted("--", work))
+    if base:
+        options = ("-r", "--name-only", "--relative", "-z")
+        paths += names(git.run("diff-tree", *options, base, "HEAD", "--", work))
+    folders = {store.folder_of(project, project.root / path) for path in paths}
+    items = [Item(project, folder) for folder in folders if folder and (folder / FILE).is_file()]
+    return sorted((item for item in items if not item.is_run), key=lambda i: (len(i.id), i.id))
+
+
+def _text(text: str) -> str:
+    """Someone's words, as text that can neither format, link nor mention."""
+    return re.sub(r"[\\`*_\[\]<>&|~#@$]|^[-+]|(?<=^\d)[.)]", r"\\\g<0>", prose.one_line(text))
+
+
+def _code(text: str) -> str:
+    text = prose.clip(prose.one_line(text), 300)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _listed(entries: Sequence[str], indent: str = "") -> Iterator[str]:
+    yield from (f"{indent}- {_code(entry)}" for entry in entries[:_MOST_LISTED])
+    if len(entries) > _MOST_LISTED:
+        yield f"{indent}- and {len(entries) - _MOST_LISTED} more"
+
+
+def _section(title: str, lines: Sequence[str]) -> list[str]:
+    return [title, "", *lines, ""] if lines else []
+
+
+def _proof(proof: Proof) -> list[str]:
+    lines = []
+    for finding in proof.findings:
+        lines += [f"- **{finding.code}**: {_text(finding.message)}", *_listed(finding.tests, "  ")]
+        if finding.reason is not None:
+            lines.append(f"  - The author's reason: {_text(finding.reason)}")
+        if finding.signed_off:
+            lines.append("  - A person signed this off.")
+    proven = list(_listed(proof.proven_by))
+    return _section("**Proven by**", proven) + _section("**Findings**", lines)
+
+
+def _deliverables(item: Item) -> list[str]:
+    answered = [r for r in requests.of(item, review.KEY) if r.state == requests.ANSWERED]
+    last = answered[-1] if answered else None
+    said = {}
+    if last:
+        # By text, since a later change of scope may have moved the numbers.
+        asked = {box["n"]: box["text"] for box in (last.question.context or {})["deliverables"]}
+        said = {asked.get(entry["n"]): entry for entry in last.answer["deliverables"]}
+    lines = []
+    for box in item.deliverables:
+        lines.append(f"- [{'x' if box.ticked else ' '}] {_text(box.typed)}")
+        if entry := said.get(box.typed) or said.get(box.text):
+            label = "Evidence" if entry["met"] else "Not met"
+            lines.append(f"  - {label}: {_text(entry['evidence'])}")
+    if last is None:
+        reviewed = "No review."
+    else:
+        outcome = "passed" if verdict.passes(last.answer) else "failed"
+        reviewed = f"The last review {outcome} ({last.by}): {_text(last.answer['reason'])}"
+    return [*_section("**Deliverables**", lines), reviewed, ""]
+
+
+def _item(item: Item) -> list[str]:
+    stored = records.stored(item)
+    scope = [f"- {_text(line)}" for line in ledgers.describe_changes(ledgers.read(item))]
+    state = item.status if item.is_closed else "open"
+    return [
+        f"## {item.id}: {_text(item.title)} ({_text(state)})",
+        "",
+        *_deliverables(item),
+        *(_proof(Proof.from_json(stored)) if stored else ["No proof was made for it.", ""]),
+        *_section("**Changes of scope**", scope),
+    ]
+
+
+def uncovered(change: Change, items: Sequence[Item]) -> list[str]:
+    """Changed files that no item's work holds as they stand now."""
+    covered: set[str] = set()
+    for item in items:
+        if item.status == COMPLETE:
+            closed_with = (item.closing_record or {}).get("files", {})
+            covered.update(p for p, blob in closed_with.items() if change.files[NEW].get(p) == blob)
+        elif not item.is_closed and (began := ledgers.read(item).get("began")):
+            work = changes.since(item.project, began)
+            covered.update(work.own if work else ())
+    return [path for path in change.paths if path not in covered]
+
+
+def _whole_change(change: Change, items: Sequence[Item]) -> list[str]:
+    since = f"The change since {_code(change.base[:10])}." if change.base else "The first commit."
+    proof = proving.latest(change)
+    if proof is None:
+        unproved = " No proof was made of all of it as it stands: run `gatework prove`."
+        return [since + unproved * bool(change.paths), ""]
+    lines = _proof(records.cleared_by(proof, items))
+    stored = filter(None, map(records.stored, items))
+    if lines in (_proof(Proof.from_json(one)) for one in stored):  # An item below says it all.
+        lines = []
+    return [since, "", *_section("## The whole change", lines[:-1])]
+
+
+def markdown(change: Change | None, items: Sequence[Item]) -> str:
+    lines = ["# gatework report", ""]
+    if change:
+        lines += _whole_change(change, items)
+    for item in items:
+        lines += _item(item)
+    if not items:
+        lines += ["No item was changed.", ""]
+    if change:
+        loose = list(_listed(uncovered(change, items)))
+        lines += _section("## Changed files that no item above covers", loose)
+    return "\n".join(lines).rstrip()

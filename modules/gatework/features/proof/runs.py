@@ -1,0 +1,105 @@
+"""The runs of one proof. Each is stored as it ends, so that a later call goes on from there."""
+
+from __future__ import annotations
+
+import math
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from gatework.checks.context import Busy
+from gatework.evidence import tree
+from gatework.features.proof import runners
+from gatework.features.proof.change import Change, Mix
+from gatework.features.proof.results import Run
+from gatework.features.proof.scratch import Scratch
+from gatework.support import cache, layout
+from gatework.support.files import remove
+from gatework.support.hashing import fingerprint
+
+FOLDER = "proof-runs"  # in the cache
+_KEPT_RUNS = 60
+
+
+class OutOfTime(Exception):
+    """The caller can wait no longer. The runs so far are stored."""
+
+
+class Limits(NamedTuple):
+    timeout: float = 1800  # for one run
+    deadline: float = math.inf  # by time.monotonic; no further run starts that would pass it
+    hard: bool = False  # end a run at the deadline, and do not insist on making one
+    busy: Busy = nullcontext
+    is_outdated: Callable[[], bool] = bool  # whether the code, which the copy is made from, changed
+
+
+class Trial(NamedTuple):
+    """How a run differs from the plain run of its mix."""
+
+    purpose: str
+    files: dict[str, str] = {}  # noqa: RUF012 - written over the copy's; never changed
+    only: Sequence[str] = ()
+    attempt: int = 0
+
+
+class Runs:
+    def __init__(self, change: Change, limits: Limits) -> None:
+        self.change, self.limits = change, limits
+        self._scratch: Scratch | None = None
+        self._known: dict[str, Run] = {}
+        self._longest: float | None = None  # of the runs that this call made
+        self._digests: dict[Mix, str] = {}
+
+    def _key(self, mix: Mix, trial: Trial) -> str:
+        change = self.change
+        if mix not in self._digests:
+            self._digests[mix] = tree.digest(change.files_of(mix))
+        command = change.commands[mix.tests]
+        # A run from another virtual environment says nothing about this one.
+        setting = [command, change.report, list(map(shutil.which, command.split()))]
+        return fingerprint([self._digests[mix], setting, trial.files, trial.only, trial.attempt])
+
+    def of(self, mix: Mix, trial: Trial | None = None, timeout: float = math.inf) -> Run:
+        """Two mixes that come to the same files share one run."""
+        trial = trial or Trial("")
+        key, root = self._key(mix, trial), str(self.change.project.root)
+        if key not in self._known:
+            stored = cache.load(root, f"{FOLDER}/{key}")
+            if isinstance(stored, tuple):
+                self._known[key] = Run(*stored)
+            else:
+                self._known[key] = self._make(mix, trial, min(timeout, self.limits.timeout))
+                cache.save(root, f"{FOLDER}/{key}", tuple(self._known[key]))
+                self._drop_old_runs()
+        return self._known[key]
+
+    def _checkpoint(self) -> None:
+        if self.limits.hard and time.monotonic() > self.limits.deadline:
+            raise OutOfTime
+
+    def _make(self, mix: Mix, trial: Trial, timeout: float) -> Run:
+        limits = self.limits
+        # The first run of a call is always made, or a slow suite would never be proved.
+        if self._longest is not None and time.monotonic() + self._longest > limits.deadline:
+            raise OutOfTime
+        if self._scratch is None:
+            with limits.busy("the set-up of a scratch copy"):
+                self._scratch = Scratch(self.change, self._checkpoint)
+        with limits.busy(trial.purpose or str(mix)):
+            self._scratch.arrange(mix, trial.files)
+            if limits.is_outdated():
+                raise OutOfTime
+            if limits.hard:
+                timeout = min(timeout, max(0, limits.deadline - time.monotonic()))
+            run = runners.run(self._scratch, mix, timeout, trial.only)
+        if run.exit_code is None:
+            self._checkpoint()
+        self._longest = max(self._longest or 0, run.seconds)
+        return run
+
+    def _drop_old_runs(self) -> None:
+        stored = (self.change.project.state / "cache" / FOLDER).glob("[!.]*")
+        for old in sorted(stored, key=lambda path: layout.signature(str(path)))[:-_KEPT_RUNS]:
+            remove(old)

@@ -1,0 +1,105 @@
+"""Which files are the tests and their config, and which are the code under test."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+# Both lists are in the syntax of .gitignore.
+_TESTS = """
+    test/ tests/ __tests__/ spec/ e2e/ *.Tests/ test_*.* *_test.* *_tests.* test-*.* *-test.*
+    test.* tests.* *.test.* *.spec.* *_spec.rb *Test.java *Tests.java *Test.kt *Test.php *Tests.cs
+    __mocks__/ __snapshots__/ __fixtures__/ fixtures/ snapshots/ golden/ testdata/ test_data/
+    test-data/ test_helpers/ test-helpers/ test_utils/ test-utils/ testutils.* testhelpers.*
+    /testing/ *.snap *.snapshot *.golden *.ambr *.expected *.approved.* expected/ expected.*
+    expected_*.*
+"""
+_CONFIG = """
+    conftest.py sitecustomize.py usercustomize.py *.pth pytest.ini .pytest.ini pytest.toml
+    .pytest.toml tox.ini tox.toml noxfile.py .coveragerc pyproject.toml setup.cfg package.json
+    .npmrc jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.*
+    vite.config.* setupTests.* .mocharc* .rspec phpunit.xml* .env.test Makefile makefile
+    GNUmakefile *.mk justfile Justfile .justfile Taskfile.y*ml run_tests* run-tests* runtests*
+"""
+_PROGRAMS = """
+    .py .js .mjs .cjs .jsx .ts .mts .cts .tsx .go .rs .rb .java .kt .c .cc .cpp .cs .php .swift
+    .sh .bash .bats .pl .lua .ex .exs
+"""
+PROGRAM_SUFFIXES = tuple(_PROGRAMS.split())
+_LEFT_BY_TOOLS = re.compile(
+    r"(^|/)(__pycache__|\.pytest_cache|\.coverage|node_modules|\.?venv|[^/]*\.egg-info)(/|$)"
+)
+# A word in the place of a command, or after an interpreter, or after an option that loads it.
+_RUN = re.compile(
+    r"(?:^|[;&|(\n]|\b(?:bash|sh|source|python[\d.]*|node|ruby|perl)(?: +-[A-Zeux]+)* "
+    r"| (?:-c|-f|--config|--require|--import)[ =])\s*(?:\w+=\S* +)*(?=[\"']?([\w./-]+))"
+)
+_HELPER_NAME = re.compile(r"(^|[._-])(tests?|check|ci|verify|setup)([._-]|$)", re.IGNORECASE)
+
+# These hold the test config beside facts about the code, such as its version.
+SHARED_FILES = ("package.json", "pyproject.toml", "setup.cfg")
+_TEST_KEYS = ("scripts", "config", "jest", "vitest", "mocha", "ava", "tap", "c8", "nyc")
+_CODE_TABLE = re.compile(
+    r"\[+\s*(project|build-system|dependency-groups|metadata|options"
+    r"|tool\.(poetry|setuptools\w*|uv|flit|hatch\.(build|version)))\b"
+)
+
+
+def is_left_by_tools(path: str) -> bool:
+    """Caches and installed packages are no part of a change, even if git does not ignore them."""
+    return bool(_LEFT_BY_TOOLS.search(path))
+
+
+class Sides:
+    def __init__(self, test_paths: Sequence[str], commands: Iterable[str]) -> None:
+        own = [pattern.removeprefix("./") for pattern in test_paths]
+        self._either = GitIgnoreSpec.from_lines([*_TESTS.split(), *_CONFIG.split(), *own])
+        self._config = GitIgnoreSpec.from_lines(_CONFIG.split())
+        run = (word for command in commands for word in _RUN.findall(command))
+        self.scripts = {word.removeprefix("./") for word in run}
+
+    def add_helpers(self, paths: Iterable[str], config_text: str) -> None:
+        """Scripts and set-up files that a Makefile or a runner's config names."""
+        for path in paths:
+            stem = PurePosixPath(path).stem
+            if path != "setup.py" and _HELPER_NAME.search(stem) and path in config_text:
+                self.scripts.add(path)
+
+    def is_config(self, path: str) -> bool:
+        return self._config.match_file(path)
+
+    def is_test_side(self, path: str) -> bool:
+        return path in self.scripts or self._either.match_file(path)
+
+    def is_test_program(self, path: str) -> bool:
+        """A file that may hold tests, as against their config and data."""
+        if not path.endswith(PROGRAM_SUFFIXES) or path.endswith("__init__.py"):
+            return False
+        return self.is_test_side(path) and not self.is_config(path)
+
+
+def parts(path: str, text: str) -> tuple[str, str]:
+    """One of the SHARED_FILES, as its test config and the rest. Bad JSON raises ValueError."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    if path.endswith(".json"):
+        values = json.loads(text or "{}")
+        if not isinstance(values, dict):
+            raise ValueError(f"{path} holds no object")
+        tests = {key: values.pop(key) for key in _TEST_KEYS if key in values}
+        return json.dumps(tests), json.dumps(values)
+    tables = [table.strip() for table in re.split(r"(?m)^(?=\[)", text) if table.strip()]
+    return (
+        "\n\n".join(table for table in tables if not _CODE_TABLE.match(table)),
+        "\n\n".join(table for table in tables if _CODE_TABLE.match(table)),
+    )
+
+
+def joined(path: str, tests: str, code: str) -> str:
+    """The reverse of `parts`."""
+    if path.endswith(".json"):
+        return json.dumps(json.loads(code) | json.loads(tests), indent=2) + "\n"
+    return f"{tests}\n\n{code}\n"

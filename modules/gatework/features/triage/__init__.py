@@ -1,0 +1,1 @@
+"""Triage: turning observations into items and memories."""

@@ -1,0 +1,27 @@
+"""What a handler is given."""
+
+from typing import NamedTuple
+
+from gatework.agents.interface import Agent, HookEvent
+from gatework.config.project import Project
+from gatework.work.sessions import Caller
+
+
+class Call(NamedTuple):
+    project: Project
+    agent: Agent
+    event: HookEvent
+    from_plugin: bool  # the client's plugin registered the hook, and not `init`
+
+    @property
+    def session(self) -> str:
+        return self.event.session
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(self.session)
+
+    @property
+    def is_sandboxed(self) -> bool:
+        """Whether the agent's shell is confined. If so, a hook must run no project code."""
+        return self.agent.is_sandboxed(str(self.project.root), self.event)

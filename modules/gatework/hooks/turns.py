@@ -1,0 +1,144 @@
+"""Following a session's turns: where each began, what it changed, and who changed the gates.
+
+A turn begins with its first edit or shell call, and lasts until the agent is let stop. One with
+neither costs nothing.
+"""
+
+from __future__ import annotations
+
+import time
+from typing import NamedTuple
+
+from gatework.evidence import gate_config, history, tree
+from gatework.hooks import relevance, shell_words
+from gatework.hooks.call import Call
+from gatework.support import cache, files, stamps
+from gatework.support.git import Git, names
+from gatework.support.hashing import fingerprint
+from gatework.work import index, sessions
+from gatework.work.index import Row
+from gatework.work.item import FILE
+
+
+class Turn(NamedTuple):
+    changed: list[str]  # the files that this session changed in it
+    base: str | None  # the commit that it began on
+    before: tree.Tree  # the code as it was then
+    now: tree.Tree
+
+
+def _snapshot_name(call: Call) -> str:
+    return f"turns/{fingerprint(call.session)}"
+
+
+def fix_rules(call: Call) -> None:
+    """At a session's start. What it is held to stays, whatever it then does to the config."""
+    config = call.project.config
+    with sessions.editing(call.project, call.session) as state:
+        if not call.event.after_compaction or "govern" not in state:
+            state["govern"] = config.settings.get("govern", "items")
+            state["stop_command"] = config.stop_command
+
+
+def begin(call: Call, *, state_was_lost: bool) -> None:
+    project, git = call.project, Git(call.project.root)
+    since = time.time_ns() - 20_000_000  # The clock that stamps files lags a little.
+    turn: sessions.State = {"since": since, "moment": None}
+    if tree.in_git(project):
+        turn["moment"], code = history.now(git), tree.read(project)
+        turn["moves"], known = history.count_moves(git), dict(code.files)
+        if call.event.name != "PreToolUse":  # We come late: the edit has been made.
+            if state_was_lost and call.event.command:  # As by `git clean`: any file may be new.
+                known.clear()
+            for edit in call.event.edits:
+                known.pop(project.relative(edit.path), None)
+        cache.save(str(project.root), _snapshot_name(call), known)
+    turn["ticks"] = {row.path: row.done for row in index.items(project) if row.done}
+    with sessions.editing(project, call.session) as state:
+        state["turn"] = turn
+        if turn["moment"] and not state["items"]:
+            state.setdefault("began", turn["moment"])
+
+
+def _committed_here(git: Git, turn: sessions.State) -> set[str]:
+    moves = history.moves_since(git, turn["moment"], turn.get("moves"))
+    commits = [move.new for move in moves if move.is_commit]
+    options = ("--stdin", "-r", "--root", "--no-commit-id", "--name-only", "--relative", "-z")
+    return set(names(git.run("diff-tree", *options, stdin="".join(f"{c}\n" for c in commits))))
+
+
+def current(call: Call, state: sessions.State) -> Turn | None:
+    """None if the session has used no edit or shell tool since it last stopped, and outside git."""
+    project, moment = call.project, state.get("turn", {}).get("moment")
+    if moment is None:
+        return None
+    saved = cache.load(str(project.root), _snapshot_name(call))
+    before, now = (
+        tree.Tree(saved if isinstance(saved, dict) else {}, frozenset()),
+        tree.read(project),
+    )
+    made, git = tree.byproducts(project), Git(project.root)
+    changed = tree.differing(before.without(made), now.without(made))
+    changed = [path for path in changed if path in now.files or path not in made]
+    if changed and git.head() != moment["commit"]:  # A pull or a checkout is not the session's.
+        own = {*git.uncommitted("."), *_committed_here(git, state["turn"])}
+        inside = tuple(f"{path}/" for path in now.nested)
+        changed = [path for path in changed if path in own or path.startswith(inside)]
+    return Turn(changed, moment["commit"], before, now)
+
+
+def ticked_unseen(call: Call, state: sessions.State) -> list[Row]:
+    """Open items that gained ticks in this turn, in some way that no hook could follow."""
+    project, turn = call.project, state.get("turn")
+    taken = stamps.take(project.active, FILE) if turn else {}
+    if not turn or all(stamp[0] < turn["since"] for stamp in taken.values()):
+        return []
+    found = [
+        row
+        for row in index.items(project)
+        if not row.is_closed
+        and row.done > turn["ticks"].get(row.path, 0)
+        and not sessions.ticked_by_person_since(project, row.id, turn["since"])
+    ]
+    if found and turn["moment"]:
+        git = Git(project.root)
+        own = {*git.uncommitted("."), *_committed_here(git, turn)}
+        return [row for row in found if row.path in own]
+    return found
+
+
+def end(call: Call, *, changed: bool) -> None:
+    with sessions.editing(call.project, call.session) as state:
+        turn = state.pop("turn", {})
+        state.pop("ticked", None)
+        has_changed_nothing_yet = not changed and state.get("began") == turn.get("moment")
+        if has_changed_nothing_yet:
+            state.pop("began", None)
+    files.remove(call.project.state / "cache" / _snapshot_name(call))
+
+
+def _is_own_edit(call: Call, path: str) -> bool:
+    """Whether the change to that file is the doing of the tool call that has just ended."""
+    event = call.event
+    if not event.name.startswith("PostToolUse"):
+        return False
+    if event.command is None:
+        return any(call.project.relative(edit.path) == path for edit in event.edits)
+    return any(words[0] != "git" for words in shell_words.commands(event.command))
+
+
+def watch_gate_config(call: Call, paths: list[str]) -> None:
+    """Keep what each file was before this session changed it, for the item that it takes later."""
+    project = call.project
+    marks = relevance.signatures(str(project.root), paths)
+    with sessions.editing(project, call.session) as state:
+        if state.get("config_marks") == marks:
+            return
+        now, was = gate_config.fingerprints(project), state.get("config")
+        state["config_marks"], state["config"] = marks, now
+        before = state.setdefault("config_before", {})
+        for path in {path for path, _ in now.items() ^ was.items()} if was is not None else ():
+            if _is_own_edit(call, path):
+                before.setdefault(path, was.get(path) if was else None)
+            else:
+                before.pop(path, None)

@@ -1,0 +1,221 @@
+"""Planning an install, an upgrade and an uninstall."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import gatework
+from gatework import agents
+from gatework.agents.interface import Agent
+from gatework.config import load, shipped, test_commands
+from gatework.config.model import Table
+from gatework.config.project import Project
+from gatework.engine.plugins import discover
+from gatework.install import (
+    appended,
+    cloud,
+    copies,
+    hook_commands,
+    manifest,
+    merge_driver,
+    other_agents,
+    permissions,
+    recipe,
+)
+from gatework.install.plan import Plan
+from gatework.install.settings import Settings
+from gatework.service.opening import root_of
+from gatework.support import files, layout
+from gatework.support.errors import GateworkError, Refused
+from gatework.work import sessions
+
+
+class Installed(NamedTuple):
+    plan: Plan
+    project: Project  # with the settings and handlers that the plan leaves
+    outdated: list[str]
+
+
+def root_here() -> Path:
+    """A repository inside another project is a project of its own."""
+    root, top = root_of(or_new=True), layout.repository_top(os.getcwd())
+    return Path(top) if top and Path(top).is_relative_to(root) else root
+
+
+def with_defaults(root: Path) -> Project:
+    """For what must work whatever state the project's own config is in."""
+    return Project(root, None, load.validate(Path(shipped.ROOT), None, discover())[0])
+
+
+def as_planned(plan: Plan, folder: str) -> Project:
+    """Only the two files that an install depends on: a fault in another must not stop it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch).resolve()
+        for name in (f"{folder}/gatework.yaml", f"{folder}/hook-handlers.yaml"):
+            if (text := plan.read(name)) is not None:
+                files.write(root / name, text, sync=False)
+        config, problems = load.validate(root, folder, discover())
+    if problems:
+        raise load.invalid(problems)
+    with contextlib.suppress(GateworkError, AttributeError):  # It only decides a hint.
+        name = f"{folder}/thresholds.yaml"
+        config.thresholds["stop"]["when"] = (
+            copies.setting(plan.read(name) or "", "stop.when", name) or "done-claimed"
+        )
+    return Project(plan.root, folder, config)
+
+
+def handlers_of(project: Project) -> dict[str, list[Table]]:
+    return {event: project.config.handlers(event) for event in project.config.events}
+
+
+def register_hooks(plan: Plan, project: Project, agent: Agent) -> None:
+    wanted = hook_commands.entries(handlers_of(project), agent, plan.manifest.setup)
+    Settings(plan, agent).sync(wanted)
+
+
+def _set_up_new_project(plan: Plan, folder: str, *, choose_tests: bool) -> None:
+    """A file that was here already, perhaps left by `uninstall`, keeps its settings."""
+    for file, keys in copies.NEW_PROJECT.items():
+        if plan.stored(name := f"{folder}/{file}") is None:
+            for key, value in keys.items():
+                copies.set_setting(plan, name, key, value)
+    name = f"{folder}/gatework.yaml"
+    if choose_tests and plan.stored(name) is None and (command := test_commands.likely(plan.root)):
+        copies.set_setting(plan, name, "test_command", command)
+        plan.notes.append(
+            f"The test command is `{command}`, going by the project's files. "
+            "To change it: gatework init --test-command CMD"
+        )
+
+
+def _save_manifest(plan: Plan) -> None:
+    stored = plan.read(manifest.PATH)
+    if stored is None or manifest.parse(stored) != plan.manifest:
+        plan.put(manifest.PATH, plan.manifest.text())
+
+
+def _install(plan: Plan, *, upgrade: bool, hooks: bool, test_command: str | None) -> Installed:
+    folder = copies.config_folder(plan.root)
+    is_new = not plan.installed and layout.config_folder(str(plan.root)) is None
+    outdated = copies.sync(plan, folder, upgrade=upgrade)
+    if is_new:
+        _set_up_new_project(plan, folder, choose_tests=test_command is None)
+    if test_command is not None:
+        copies.set_setting(plan, f"{folder}/gatework.yaml", "test_command", test_command)
+        plan.kept.pop(f"{folder}/gatework.yaml", None)
+    project = as_planned(plan, folder)
+    for agent in plan.manifest.clients:
+        if hooks and (not upgrade or plan.manifest.commands_for(agent)):
+            register_hooks(plan, project, agent)
+            if agent is agents.DEFAULT and (not upgrade or plan.manifest.permissions):
+                permissions.add(plan)
+    if other_agents.AGENTS_FILE in plan.manifest.lines:
+        appended.sync(plan, other_agents.AGENTS_FILE, [other_agents.AGENTS_BLOCK])
+    recipe.sync(plan)
+    appended.sync(plan, ".gitignore", [f"{layout.STATE}/"])
+    appended.sync(plan, ".gitattributes", merge_driver.attributes(project.relative(project.work)))
+    merge_driver.sync(plan)
+    if upgrade or not outdated:
+        plan.manifest.version = gatework.__version__
+    _save_manifest(plan)
+    return Installed(plan, project, outdated)
+
+
+def _set_cloud_source(plan: Plan, url: str, *, hooks: bool) -> None:
+    if not hooks or agents.DEFAULT.name not in plan.manifest.agents:
+        message = "--install-from works through Claude Code's hooks, which this would not register."
+        raise GateworkError(
+            "needs-hooks", message, "gatework init --agent claude --install-from URL"
+        )
+    if url.lower() == cloud.NONE:
+        plan.manifest.install_from = ""
+        copies.remove(plan, [name for name in plan.manifest.files if name == cloud.SCRIPT])
+    else:
+        plan.manifest.install_from, said = cloud.pinned(url, plan.root)
+        plan.notes.append(said)
+
+
+def init(
+    root: Path,
+    *,
+    hooks: bool = True,
+    test_command: str | None = None,
+    names: Sequence[str] = (),
+    agents_file: bool = False,
+    install_from: str | None = None,
+) -> Installed:
+    """`names` are agents to set up, besides those that are."""
+    plan = Plan(root)
+    earlier = plan.manifest.agents if plan.installed or not names else []
+    plan.manifest.agents = [name for name in agents.NAMES if name in (*earlier, *names)]
+    if agents_file:
+        plan.manifest.lines.setdefault(other_agents.AGENTS_FILE, [])
+    if install_from is not None:
+        _set_cloud_source(plan, install_from, hooks=hooks)
+    return _install(plan, upgrade=False, hooks=hooks, test_command=test_command)
+
+
+def upgrade(root: Path) -> Installed:
+    if not (plan := Plan(root)).installed:
+        message = f"There is nothing to upgrade: {manifest.PATH} is not here."
+        raise GateworkError("not-installed", message, "gatework init")
+    if (source := plan.manifest.install_from) and plan.manifest.version != gatework.__version__:
+        plan.notes.append(f"Cloud sessions still install {source}: `init --install-from` moves it.")
+    return _install(plan, upgrade=True, hooks=True, test_command=None)
+
+
+def _refuse_mid_work(root: Path) -> None:
+    """With its hooks and its session's state gone, an agent would count as a person."""
+    if not agents.session_in_environment():
+        return
+    session = sessions.caller(project := with_defaults(root)).session
+    if session and (sessions.read(project, session) or {}).get("items"):
+        message = "This session holds an item, so only a person can remove gatework."
+        raise Refused("person-only", message, "Ask the user to run it in their own terminal.")
+
+
+def _remove_hooks(plan: Plan, agent: Agent) -> None:
+    if agent is agents.DEFAULT:
+        permissions.remove(plan)
+    Settings(plan, agent).sync({})
+
+
+def uninstall_agents(root: Path, names: Sequence[str]) -> Plan:
+    """Remove what only those agents need."""
+    _refuse_mid_work(root)
+    plan, folder = Plan(root), copies.config_folder(root)
+    if not plan.installed:
+        return plan
+    record, wanted_before = plan.manifest, copies.wanted_texts(plan, folder)
+    for agent in record.clients:
+        if agent.name in names:
+            _remove_hooks(plan, agent)
+    record.agents = [name for name in record.agents if name not in names]
+    if agents.DEFAULT.name in names:
+        record.install_from = ""
+    elif record.commands_for(agents.DEFAULT):  # Its commands name the others.
+        register_hooks(plan, as_planned(plan, folder), agents.DEFAULT)
+    unwanted = wanted_before.keys() - copies.wanted_texts(plan, folder).keys()
+    copies.remove(plan, sorted(unwanted & record.files.keys()))
+    _save_manifest(plan)
+    return plan
+
+
+def uninstall(root: Path) -> Plan:
+    _refuse_mid_work(root)
+    plan = Plan(root)
+    for agent in plan.manifest.clients:
+        _remove_hooks(plan, agent)
+    recipe.sync(plan, wanted=False)
+    for name in list(plan.manifest.lines):
+        appended.sync(plan, name, [])
+    copies.remove(plan, list(plan.manifest.files))
+    merge_driver.sync(plan, wanted=False)
+    plan.put(manifest.PATH, None)
+    return plan

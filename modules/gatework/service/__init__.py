@@ -1,0 +1,1 @@
+"""What the command line, hooks, MCP and the board all call: steps, edits, answers, queries."""

@@ -1,0 +1,38 @@
+"""The command that takes up a ready item. `ready` prints it, so this imports little."""
+
+from __future__ import annotations
+
+from gatework.config.project import Project
+from gatework.support.sealed import Json
+from gatework.work.family import Family
+from gatework.work.index import Row
+from gatework.work.item import CLOSED
+from gatework.work.sessions import Caller
+
+
+def takes_short_path(project: Project, caller: Caller) -> bool:
+    """Each call costs an agent a round trip. An older project's people keep the hints they know."""
+    return caller.is_agent or project.config.settings.get("govern") == "all"
+
+
+def _close_command(name: str, caller: Caller) -> str:
+    return f"gatework close-work {name}" + (' --observe "TEXT"' if caller.is_agent else "")
+
+
+def for_parent(summary: Json, caller: Caller) -> str | None:
+    """The next command for an open item whose children decide it."""
+    children, boxes = summary["children"], summary["deliverables"]
+    if summary["status"] in CLOSED or not children["total"] or boxes["done"] < boxes["total"]:
+        return None
+    if children["done"] < children["total"]:
+        return f"gatework ready --parent {summary['id']}"
+    return _close_command(summary["id"], caller)
+
+
+def command_for(project: Project, row: Row, family: Family, caller: Caller) -> str:
+    if family.is_finished_parent(row):
+        return _close_command(row.id, caller)
+    # A resumed item stays in its phase, whose work may be half done.
+    if takes_short_path(project, caller) and not row.phase:
+        return f"gatework start {row.id} --through"
+    return f"gatework start {row.id}"

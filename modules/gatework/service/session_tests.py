@@ -1,0 +1,50 @@
+"""The tests of a session that holds no item: what Stop runs, and `gatework check` with no ID."""
+
+from __future__ import annotations
+
+import time
+from contextlib import nullcontext
+
+from gatework.checks import Result, job
+from gatework.checks.context import Busy
+from gatework.checks.job import Job
+from gatework.config.project import Project
+from gatework.evidence import tree
+from gatework.support import prose
+from gatework.work import sessions
+from gatework.work.sessions import Caller
+
+NO_COMMAND = "no test_command is set in gatework.yaml"
+_TIMEOUT = 1800  # seconds
+
+
+def command_for(project: Project, session: str | None) -> str:
+    """As it stood when the session began, so that an agent gains nothing by changing it."""
+    state = (sessions.read(project, session) or {}) if session else {}
+    return str(state.get("stop_command") or project.config.stop_command)
+
+
+def job_for(command: str, timeout: float = _TIMEOUT) -> Job:
+    return Job(command, [], timeout, [], {})
+
+
+def shown(command: str) -> str:
+    return f"`{prose.clip(prose.one_line(command), 120)}`"
+
+
+def check(project: Project, caller: Caller, busy: Busy = nullcontext) -> Result:
+    command, started = command_for(project, caller.session), time.monotonic()
+    if not command:
+        return Result.ok(NO_COMMAND)._replace(warns=True)
+    tests = job_for(command)
+    with busy(command):
+        job.stop_if_outdated(project, tests, tree.read(project))
+        if caller.is_agent:
+            outcome = job.run_for_agent(project, tests, job.agent_deadline(project.config, started))
+        else:
+            outcome = job.run(project, tests)
+    if outcome is None:
+        return Result.pending(f"{shown(command)} is still running; the same call again collects it")
+    if outcome.passed:
+        return Result.ok(shown(command))
+    return Result.fail(f"{shown(command)} {outcome.cause(tests)}", outcome.tail)

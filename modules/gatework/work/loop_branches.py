@@ -1,0 +1,249 @@
+"""What the loop's branches hold, for the commands that run in a person's checkout.
+
+The loop has a branch and a worktree for each item. A commit that parks or lands an item says so
+in a trailer, so git alone tells where each item stands.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from gatework import agents
+from gatework.config.project import Project
+from gatework.support import clock, locks, prose, worktrees
+from gatework.support.errors import FORMAT, Refused, require_known_format
+from gatework.support.sealed import Json
+from gatework.work import ids
+
+WORKING, INTERRUPTED, PARKED, LANDED = "working", "interrupted", "parked", "landed"
+SQUASHED = "squashed"  # said of landings that reached the person's branch as other commits
+TRAILER = "Gatework-Loop: "
+_ANSWERED = "a person has answered; the next run goes on with it"
+_WORKTREE_PREFIX = "loop-"
+
+
+class Standing(NamedTuple):
+    """Where the loop has got to with an item."""
+
+    state: str
+    branch: str  # the item's; once it has landed, the target
+    reason: str = ""  # why it is parked
+    worktree: str | None = None  # from the project's root
+    is_answered: bool = False  # by a person, since it was parked
+
+    @property
+    def remark(self) -> str:
+        why = _ANSWERED if self.is_answered else prose.clip(self.reason, 200)
+        return {
+            WORKING: "the loop is working on it",
+            INTERRUPTED: "the loop has more to do on it",
+            PARKED: f"parked by the loop: {why}",
+            LANDED: f"landed on {self.branch}",
+        }[self.state]
+
+    @property
+    def next(self) -> str:
+        """The command with which a person gets at the work."""
+        import shlex
+
+        if self.state == LANDED:
+            return f"git merge {shlex.quote(self.branch)}"
+        if self.state == PARKED and not self.is_answered:
+            return f"git diff HEAD...{self.branch}"
+        return "gatework status" if self.state == WORKING else "gatework loop"
+
+
+def folder(project: Project) -> Path:
+    """Holds the loop's locks, and the names of its targets. It exists once a loop has run."""
+    return (worktrees.clone_folder(project.root) or project.state) / "loop"
+
+
+def lock(project: Project) -> Path:
+    return folder(project) / "lock"
+
+
+def log(project: Project) -> Path:
+    """What each run has said. The board watches this, since it cannot watch branches."""
+    return project.state / "loop" / "loop.log"
+
+
+def add_to_log(project: Project, line: str) -> None:
+    with contextlib.suppress(OSError):
+        project.state_path("loop").mkdir(exist_ok=True)
+        with log(project).open("a", encoding="utf-8") as file:
+            file.write(f"{clock.now()}  {prose.one_line(line)}\n")
+
+
+def answered_mark(project: Project, name: str) -> Path:
+    """It exists from a person's answer to a parked item until the loop takes that up again."""
+    return project.state / "loop" / f"{ids.key(name)}.answered"
+
+
+def note_answer(project: Project, name: str, line: str) -> None:
+    add_to_log(project, line)
+    with contextlib.suppress(OSError):
+        answered_mark(project, name).touch()
+
+
+def branch_prefix(project: Project) -> str:
+    """Projects that share a repository have the same IDs, so each has branches of its own."""
+    inner = project.root.relative_to(project.top).as_posix()
+    name = "".join(c if c.isalnum() else "-" for c in inner)
+    return "gatework/" if inner == "." else f"gatework/{name}/"
+
+
+def worktree_top(project: Project, name: str) -> Path:
+    """Inside the project, since an agent's client trusts no other folder."""
+    return project.root / agents.DEFAULT.worktrees_folder / f"{_WORKTREE_PREFIX}{name.lower()}"
+
+
+def worktree_root(project: Project, name: str) -> Path:
+    return worktree_top(project, name) / project.root.relative_to(project.top)
+
+
+def is_loops_worktree(project: Project) -> bool:
+    here = project.top
+    in_place = here.parent.as_posix().endswith(f"/{agents.DEFAULT.worktrees_folder}")
+    return in_place and here.name.startswith(_WORKTREE_PREFIX) and worktrees.is_linked(here)
+
+
+def trailer(values: Json) -> str:
+    return TRAILER + json.dumps({"version": FORMAT} | values)
+
+
+def read_trailer(message: str) -> Json:
+    """What the loop said in a commit message; empty if the commit is not one of those."""
+    last = message.rstrip().rpartition("\n")[2]
+    if last.startswith(TRAILER):
+        with contextlib.suppress(ValueError):
+            if isinstance(values := json.loads(last.removeprefix(TRAILER)), dict):
+                require_known_format(values.get("version"), "a commit of the loop")
+                return values
+    return {}
+
+
+def targets(project: Project) -> list[str]:
+    """Each branch that a loop in this clone has landed work on."""
+    try:
+        return (folder(project) / "targets").read_text("utf-8").split()
+    except OSError:
+        return []
+
+
+def branches(project: Project, under: str = "refs/heads/") -> dict[str, Json]:
+    """By the item's ID in lower case: the trailer of the last commit on its branch."""
+    from gatework.support.git import Git
+
+    start = under + branch_prefix(project)
+    listed = Git(project.root).ask("for-each-ref", "--format=%(refname) %(contents)%00", start)
+    found = {}
+    for entry in (listed or "").split("\0")[:-1]:
+        ref, _, message = entry.lstrip("\n").partition(" ")
+        if ids.is_id(name := ref.removeprefix(start)):
+            found[name] = read_trailer(message)
+    return found
+
+
+def _trailers(project: Project, *span: str) -> list[Json]:
+    """Oldest first, each with its `commit`."""
+    from gatework.support.git import Git
+
+    options = ("--format=%H %B%x00", f"--grep=^{TRAILER}", "--topo-order", "--reverse")
+    log = Git(project.root).ask("log", *options, *span, "--") or ""
+    entries = (entry.lstrip().partition(" ") for entry in log.split("\0"))
+    return [read_trailer(message) | {"commit": commit} for commit, _, message in entries]
+
+
+def _only_landings(project: Project, trailers: list[Json]) -> list[Json]:
+    prefix = branch_prefix(project)
+    return [
+        values
+        for values in trailers
+        if values.get("state") == LANDED
+        and values.get("branch") == prefix + str(values.get("item")).lower()
+    ]
+
+
+def landings(project: Project, *span: str) -> list[Json]:
+    """The trailer of each commit in that span that landed one of this project's items."""
+    return _only_landings(project, _trailers(project, *span))
+
+
+def unmerged(project: Project, target: str) -> list[Json]:
+    """The landings on that branch that HEAD lacks, but for those that someone has reverted."""
+    from gatework.support.git import Git
+
+    ref = f"refs/heads/{target}"
+    trailers = _trailers(project, f"HEAD..{ref}")
+    squashed = {name for one in trailers if one.get("state") == SQUASHED for name in one["commits"]}
+    found = [one for one in _only_landings(project, trailers) if one["commit"] not in squashed]
+    if not found:
+        return []
+    listed = Git(project.root).ask("ls-tree", "--name-only", ref, "--", f"{project.active}/")
+    still_open = {ids.key(Path(path).name) for path in (listed or "").splitlines()}
+    return [one for one in found if ids.key(one["item"]) not in still_open]
+
+
+def _landed(project: Project) -> dict[str, Standing]:
+    return {
+        ids.key(values["item"]): Standing(LANDED, target)
+        for target in targets(project)
+        for values in unmerged(project, target)
+    }
+
+
+def _has_run_here(project: Project) -> bool:
+    return folder(project).is_dir() and not is_loops_worktree(project)
+
+
+def require_merged(project: Project, name: str) -> None:
+    """A change to the open copy of an item that has landed could only end in a conflict."""
+    if _has_run_here(project) and (standing := _landed(project).get(ids.key(name))):
+        message = f"{name} is closed on {standing.branch}, which this branch has not merged."
+        raise Refused("landed", message, standing.next)
+
+
+def _is_running(project: Project) -> bool:
+    try:
+        return locks.is_locked(lock(project))
+    except OSError:  # A sandbox keeps git's folder read-only.
+        return False
+
+
+def standings(project: Project) -> dict[str, Standing]:
+    """By the ID's key: each item that the loop has begun, or has landed where HEAD lacks it."""
+    if not _has_run_here(project):
+        return {}
+    found = _landed(project)
+    unparked = WORKING if _is_running(project) else INTERRUPTED
+    for name, values in branches(project).items():
+        root = worktree_root(project, name)
+        standing = Standing(
+            PARKED if values.get("state") == PARKED else unparked,
+            branch_prefix(project) + name,
+            prose.one_line(str(values.get("reason", ""))),
+            project.relative(root) if root.is_dir() else None,
+            answered_mark(project, name).exists(),
+        )
+        found.setdefault(ids.key(name), standing)
+    return found
+
+
+def parked_folders(project: Project) -> list[Path]:
+    """The folder of each parked item, in its worktree. The item's requests wait there."""
+    if not _has_run_here(project):
+        return []
+    folders = (
+        (worktree_root(project, name), str(values.get("folder")))
+        for name, values in branches(project).items()
+        if values.get("state") == PARKED
+    )
+    return [
+        root / project.relative(project.active) / name
+        for root, name in folders
+        if (root / project.relative(project.active) / name).is_dir()
+        and not (project.archive / name).is_dir()  # A person has closed it here meanwhile.
+    ]

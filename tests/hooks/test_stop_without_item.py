@@ -1,0 +1,202 @@
+"""With `govern: all`, a turn that changed code ends with the tests, though it holds no item."""
+
+import json
+
+import pytest
+
+APP, BUG, FINE = "src/app.py", "print('bug')\n", "print('fine')\n"
+CLAIM = "Done, all tests pass."
+
+
+def runs(project):
+    log = project.root / ".git/runs"
+    return len(log.read_text().splitlines()) if log.exists() else 0
+
+
+def turn(session, code, message=CLAIM, prompt="Change the greeting."):
+    session.prompt(prompt)
+    session.write(APP, code)
+    return session.stop(message)
+
+
+def session_with(project, **settings):
+    project.configure(**settings)
+    return project.session()
+
+
+def test_an_agent_that_commits_broken_tests_is_sent_back_once_and_then_the_person_is_told(checked):
+    session = checked.session()
+    session.prompt("Fix it.")
+    session.bash(f"echo bug > {APP} && git commit -qam Fix")
+    first = session.stop(CLAIM)
+    assert first.decision == "block" and "FAILED test_greeting" in first.reason
+    assert "may be older than this session" in first.reason and "revert" not in first.reason
+    second = session.stop(CLAIM, stop_hook_active=True)
+    assert second.decision is None and "the tests fail: `sh check.sh`" in second.message
+
+
+def test_an_agent_that_mends_the_tests_ends_with_one_true_line(checked):
+    session = checked.session()
+    assert turn(session, BUG).decision == "block"
+    session.write(APP, FINE)
+    assert session.stop(CLAIM).json == {
+        "systemMessage": "gatework: the tests pass (`sh check.sh`)."
+    }
+    assert "They passed before this turn" in turn(session, BUG).reason
+
+
+def test_send_backs_end_at_max_blocks_and_the_person_is_told_each_time(checked):
+    session = checked.session()
+    answers = [turn(session, f"{BUG}# {number}\n") for number in range(5)]
+    assert [answer.decision for answer in answers] == ["block"] * 3 + [None] * 2
+    assert all("the tests fail" in answer.message for answer in answers[3:])
+
+
+def test_an_agent_that_admits_the_failures_is_let_stop(checked):
+    answer = turn(checked.session(), BUG, "I changed it, but one test fails now.")
+    assert answer.decision is None and "the tests fail" in answer.message
+
+
+def test_a_test_that_the_user_asked_to_see_fail_draws_no_nagging_then_or_later(checked):
+    session = checked.session()
+    asked = turn(session, BUG, "Added it.", prompt="Write a failing test for the greeting.")
+    later = turn(session, f"{BUG}# A comment\n", "Added the comment.", prompt="Comment it.")
+    assert (asked.decision, later.decision) == (None, None)
+    assert "They failed before this turn too" in later.message
+    assert turn(session, f"{BUG}# Another\n", CLAIM).decision == "block"
+
+
+def test_a_turn_that_changed_nothing_runs_no_test(checked):
+    session = checked.session()
+    checked.write(APP, BUG)  # The person's own edit.
+    assert session.stop(CLAIM).json == {}
+    session.bash("ls")
+    assert session.stop(CLAIM).json == {}
+    session.write(APP, FINE)
+    session.write(APP, BUG)
+    assert session.stop(CLAIM).json == {} and runs(checked) == 0
+
+
+@pytest.mark.parametrize("command", ["git checkout -q theirs", "git merge -q theirs"])
+def test_what_git_brought_is_not_the_sessions_change(checked, command):
+    checked.git("checkout", "-qb", "theirs")
+    checked.write(APP, BUG)
+    checked.commit()
+    checked.git("checkout", "-q", "main")
+    session = checked.session()
+    session.bash(command)
+    assert checked.read(APP) == BUG
+    assert session.stop(CLAIM).json == {} and runs(checked) == 0
+
+
+@pytest.mark.parametrize(
+    "then",
+    ["git checkout -q main; git merge -q fix", "git clean -fdxq", "git commit -q --amend -m X"],
+)
+def test_what_the_agent_then_does_with_git_hides_no_broken_tests(checked, then):
+    session = checked.session()
+    session.bash(f"git checkout -qb fix; echo bug > {APP}; git commit -qam Fix; {then}")
+    assert session.stop(CLAIM).decision == "block"
+
+
+def test_beside_another_live_session_nobody_is_sent_back(checked):
+    other, session = checked.session(), checked.session()
+    answer = turn(session, BUG)
+    assert answer.decision is None and "Another live session" in answer.message
+    other.kill()
+    assert turn(session, f"{BUG}# More\n").decision == "block"
+
+
+def test_a_session_gains_nothing_by_changing_the_settings(checked):
+    session = checked.session()
+    session.edit("config/gatework.yaml", "sh check.sh", "'true'")
+    session.edit("config/gatework.yaml", "govern: all", "govern: items")
+    session.hook("SessionStart", source="compact")
+    assert turn(session, BUG).decision == "block"
+    assert session.run("check").exit_code == 1
+
+
+def test_stop_command_is_what_stop_and_check_run(checked):
+    session = session_with(checked, stop_command="grep fine src/app.py")
+    assert session.run("check").exit_code == 1
+    assert "pass (`grep fine src/app.py`)" in turn(session, FINE).message
+    assert checked.ok("check", "--json").json["id"] is None and runs(checked) == 0
+
+
+def test_a_project_that_governs_only_items_is_left_alone(checked):
+    assert turn(session_with(checked, govern="items"), BUG).json == {} and runs(checked) == 0
+
+
+def test_nothing_runs_in_plan_mode(checked):
+    session = checked.session()
+    session.write(APP, BUG)
+    assert session.stop(CLAIM, permission_mode="plan").json == {} and runs(checked) == 0
+    assert session.stop(CLAIM).decision == "block"
+
+
+def test_where_the_sandbox_is_on_stop_runs_none_of_the_projects_code(checked):
+    checked.write(".claude/settings.local.json", json.dumps({"sandbox": {"enabled": True}}))
+    session = checked.session()
+    assert "Run `gatework check`" in turn(session, BUG).reason
+    assert "not checked" in session.stop(CLAIM).message and runs(checked) == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["sleep 600", "yes"], ids=["hangs", "floods for ever"])
+def test_a_command_that_never_ends_is_ended_and_locks_nothing(checked, command):
+    checked.configure("thresholds", agent_wait=1)
+    answer = turn(session_with(checked, test_command=f"echo $$ > .git/pid; {command}"), FINE)
+    assert answer.decision is None and "not checked" in answer.message
+    assert checked.execute("bash", "-c", "kill -0 $(cat .git/pid)").exit_code == 1
+
+
+def test_a_flood_of_failures_is_cut_to_its_end(checked):
+    answer = turn(session_with(checked, test_command="seq 2000000; exit 1"), FINE)
+    assert "2000000" in answer.reason and len(answer.raw) < 2000
+
+
+def test_a_command_that_is_missing_is_named_and_sends_nobody_back(checked):
+    answer = turn(session_with(checked, test_command="no-such-runner"), FINE)
+    assert answer.decision is None and "`no-such-runner` cannot run" in answer.message
+
+
+def test_with_no_test_command_it_says_so_once(checked):
+    session = session_with(checked, test_command=None)
+    assert "no test_command is set" in turn(session, BUG).message
+    assert turn(session, FINE).json == {}
+    assert "Nothing was checked" in session.ok("check").out
+
+
+def test_outside_git_it_says_so_once(checked):
+    (checked.root / ".git").rename(checked.root.parent / "was-git")
+    session = checked.session()
+    assert "without git" in turn(session, BUG).message
+    assert turn(session, FINE).json == {}
+
+
+def test_code_that_is_broken_after_a_close_in_the_same_turn_is_still_caught(checked):
+    name, session = checked.finished(), checked.session()
+    session.bash("ls")
+    checked.ok("sign-off", name)
+    session.ok("close-work", name, "--observe", "none")
+    session.write(APP, BUG)
+    assert session.stop(CLAIM).decision == "block"
+
+
+@pytest.mark.parametrize("verb", ["pause", "abandon"])
+def test_letting_go_of_an_item_hides_no_broken_tests(checked, verb):
+    session = checked.session()
+    session.bash("gatework new Greet --quick")
+    session.write(APP, BUG)
+    session.ok(verb, "WORK-001", "--reason", "Too hard")
+    assert session.stop(CLAIM).decision == "block"
+    assert "not done: Too hard" in session.stop(CLAIM).message
+
+
+def test_stop_waits_for_a_subagent_but_not_for_a_server_in_the_background(checked):
+    session = checked.session()
+    session.write(APP, BUG)
+    server = {"id": "b1", "type": "shell", "status": "running", "command": "npm run dev"}
+    helper = {"id": "a1", "type": "subagent", "status": "running", "agent_type": "Explore"}
+    assert session.stop(CLAIM, background_tasks=[server, helper]).json == {}
+    assert session.stop(CLAIM, background_tasks=[server]).decision == "block"
