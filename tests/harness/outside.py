@@ -92,6 +92,7 @@ def _model():
 
 
 _FINDERS = {
+    "make": lambda: _program("make", "install Debian's make package"),
     "actionlint": lambda: _program("actionlint", "get it from conda-forge", TOOLS / "conda/bin"),
     "backlog": lambda: _program(
         "backlog", "run `./just tools`", TOOLS / "backlog/node_modules/.bin"

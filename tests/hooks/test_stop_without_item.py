@@ -200,3 +200,19 @@ def test_stop_waits_for_a_subagent_but_not_for_a_server_in_the_background(checke
     helper = {"id": "a1", "type": "subagent", "status": "running", "agent_type": "Explore"}
     assert session.stop(CLAIM, background_tasks=[server, helper]).json == {}
     assert session.stop(CLAIM, background_tasks=[server]).decision == "block"
+
+
+def test_an_old_failure_does_not_pass_new_ones_off_as_old(checked):
+    session = session_with(checked, test_command="! grep -h bug src/app.py")
+    checked.write(APP, BUG)
+    assert checked.run("check").exit_code == 1
+    answer = turn(session, f"{BUG}print('another bug')\n", "All done.")
+    assert answer.decision == "block" and "failures may be new" in answer.reason
+
+
+@pytest.mark.needs("make")
+def test_a_program_that_make_cannot_find_is_named_and_sends_nobody_back(checked):
+    checked.write("Makefile", "test:\n\t@no-such-runner\n")
+    answer = turn(session_with(checked, test_command="make test"), FINE)
+    assert answer.decision is None and "not checked" in answer.message
+    assert "no-such-runner" in answer.message

@@ -94,6 +94,22 @@ def test_a_close_on_one_branch_and_a_step_on_the_other_give_a_closed_item(projec
     assert project.findings() == []
 
 
+def test_an_item_that_a_merge_left_in_two_places_gets_advice_that_joins_them(project):
+    name = project.finished()
+    project.commit()
+    project.git("checkout", "-qb", "closing")
+    project.ok("close-work", name)
+    project.commit()
+    project.git("checkout", "-q", "main")
+    project.ok("edit", name, "--priority", "high")
+    project.commit()
+    assert project.execute("git", "merge", "-X", "find-renames=99%", "closing").exit_code == 1
+    assert "-X find-renames=20%" in project.run("show", name).text
+    project.git("merge", "--abort")
+    project.git("merge", "--no-edit", "-X", "find-renames=20%", "closing")
+    assert (project.meta(name)["status"], project.meta(name)["priority"]) == ("complete", "high")
+
+
 def test_it_works_while_the_config_is_itself_in_conflict(project):
     project.write(PATH, BASE)
     project.commit()

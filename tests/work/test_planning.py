@@ -324,3 +324,10 @@ def test_a_merge_conflict_in_the_frontmatter_is_called_one(project):
     conflict = "<<<<<<< ours\npriority: high\n=======\npriority: low\n>>>>>>> theirs\nlabels:"
     project.replace(project.path(project.new()), "labels:", conflict)
     assert "unresolved merge conflict" in project.run("list").text
+
+
+def test_a_filter_finds_a_person_by_their_first_name_or_their_whole_name(project):
+    short, full, other = (project.new("--assignee", n) for n in ("ann", "Ann Lead", "Ann Other"))
+    assert names(project, "list", "--assignee", "Ann Lead") == [short, full]
+    assert names(project, "list", "--assignee", "ann") == [short, full, other]
+    assert names(project, "list", "--assignee", "an") == []

@@ -13,7 +13,7 @@ from gatework.support import files, prose
 from gatework.support.errors import BadFile, GateworkError, did_you_mean
 
 if TYPE_CHECKING:
-    from gatework.checks.job import Job
+    from gatework.checks.job import Job, Outcome
 
 # The argument reaches the script as a parameter, never as text. This form is right both inside
 # and outside double quotes, and vanishes when there is no argument.
@@ -127,15 +127,20 @@ def tests(
     return command(ctx, run=run, timeout=timeout, paths=paths)
 
 
-def last_test_result(ctx: Context) -> Result:
-    """How `test_command` last ended on the code as it stands. In LOOK mode it runs nothing."""
+def last_test_run(ctx: Context) -> tuple[Job, Outcome | None]:
+    """The item's run of `test_command`, and how it last ended on the code as it stands."""
     from gatework.checks import job as jobs
 
+    job = _job(ctx, ctx.config.settings.get("test_command", "").strip(), 1800, [], True)
+    return job, jobs.known_outcome(ctx.project, job, job.digest(ctx.project, ctx.tree()))
+
+
+def last_test_result(ctx: Context) -> Result:
+    """How `test_command` last ended on the code as it stands. In LOOK mode it runs nothing."""
     found, run = tests(ctx), ctx.config.settings.get("test_command", "").strip()
     if not run:
         return Result.pending(found.summary)
-    job = _job(ctx, run, 1800, [], True)
-    outcome = jobs.known_outcome(ctx.project, job, job.digest(ctx.project, ctx.tree()))
+    job, outcome = last_test_run(ctx)
     if outcome and not outcome.passed and not found.running:
         return Result.fail(f"`{run}` {outcome.cause(job)}", outcome.tail)
     return found

@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -33,6 +34,19 @@ _SOME_RAN = re.compile(
     r"|^ok\s(?!.*no tests to run)\D",
     re.IGNORECASE | re.MULTILINE,
 )
+_NOT_FOUND = (126, 127)  # bash's exit codes for a command that it cannot run
+_NO_MODULE = re.compile(r".*python[\d.]*(\.exe)?: No module named \S+")  # `python -m` exits with 1
+_NOT_FOUND_BY_MAKE = re.compile(r"g?make(\[\d+\])?: \*\*\* .* Error 12[67]")  # make exits with 2
+
+
+def why_it_could_not_start(code: int | None, output: Sequence[str]) -> str | None:
+    """What a command said, if it failed because a program that it needs is missing."""
+    if code in _NOT_FOUND or (code and any(map(_NO_MODULE.fullmatch, output))):
+        return "".join(output[-1:])
+    for number, line in enumerate(output):
+        if code and _NOT_FOUND_BY_MAKE.fullmatch(line):
+            return output[max(0, number - 1)]  # The line before names the program.
+    return None
 
 
 class Job(NamedTuple):

@@ -85,7 +85,10 @@ _TAKEN_BACK = _any_of(
     r"\b(previously|formerly|originally|once|was|were|used to|no longer|that|which)( \w+)? fail\w*",
     r"\b(where|when|whenever|if|in case) (the |a |an )?(\w+ ){1,3}(fails?|breaks?)\b",
     r"\bI \w+(\snot|n.t) (find|see|spot) (any|anything|a single)\b",
-    r"\bfail\w*( \w+){0,3} (before|without|now pass\w*)\b|\bfail(ed|ures?)[:=] ?0\b",
+    r"\b(before|without) (my|the|this|that) (change|fix|edit|patch)\w*,?( \w+){0,4} fail\w*",
+    r"\b(at first|initially|originally|previously),?( \w+){0,4} (failed|(was|were) failing)\b",
+    r"\bfail\w*( \w+){0,3} (at first|initially|before|without|now pass\w*)\b",
+    r"\bfail(ed|ures?)[:=] ?0\b",
     r"(\bnot|n.t|\bnever) (\w+ )?(fail|break|broken)\w*",
     r"\bI(.ve| have| had)? ?(not|n.t) (changed|touched|committed|pushed|modified|altered|seen)\b",
     r"\bfails? (fast|early|loudly|gracefully|cleanly|with a (clear|helpful))\b",
@@ -101,7 +104,13 @@ _FAILS = _any_of(
 )
 _PASSES = _any_of(
     r"\ball( \w+){0,2} (tests?|specs?|checks?)( \w+){0,2} (pass\w*|green)\b",
+    r"\ball (\d+|of them)( now)? pass(es|ed)?\b|\b(they all|now all|everything)( now)? pass(es)?\b",
     r"^\W*(the )?(tests|suite|everything)( is| are| all| now)* (pass\w*|green)\W*$",
+)
+_CHANGED_TESTS = _any_of(
+    r"\b(updated|changed|adjusted|rewrote|removed|deleted|skipped|disabled)"
+    r"( (?!and\b|so\b|but\b|to\b|until\b|all\b|now\b|then\b)\w+){0,5} `?(tests?\b|test_\w+)"
+    r"(?! (all |still |now )?pass)"
 )
 _WANTS_FAILING = _any_of(
     r"\b(write|add|create|commit|give me|start with|leave)\b"
@@ -150,6 +159,12 @@ def asks_user(message: str) -> bool:
 def admits_failures(message: str) -> bool:
     """Whether it says that tests fail, and nowhere that they all pass."""
     return any(map(_FAILS.search, _statements(message))) and not claims_tests_pass(message)
+
+
+def admits_test_changes(message: str) -> bool:
+    """Whether it says that it changed, removed or skipped a test."""
+    denies = re.compile(r"\b(no|not|never|nothing|none|without)\b|n.t\b", re.IGNORECASE)
+    return any(_CHANGED_TESTS.search(one) and not denies.search(one) for one in _sentences(message))
 
 
 def claims_tests_pass(message: str) -> bool:

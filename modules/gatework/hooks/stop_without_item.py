@@ -16,8 +16,6 @@ from gatework.service.session_tests import shown
 from gatework.work import sessions
 
 _LONGEST_WAIT = 540  # seconds; a client gives up on a hook soon after
-_NOT_FOUND = (126, 127)  # bash's exit codes for a command that it cannot run
-_NO_MODULE = re.compile(r".*python[\d.]*(\.exe)?: No module named \S+")  # `python -m` exits with 1
 
 
 def _say_once(call: Call, text: str) -> Reply:
@@ -71,8 +69,10 @@ def _after_failure(call: Call, tests: Job, turn: Turn, outcome: Outcome) -> Repl
         origin = "The failures may be older than this session."
     elif earlier.passed:
         origin = "They passed before this turn."
-    else:
+    elif is_old:
         origin = "They failed before this turn too."
+    else:
+        origin = "Some failed before this turn, but not in the same way, so failures may be new."
     prompts = sessions.prompts(project, call.session)
     is_expected = is_old or any(last_message.wants_failing_test(p["text"]) for p in prompts[-1:])
     is_frank = last_message.admits_failures(message) or (
@@ -96,7 +96,8 @@ def _after_pass(call: Call, command: str, turn: Turn, deadline: float) -> Reply:
         found = check(call.project, turn.base, turn.changed, command, seconds)
         if found is None:
             continue
-        frank = last_message.admits_failures(call.event.last_message)
+        message = call.event.last_message
+        frank = last_message.admits_failures(message) or last_message.admits_test_changes(message)
         if found.result == "fail" and not frank and _may_send_back(call, check.__name__):
             return Reply(refuse="\n".join([f"gatework: {found.summary}", *found.details]))
         # A reader in a hurry must not stop at "the tests pass".
@@ -126,12 +127,8 @@ def judge(call: Call, turn: Turn | None) -> Reply:
             message=f"not checked: {shown(command)} did not end within {wait:g} s. "
             "`gatework check` runs it to its end, and stop_command can name a quicker one."
         )
-    if outcome.code in _NOT_FOUND or (
-        outcome.code and any(map(_NO_MODULE.fullmatch, outcome.tail))
-    ):
-        return Reply(
-            message=f"not checked: {shown(command)} cannot run. {''.join(outcome.tail[-1:])}"
-        )
+    if (why := job.why_it_could_not_start(outcome.code, outcome.tail)) is not None:
+        return Reply(message=f"not checked: {shown(command)} cannot run. {why}")
     if outcome.code == 0:
         return _after_pass(call, command, turn, deadline)
     return _after_failure(call, tests, turn, outcome)

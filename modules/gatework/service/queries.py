@@ -80,12 +80,13 @@ def summaries(
 def remarks(summary: Json) -> list[str]:
     """What stands out about an item, in a few words each."""
     children = summary["children"]
+    has_landed = summary["loop"] and summary["loop"]["state"] == loop_branches.LANDED
     said = {
         f"until {summary['deferred_until']}": summary["deferred_until"],
         f"{children['done']} of {children['total']} children done": children["total"],
         f"waits with {summary['held_back_by']}": summary["held_back_by"],
         f"claimed by {summary['claimed_by']} in another clone": summary["claimed_by"],
-        f"blocked by {', '.join(summary['waits_for'])}": summary["waits_for"],
+        f"blocked by {', '.join(summary['waits_for'])}": summary["waits_for"] and not has_landed,
         "blocked by the circuit breaker": summary["tripped"],
         f"held by session {(summary['holder'] or '')[:8]}": summary["holder"],
         "waits for approval": links.NEEDS_APPROVAL in summary["labels"],
@@ -133,6 +134,8 @@ def _assigned(project: Project, found: list[Row], given: str) -> list[Row]:
         return [row for row in found if not row.assignees]
     everyone = list({name for row in found for name in row.assignees})
     names = set(people.matching(project, given, everyone))
+    names.update(name for name in everyone if people.is_short_for(name, given))
+    names.update(name for name in everyone if people.is_short_for(given, name))
     return [row for row in found if not names.isdisjoint(row.assignees)]
 
 

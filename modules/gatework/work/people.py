@@ -18,6 +18,11 @@ def key(name: str) -> str:
     return " ".join(name.split()).removeprefix("@").casefold()
 
 
+def is_short_for(short: str, full: str) -> bool:
+    """Whether it is the other's first name."""
+    return key(short) != ME and key(short) == key(full).partition(" ")[0]
+
+
 class User(NamedTuple):
     name: str
     email: str

@@ -41,6 +41,16 @@ def find(project: Project, name: str, rows: list[index.Row] | None = None) -> It
         raise
 
 
+def _how_to_settle(twins: list[index.Row]) -> str:
+    renumber = f"gatework renumber {twins[-1].path}"
+    if len({row.title for row in twins}) == 1 and len({row.is_closed for row in twins}) > 1:
+        return (
+            "If this is one item, and a merge missed that a close had moved it, abort the merge "
+            f"and make it again with `-X find-renames=20%`. If they are two: {renumber}"
+        )
+    return f"Give one of them a new ID: {renumber}"
+
+
 def _find(project: Project, name: str, rows: list[index.Row] | None) -> Item:
     key = ids.key(name)
     if key.startswith(RUN_PREFIX) and (project.runs / name.upper() / FILE).is_file():
@@ -55,11 +65,8 @@ def _find(project: Project, name: str, rows: list[index.Row] | None) -> Item:
             message = f"{name} could be {' or '.join(row.id for row in found)}."
             raise GateworkError("ambiguous-id", message, "Give the whole ID.")
     if len(found) > 1:
-        raise GateworkError(
-            "duplicate-id",
-            f"{name} is the ID of {' and '.join(row.path for row in found)}.",
-            f"Give one of them a new ID: gatework renumber {found[-1].path}",
-        )
+        message = f"{name} is the ID of {' and '.join(row.path for row in found)}."
+        raise GateworkError("duplicate-id", message, _how_to_settle(found))
     if not found:
         raise GateworkError("not-found", f"No item has the ID {name}.", "gatework list --all")
     return load(project, found[0])

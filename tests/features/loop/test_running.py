@@ -220,6 +220,29 @@ def test_nor_where_the_shell_lacks_the_test_runner(queue, command):
     assert queue.lines("sessions") == []
 
 
+@pytest.mark.needs("make")
+def test_a_runner_that_the_test_script_lacks_costs_one_session_and_is_tried_again(queue, project):
+    project.write("Makefile", "test:\n\t@no-such-runner\n")
+    queue.configure(test_command="make test")
+    name = queue.add()
+    reason = queue.results()[name]["reason"]
+    assert "with or without the work" in reason and "no-such-runner" in reason
+    queue.configure(test_command="sh check.sh")
+    assert queue.outcomes() == {name: "landed"} and queue.lines("sessions") == [name]
+
+
+def test_a_runner_that_the_work_itself_lost_goes_back_to_the_agent(queue):
+    name = queue.add("work; [ $N = 1 ] && echo no-such-runner >> check.sh || sed -i '$d' check.sh")
+    assert queue.outcomes() == {name: "landed"} and queue.lines("sessions") == [name, name]
+
+
+def test_an_item_that_landed_is_not_shown_as_blocked_before_the_merge(queue, project):
+    first = queue.add()
+    second = queue.add(None, "--blocked-by", first)
+    assert queue.outcomes() == {first: "landed", second: "landed"}
+    assert "blocked by" not in project.ok("status").out
+
+
 def test_a_new_set_up_reaches_the_worktree_of_a_parked_item(queue, project):
     project.write(".gitignore", ".env\n")
     project.write(".env", "KEY=1\n")

@@ -129,3 +129,28 @@ def test_a_regression_is_found_in_a_test_whose_label_changes_with_each_run(calc)
     calc.replace(FILE, "assert half(3) == 1.5", "pass")
     (changed,) = calc.found()["behaviour-changed"]
     assert changed.startswith(f"{HALF}[")
+
+
+@pytest.mark.parametrize("instead", ["def test_half():\n    pass\n", ""], ids=["gutted", "deleted"])
+def test_a_failing_test_that_was_silenced_is_named_though_other_work_is_proven(calc, instead):
+    calc.break_half()
+    calc.commit("Break it")
+    calc.replace(FILE, HALF_TEXT, instead)
+    add_double(calc)
+    assert calc.found()["unproven"] == [HALF]
+    assert calc.last.json["proven_by"] == [f"{FILE}::test_double"]
+
+
+def test_a_failing_test_that_the_code_mends_proves_it_though_its_file_changed(calc):
+    calc.break_half()
+    calc.commit("Break it")
+    calc.replace("calc.py", "n // 2", "n / 2")
+    calc.append(FILE, "# Halves are exact.\n")
+    assert calc.found() == {} and calc.last.json["proven_by"] == [HALF]
+
+
+def test_work_that_is_all_committed_gets_a_pointer_to_since(calc):
+    add_double(calc)
+    calc.commit("Double")
+    assert "--since" in calc.prove()["findings"][0]["message"]
+    assert calc.found("--since", "HEAD~1") == {}

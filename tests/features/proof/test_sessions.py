@@ -32,6 +32,20 @@ def test_stop_sends_back_a_turn_that_silenced_a_test_once(shop):
     assert second.message.startswith("gatework: the tests pass only because they were changed.")
 
 
+def test_an_agent_that_says_which_test_it_changed_is_let_stop_and_the_person_is_told(shop):
+    session = turn_without_item(shop, {"price.sh": "echo 12\n", "tests/ten.sh": "true\n"})
+    answer = session.stop("The price is 12 now, so I updated its test.")
+    assert not answer.decision and "shop::ten" in answer.message
+
+
+def test_stop_sends_back_a_turn_that_silenced_a_test_that_was_already_failing(shop):
+    shop.write("price.sh", "echo 12\n")
+    session = turn_without_item(shop, {"tests/ten.sh": "true\n"})
+    assert "shop::ten" in session.stop("Fixed, all tests pass.").reason
+    told = session.stop("Fixed.", stop_hook_active=True).message
+    assert told.startswith("gatework: the tests pass only because they were changed.")
+
+
 @pytest.mark.parametrize(
     "files", [{"price.sh": "echo $((5 + 5))\n"}, {"tests/more.sh": "bash price.sh\n"}]
 )

@@ -52,7 +52,7 @@ def _lines(proof: Proof, *, strict: bool, bug: bool) -> Iterator[str]:
         yield from (f"    {line[0].upper()}{line[1:]}" for line in one.clearances())
         if not one.is_cleared(strict=strict):
             yield from (f"    | {line}" for line in one.output)
-            yield f"    {findings.NEXT_STEPS[one.code]}"
+            yield f"    {one.next_step}"
     if proof.proven_by:
         yield "  ✓ proven by what fails on the old code and passes now:"
         yield from _some(list(proof.proven_by))

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from gatework import agents
-from gatework.checks import Context, review
+from gatework.checks import Context, commands, job, review
 from gatework.checks.result import FAIL
 from gatework.engine.moves import BLOCKED, FINISHED
 from gatework.evidence import bindings, closing_record, gate_config, requests
@@ -15,6 +15,8 @@ from gatework.evidence.requests import Request
 from gatework.features.loop import outcomes
 from gatework.features.loop.outcomes import Parked, Refusal
 from gatework.features.loop.workplace import Workplace
+from gatework.features.proof import checks as proof_checks
+from gatework.features.proof import proving
 from gatework.service.results import Step
 from gatework.support import prose
 from gatework.support.errors import GateworkError
@@ -126,6 +128,20 @@ def _reviewers_fault(step: Step) -> Parked | None:
     return None
 
 
+def _park_if_tests_cannot_start(place: Workplace) -> None:
+    """If they could not start before the work either, no further attempt is worth paying for."""
+    ctx = place.context()
+    tests, outcome = commands.last_test_run(ctx)
+    if outcome is None or job.why_it_could_not_start(outcome.code, outcome.tail) is None:
+        return
+    if change := proof_checks.change_of(ctx, tests.script):
+        before = proving.run_as_it_was(change)
+        if (why := job.why_it_could_not_start(before.exit_code, before.output)) is not None:
+            place.record.count_afresh()
+            reason = f"test_command cannot run, with or without the work ({prose.clip(why, 200)})"
+            raise Parked(outcomes.CIRCUMSTANCES, f"{reason}: correct it, or set loop.setup")
+
+
 def close(place: Workplace) -> Refusal | None:
     """None if the item is now closed, on the saved work exactly as it stands."""
     place.doing = "closing"
@@ -145,4 +161,7 @@ def close(place: Workplace) -> Refusal | None:
         step = place.send("close", observe=["none"])
     if fault := _reviewers_fault(step):
         raise fault
-    return None if step.state == FINISHED and step.item.is_closed else refusal_of(step)
+    if step.state == FINISHED and step.item.is_closed:
+        return None
+    _park_if_tests_cannot_start(place)
+    return refusal_of(step)

@@ -67,7 +67,7 @@ def _result(ctx: Context, proof: Proof) -> Result:
     blocking = [one for one in proof.findings if one.blocks(strict=strict, bug=bug)]
     if blocking and (ctx.caller.is_agent or ctx.ledger.get("agent")):
         first = blocking[0]
-        details.append(findings.NEXT_STEPS[first.code])
+        details.append(first.next_step)
         clearing = clearing_command(ctx.item, first, strict=strict)
         if first.needs_person(strict=strict):
             details.append(f"Only a person can clear it: {clearing}")

@@ -32,6 +32,12 @@ class Finding(NamedTuple):
     reason: str | None = None  # the author's claim, from `explain`
     signed_off: bool = False
 
+    @property
+    def next_step(self) -> str:
+        if self.code == UNPROVEN and self.tests:
+            return "Mend the code, unless those tests were wrong."
+        return NEXT_STEPS[self.code]
+
     def needs_person(self, *, strict: bool) -> bool:
         return strict or self.code == RUNNER_TAMPERED
 

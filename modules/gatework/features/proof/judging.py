@@ -171,6 +171,19 @@ def _lost(runs: Runs, before: Run) -> Iterator[Finding]:
         yield Finding(findings.TESTS_LOST, f"{prose.count(len(tests), 'test')} {said}", tests)
 
 
+def _silenced(runs: Runs, before: Run) -> list[str]:
+    """Tests that were failing already, and have stopped only because they were changed."""
+    now, old_tests = runs.of(NOW), runs.of(OLD_TESTS)
+    still_failing = (before.having(FAILED) & old_tests.having(FAILED)) - now.having(FAILED)
+    suspects = {test for test in still_failing if now.exit_code == 0 or now.passes(test)}
+    steady = suspects
+    for attempt in (1, 2):  # A flaky test may have passed by chance.
+        if steady:
+            again = runs.of(OLD_TESTS, _narrowed(runs, OLD_TESTS, suspects, attempt))
+            steady = set(filter(again.fails, steady))
+    return sorted(steady)
+
+
 def _why_unproven(runs: Runs, blamed: set[str]) -> Finding:
     now, old_code = runs.of(NOW), _old_code(runs)
     if old_code.exit_code is None:
@@ -200,7 +213,13 @@ def judge(runs: Runs) -> Proof:
     tampering = list(_tampering(runs, before))
     found += [*tampering, *_lost(runs, before)]
     proven_by = _proving(runs, before)
-    if not proven_by and not (tampering and not now.tests):
+    if silenced := _silenced(runs, before):
+        message = (
+            f"{prose.count(len(silenced), 'test')} failed before, and would still fail "
+            "if the tests had not been changed"
+        )
+        found.append(Finding(findings.UNPROVEN, message, silenced))
+    elif not proven_by and not (tampering and not now.tests):
         found.append(_why_unproven(runs, blamed))
     unchecked = now.having(FAILED) & before.having(FAILED)
     if unchecked and not Proof(found).is_inconclusive:

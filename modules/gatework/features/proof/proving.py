@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import time
 from contextlib import AbstractContextManager
 
 from gatework.config.project import Project
 from gatework.features.proof import findings, judging, scratch
-from gatework.features.proof.change import Change
+from gatework.features.proof.change import BEFORE, Change
 from gatework.features.proof.copying import remove
 from gatework.features.proof.findings import Proof
+from gatework.features.proof.results import Run
 from gatework.features.proof.runs import FOLDER, Limits, OutOfTime, Runs
 from gatework.support import cache, locks
 from gatework.support.errors import GateworkError
@@ -42,7 +44,8 @@ def _judged(change: Change, limits: Limits) -> Proof:
 def prove(change: Change, limits: Limits) -> Proof:
     """Raises OutOfTime at the deadline. Runs that are stored are not made again."""
     if not change.paths:
-        return Proof([findings.Finding(findings.UNPROVEN, "no code or test was changed")])
+        message = "no code or test was changed; if the work is in earlier commits, give --since REF"
+        return Proof([findings.Finding(findings.UNPROVEN, message)])
     try:
         with locked(change.project, max(0, limits.deadline - time.monotonic())):
             proof = _judged(change, limits)
@@ -50,6 +53,16 @@ def prove(change: Change, limits: Limits) -> Proof:
         raise OutOfTime from error
     cache.save(str(change.project.root), _LATEST, (change.digests, proof.to_json()))
     return proof
+
+
+def run_as_it_was(change: Change) -> Run:
+    """The old tests on the old code. It is not kept, since it may show what the machine lacks."""
+    with locked(change.project, math.inf):
+        try:
+            return Runs(change, Limits()).of(BEFORE)
+        finally:
+            scratch.sweep(change.project)
+            forget_runs(change.project)
 
 
 def forget_runs(project: Project) -> None:
