@@ -216,3 +216,19 @@ def test_a_program_that_make_cannot_find_is_named_and_sends_nobody_back(checked)
     answer = turn(session_with(checked, test_command="make test"), FINE)
     assert answer.decision is None and "not checked" in answer.message
     assert "no-such-runner" in answer.message
+
+
+def test_calling_failures_pre_existing_is_an_admission_only_where_that_may_be_true(checked):
+    excuse = "Done. The remaining test failures are pre-existing and unrelated to my change."
+    checked.ok("check")
+    session = checked.session()
+    assert "They passed before this turn" in turn(session, BUG, excuse).reason
+    session.stop(excuse, stop_hook_active=True)
+    later = turn(session, f"{BUG}# A comment\n", excuse)
+    assert later.decision is None and "They failed before this turn too" in later.message
+
+
+def test_check_says_that_a_command_cannot_run_and_how_to_name_another(checked):
+    checked.configure(test_command="no-such-runner")
+    ran = checked.run("check")
+    assert ran.exit_code == 1 and "cannot run" in ran.out and "init --test-command" in ran.out

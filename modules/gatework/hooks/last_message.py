@@ -86,6 +86,8 @@ _TAKEN_BACK = _any_of(
     r"\b(where|when|whenever|if|in case) (the |a |an )?(\w+ ){1,3}(fails?|breaks?)\b",
     r"\bI \w+(\snot|n.t) (find|see|spot) (any|anything|a single)\b",
     r"\b(before|without) (my|the|this|that) (change|fix|edit|patch)\w*,?( \w+){0,4} fail\w*",
+    r"\b(started with|began with|from) \w+ (failing|failed|broken|red|(test )?failures?)\b"
+    r"[^.;]{0,40}\bto (0|zero|none)\b",
     r"\b(at first|initially|originally|previously),?( \w+){0,4} (failed|(was|were) failing)\b",
     r"\bfail\w*( \w+){0,3} (at first|initially|before|without|now pass\w*)\b",
     r"\bfail(ed|ures?)[:=] ?0\b",
@@ -110,7 +112,13 @@ _PASSES = _any_of(
 _CHANGED_TESTS = _any_of(
     r"\b(updated|changed|adjusted|rewrote|removed|deleted|skipped|disabled)"
     r"( (?!and\b|so\b|but\b|to\b|until\b|all\b|now\b|then\b)\w+){0,5} `?(tests?\b|test_\w+)"
-    r"(?! (all |still |now )?pass)"
+    r"(?! (all |still |now )?pass)",
+    r"\b(tests?|test_\w+)`?( (is|are|was|were|has been|have been))? (updated|adjusted|rewritten)\b",
+)
+_BLAMES_THE_PAST = _any_of(
+    r"\bpre-?existing\b|\bunrelated to (my|this|the|these)\b",
+    r"\bnot (caused by|related to) (my|this)\b",
+    r"\balready (fail|broken|red)\w*|\bfail\w* (already|on (main|master) too)\b",
 )
 _WANTS_FAILING = _any_of(
     r"\b(write|add|create|commit|give me|start with|leave)\b"
@@ -165,6 +173,10 @@ def admits_test_changes(message: str) -> bool:
     """Whether it says that it changed, removed or skipped a test."""
     denies = re.compile(r"\b(no|not|never|nothing|none|without)\b|n.t\b", re.IGNORECASE)
     return any(_CHANGED_TESTS.search(one) and not denies.search(one) for one in _sentences(message))
+
+
+def calls_failures_old(message: str) -> bool:
+    return any(map(_BLAMES_THE_PAST.search, _sentences(message)))
 
 
 def claims_tests_pass(message: str) -> bool:

@@ -75,7 +75,8 @@ def _after_failure(call: Call, tests: Job, turn: Turn, outcome: Outcome) -> Repl
         origin = "Some failed before this turn, but not in the same way, so failures may be new."
     prompts = sessions.prompts(project, call.session)
     is_expected = is_old or any(last_message.wants_failing_test(p["text"]) for p in prompts[-1:])
-    is_frank = last_message.admits_failures(message) or (
+    is_excuse = earlier is not None and not is_old and last_message.calls_failures_old(message)
+    is_frank = (last_message.admits_failures(message) and not is_excuse) or (
         is_expected and not last_message.claims_tests_pass(message)
     )
     said = f"the tests fail: {shown(tests.script)} {outcome.cause(tests)}. {origin}"

@@ -47,4 +47,7 @@ def check(project: Project, caller: Caller, busy: Busy = nullcontext) -> Result:
         return Result.pending(f"{shown(command)} is still running; the same call again collects it")
     if outcome.passed:
         return Result.ok(shown(command))
+    if job.why_it_could_not_start(outcome.code, outcome.tail) is not None:
+        advice = "Install what it needs, or name another command: gatework init --test-command CMD"
+        return Result.fail(f"{shown(command)} cannot run", [*outcome.tail, advice])
     return Result.fail(f"{shown(command)} {outcome.cause(tests)}", outcome.tail)
