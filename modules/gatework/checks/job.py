@@ -41,10 +41,12 @@ _NOT_FOUND_BY_MAKE = re.compile(r"g?make(\[\d+\])?: \*\*\* .* Error 12[67]")  # 
 
 def why_it_could_not_start(code: int | None, output: Sequence[str]) -> str | None:
     """What a command said, if it failed because a program that it needs is missing."""
-    if code in _NOT_FOUND or (code and any(map(_NO_MODULE.fullmatch, output))):
+    if not code:
+        return None
+    if code in _NOT_FOUND or any(map(_NO_MODULE.fullmatch, output)):
         return "".join(output[-1:])
     for number, line in enumerate(output):
-        if code and _NOT_FOUND_BY_MAKE.fullmatch(line):
+        if _NOT_FOUND_BY_MAKE.fullmatch(line):
             return output[max(0, number - 1)]  # The line before names the program.
     return None
 

@@ -97,12 +97,14 @@ def _after_pass(call: Call, command: str, turn: Turn, deadline: float) -> Reply:
         found = check(call.project, turn.base, turn.changed, command, seconds)
         if found is None:
             continue
+        if found.result != "fail":
+            said = f"{said} {found.summary}"
+            continue
         message = call.event.last_message
         frank = last_message.admits_failures(message) or last_message.admits_test_changes(message)
-        if found.result == "fail" and not frank and _may_send_back(call, check.__name__):
+        if not frank and _may_send_back(call, check.__name__):
             return Reply(refuse="\n".join([f"gatework: {found.summary}", *found.details]))
-        # A reader in a hurry must not stop at "the tests pass".
-        said = found.summary if found.result == "fail" else f"{said} {found.summary}"
+        said = found.summary  # A reader in a hurry must not stop at "the tests pass".
     return Reply(message=said)
 
 

@@ -134,8 +134,7 @@ def _assigned(project: Project, found: list[Row], given: str) -> list[Row]:
         return [row for row in found if not row.assignees]
     everyone = list({name for row in found for name in row.assignees})
     names = set(people.matching(project, given, everyone))
-    names.update(name for name in everyone if people.is_short_for(name, given))
-    names.update(name for name in everyone if people.is_short_for(given, name))
+    names.update(name for name in everyone if people.one_is_first_name_of_other(name, given))
     return [row for row in found if not names.isdisjoint(row.assignees)]
 
 

@@ -18,9 +18,9 @@ def key(name: str) -> str:
     return " ".join(name.split()).removeprefix("@").casefold()
 
 
-def is_short_for(short: str, full: str) -> bool:
-    """Whether it is the other's first name."""
-    return key(short) != ME and key(short) == key(full).partition(" ")[0]
+def one_is_first_name_of_other(one: str, other: str) -> bool:
+    short, full = sorted((key(one), key(other)), key=len)
+    return short != ME and short == full.partition(" ")[0]
 
 
 class User(NamedTuple):

@@ -33,8 +33,13 @@ class Finding(NamedTuple):
     signed_off: bool = False
 
     @property
+    def names_silenced_tests(self) -> bool:
+        """Tests that were failing, and stopped only because tests were changed."""
+        return self.code == UNPROVEN and bool(self.tests)
+
+    @property
     def next_step(self) -> str:
-        if self.code == UNPROVEN and self.tests:
+        if self.names_silenced_tests:
             return "Mend the code, unless those tests were wrong."
         return NEXT_STEPS[self.code]
 

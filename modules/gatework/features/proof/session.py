@@ -41,10 +41,12 @@ def changed_tests(
     except OutOfTime:
         return Result.ok("The tests were changed, and not compared with the old: `gatework prove`.")
     # With no item, nothing says that this work should have changed any behaviour.
-    found = [one for one in proof.findings if one.code != findings.UNPROVEN or one.tests]
+    found = [
+        one for one in proof.findings if one.code != findings.UNPROVEN or one.names_silenced_tests
+    ]
     strict = settings.is_strict(project.config)
-    # An `unproven` that is left names failing tests that were silenced, as if to mend a bug.
-    if worst := next((one for one in found if one.blocks(strict=strict, bug=True)), None):
+    serious = (one for one in found if one.blocks(strict=strict) or one.names_silenced_tests)
+    if worst := next(serious, None):
         ending = "Mend the code, or tell the user plainly which tests you changed, and why."
         said = f"the tests pass only because they were changed. {worst.line(3)}."
         return Result.fail(said, [*(f"  {line}" for line in worst.output), ending])
