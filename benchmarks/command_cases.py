@@ -78,7 +78,7 @@ def elaborate(bench):
 
 _DIGEST = """
 from gatework.service.opening import open_project
-from gatework.evidence import tree
+from gatework.git import tree
 found = tree.read(open_project())
 print(len(found.files), tree.digest(found.files))
 """

@@ -118,6 +118,7 @@ class Claude(Agent):
     worktrees_folder = ".claude/worktrees"  # where it may work in another checkout without asking
     headless_arguments = ("--print", "--verbose", "--output-format", "stream-json")
     reviewer_command = "claude --print --tools Read,Grep,Glob"
+    reports_cost = True
 
     def skill_file(self, name: str) -> str:
         return f"{self.skills_folder}/{name}/SKILL.md"

@@ -162,6 +162,7 @@ class Agent:
     # These two read a prompt from stdin, and hold no flag that bypasses a permission setting.
     headless_arguments: "Sequence[str]"  # for a fresh session that prints lines of JSON
     reviewer_command: str  # for a session that only reads, and prints its last message
+    reports_cost = False  # at the end of such a session
 
     # Hooks
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from gatework.config.project import Project
 from gatework.engine.moves import Event
+from gatework.git.command import Git
 from gatework.service import steps
 from gatework.service.results import Step
 from gatework.support import layout, worktrees
 from gatework.support.errors import BadFile, GateworkError, Refused
-from gatework.support.git import Git
 from gatework.work import sessions, store
 from gatework.work.item import EVIDENCE, Item
 

@@ -8,7 +8,8 @@ from gatework.board.site import Call, Notice
 from gatework.checks import Context, Mode, commands
 from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.engine import gates
-from gatework.evidence import patches, requests, tree, verdict
+from gatework.evidence import patches, requests, verdict
+from gatework.git import tree
 from gatework.support.errors import Refused
 from gatework.support.hashing import of_text
 from gatework.support.sealed import Json

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from gatework.board.pulse import Pulse
 from gatework.board.watching import Watcher
 from gatework.engine.gates import Report
-from gatework.evidence import requests, tree
+from gatework.evidence import requests
 from gatework.evidence.requests import Request
+from gatework.git import tree
 from gatework.support.sealed import Json
 from gatework.work import loop_branches
 from gatework.work.item import Item

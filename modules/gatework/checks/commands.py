@@ -36,7 +36,7 @@ def command(
     if ctx.mode is Mode.HOOK:
         return waits
     from gatework.checks import job as jobs
-    from gatework.evidence import tree
+    from gatework.git import tree
 
     job = _job(ctx, run, timeout, paths or [], cache)
     ctx.prepare()
@@ -74,8 +74,8 @@ def _may_read_the_item(ctx: Context, command: str) -> bool:
     """Whether the command, or a script that it could call, names the item's variables."""
     import shutil
 
-    from gatework.evidence import tree
-    from gatework.support.git import Git
+    from gatework.git import tree
+    from gatework.git.command import Git
 
     project = ctx.project
     signs = ["GATEWORK_ID", "GATEWORK_FOLDER", project.relative(project.active)]

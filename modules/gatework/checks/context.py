@@ -19,7 +19,7 @@ from gatework.work.sessions import Caller
 if TYPE_CHECKING:
     from gatework.checks.result import Result
     from gatework.evidence.changes import Changes
-    from gatework.evidence.tree import Tree
+    from gatework.git.tree import Tree
     from gatework.work.index import Row
 
 # Wraps slow work, so that a door can show what is running.
@@ -99,7 +99,7 @@ class Context:
 
     def tree(self) -> Tree:
         """The code as it stands."""
-        from gatework.evidence import tree
+        from gatework.git import tree
 
         self.prepare()
         self._tree = self._tree or tree.read(self.project)

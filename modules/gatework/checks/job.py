@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from gatework.config.model import Config
 from gatework.config.project import Project
-from gatework.evidence import tree
+from gatework.git import tree
 from gatework.support import cache, files, layout, locks, prose, shell
 from gatework.support.hashing import fingerprint
 from gatework.work import sessions

@@ -12,7 +12,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Sequence
 
-from gatework.evidence import tree
+from gatework.git import tree
 from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
 from gatework.work.item import OBSERVATIONS, Item

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.evidence import history, tree
+from gatework.git import history, tree
+from gatework.git.command import Git, names
 from gatework.support import clock, sealed
-from gatework.support.git import Git, names
 from gatework.support.sealed import Json
 from gatework.work.item import CLOSING, LEDGER, Item
 

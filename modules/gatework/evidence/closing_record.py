@@ -12,7 +12,7 @@ from gatework.work.item import Item
 
 if TYPE_CHECKING:
     from gatework.evidence.changes import Changes
-    from gatework.evidence.tree import Tree
+    from gatework.git.tree import Tree
 
 MOST_FILES = 2000
 

@@ -40,8 +40,9 @@ def changed_by_work(item: Item, then: Json) -> list[str]:
     differing = sorted({path for path, _ in then["files"].items() ^ now.items()})
     if not differing:
         return []
-    from gatework.evidence import changes, history
-    from gatework.support.git import Git
+    from gatework.evidence import changes
+    from gatework.git import history
+    from gatework.git.command import Git
 
     found, git = changes.since(project, then, item), Git(project.root)
     if not then.get("own_files"):  # The first release also listed the shipped files.

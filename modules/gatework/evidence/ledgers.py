@@ -25,7 +25,7 @@ from gatework.work.item import LEDGER, Item
 from gatework.work.sessions import Caller
 
 if TYPE_CHECKING:
-    from gatework.evidence.tree import Tree
+    from gatework.git.tree import Tree
 
 
 def read(item: Item) -> Json:
@@ -42,8 +42,8 @@ def save(item: Item, ledger: Json) -> None:
 
 
 def moment(item: Item) -> Json:
-    from gatework.evidence import history
-    from gatework.support.git import Git
+    from gatework.git import history
+    from gatework.git.command import Git
 
     return history.now(Git(item.project.root))
 
@@ -60,8 +60,9 @@ def _work_of_other_items(item: Item, code: Tree, uncommitted: list[str]) -> Json
 
 
 def _beginning(item: Item, start: Json) -> Json:
-    from gatework.evidence import changes, tree
-    from gatework.support.git import Git
+    from gatework.evidence import changes
+    from gatework.git import tree
+    from gatework.git.command import Git
 
     began = start | {"deliverables": [box.text for box in item.deliverables]}
     if found := changes.since(item.project, None):
@@ -90,8 +91,8 @@ def with_work_begun(item: Item, ledger: Json) -> Json:
 
 def _first_moment(item: Item, ledger: Json, session: Json, *, starting: bool) -> Json:
     """The earlier of the item's start and the session's first change."""
-    from gatework.evidence import history
-    from gatework.support.git import Git
+    from gatework.git import history
+    from gatework.git.command import Git
 
     git = Git(item.project.root)
     start = ledger.get("began") or ledger.get("started")

@@ -8,11 +8,12 @@ from itertools import islice
 from pathlib import Path
 
 from gatework.config.project import Project
-from gatework.evidence import ledgers, tree
+from gatework.evidence import ledgers
 from gatework.evidence.changes import Changes
+from gatework.git import tree
+from gatework.git.command import Git
 from gatework.support import files
 from gatework.support.errors import BadFile
-from gatework.support.git import Git
 from gatework.work.item import Item
 
 _MOST_BYTES = 20 * files.MAX_BYTES  # of new files' text; after that they are only named

@@ -72,7 +72,7 @@ def _only_git_wrote(call: Call) -> bool:
 
 
 def _is_gits_doing(call: Call, item: Item) -> bool:
-    from gatework.support.git import Git
+    from gatework.git.command import Git
 
     if _only_git_wrote(call):
         return True

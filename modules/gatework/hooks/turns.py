@@ -9,11 +9,12 @@ from __future__ import annotations
 import time
 from typing import NamedTuple
 
-from gatework.evidence import gate_config, history, tree
+from gatework.evidence import gate_config
+from gatework.git import history, tree
+from gatework.git.command import Git, names
 from gatework.hooks import relevance, shell_words
 from gatework.hooks.call import Call
 from gatework.support import cache, files, stamps
-from gatework.support.git import Git, names
 from gatework.support.hashing import fingerprint
 from gatework.work import index, sessions
 from gatework.work.index import Row

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gatework.config.project import Project
+from gatework.git.command import Git
 from gatework.install import merge_driver
 from gatework.support.errors import GateworkError
-from gatework.support.git import Git
 from gatework.teams import reservations
 
 

@@ -13,6 +13,7 @@ from gatework import agents
 from gatework.checks.repository import ignored_by_git
 from gatework.config import load, skills
 from gatework.engine.plugins import discover
+from gatework.git.command import Git
 from gatework.install import (
     copies,
     git_faults,
@@ -29,7 +30,6 @@ from gatework.install.findings import Finding, Note, Seen
 from gatework.install.plan import Plan
 from gatework.support import layout, prose, shell
 from gatework.support.errors import GateworkError, Problem
-from gatework.support.git import Git
 from gatework.work import sessions
 
 UNSEEN = (

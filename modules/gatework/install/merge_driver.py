@@ -7,9 +7,9 @@ import re
 import shutil
 from pathlib import Path, PurePosixPath
 
+from gatework.git.command import Git
 from gatework.install.plan import Plan
 from gatework.support import layout
-from gatework.support.git import Git
 
 KEY = "merge.gatework.driver"
 # Git takes any failure for a conflict, and what is in %A for the merge. If gatework is missing or

@@ -6,9 +6,9 @@ import contextlib
 import os
 from pathlib import Path
 
+from gatework.git.command import Git
 from gatework.install import manifest
 from gatework.support import files
-from gatework.support.git import Git
 
 
 class Plan:

@@ -8,11 +8,12 @@ import shutil
 
 from gatework import agents
 from gatework.config.project import Project
-from gatework.evidence import history, ledgers, tree
+from gatework.evidence import ledgers
+from gatework.git import history, tree
+from gatework.git.command import Git, GitError
 from gatework.service.opening import open_at
 from gatework.support import files, layout, worktrees
 from gatework.support.errors import GateworkError, Refused
-from gatework.support.git import Git, GitError
 from gatework.work import claims, store
 from gatework.work.item import LEDGER, Item
 from gatework.work.sessions import Caller

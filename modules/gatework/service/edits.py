@@ -282,8 +282,8 @@ def adopt_plan(item: Item, text: str, caller: Caller) -> None:
 
 def set_beginning(item: Item, ref: str, caller: Caller) -> None:
     """A person says where the work began."""
-    from gatework.evidence import history
-    from gatework.support.git import Git
+    from gatework.git import history
+    from gatework.git.command import Git
 
     if caller.is_agent:
         raise Refused("person-only", "Only a person may say where the work began.", "Ask the user.")

@@ -9,7 +9,7 @@ from gatework.checks import Result, job
 from gatework.checks.context import Busy
 from gatework.checks.job import Job
 from gatework.config.project import Project
-from gatework.evidence import tree
+from gatework.git import tree
 from gatework.support import prose
 from gatework.work import sessions
 from gatework.work.sessions import Caller

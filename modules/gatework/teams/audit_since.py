@@ -11,10 +11,11 @@ from pathlib import Path, PurePosixPath
 
 from gatework.config import sources
 from gatework.config.project import Project
-from gatework.evidence import closing_record, gate_config, tree, verdict
+from gatework.evidence import closing_record, gate_config, verdict
+from gatework.git import tree
+from gatework.git.command import Git, names
 from gatework.support import files, layout, prose, yaml_read
 from gatework.support.errors import BadFile, GateworkError
-from gatework.support.git import Git, names
 from gatework.teams.audit import WARNING, Finding, is_imported
 from gatework.work import ids, index, store
 from gatework.work.index import Row

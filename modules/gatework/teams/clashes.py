@@ -9,8 +9,8 @@ import contextlib
 import re
 from collections.abc import Iterable
 
+from gatework.git.command import Git, names
 from gatework.support.errors import BadFile
-from gatework.support.git import Git, names
 from gatework.teams import mentions
 from gatework.work import ids
 from gatework.work.item import FILE, Item

@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from pathlib import Path, PurePosixPath
 
+from gatework.git.command import Git, GitError
 from gatework.support import files, frontmatter, sealed
 from gatework.support.errors import BadFile
-from gatework.support.git import Git, GitError
 from gatework.support.markdown import Outline
 from gatework.teams import merging_frontmatter, merging_lines, merging_values
 from gatework.teams.merging_lines import Lines, Merged

@@ -25,7 +25,7 @@ def _folders(work: Path) -> Iterator[str]:
 
 def _in_git_history(project: Project) -> list[str]:
     """Items and records that were ever committed, on any branch: a deleted ID stays taken."""
-    from gatework.support.git import Git
+    from gatework.git.command import Git
 
     options = ("--all", "--format=", "--name-only", "--no-renames", "--diff-filter=A")
     paths = Git(project.root).ask("log", *options, "--", project.relative(project.work)) or ""

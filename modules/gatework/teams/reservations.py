@@ -16,9 +16,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from gatework.config.project import Project
+from gatework.git.command import Git, GitError
 from gatework.support import files, prose, shell, worktrees
 from gatework.support.errors import FORMAT, GateworkError, NewerFormat, require_known_format
-from gatework.support.git import Git, GitError
 from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
 from gatework.work import people

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from gatework.config.project import Project
+from gatework.git.command import Git
 from gatework.support import clock, prose
 from gatework.support.errors import GateworkError
-from gatework.support.git import Git
 from gatework.support.sealed import Json
 from gatework.teams import reservations
 from gatework.teams.reservations import Unreachable, this_clone

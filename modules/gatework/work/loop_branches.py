@@ -135,7 +135,7 @@ def targets(project: Project) -> list[str]:
 
 def branches(project: Project, under: str = "refs/heads/") -> dict[str, Json]:
     """By the item's ID in lower case: the trailer of the last commit on its branch."""
-    from gatework.support.git import Git
+    from gatework.git.command import Git
 
     start = under + branch_prefix(project)
     listed = Git(project.root).ask("for-each-ref", "--format=%(refname) %(contents)%00", start)
@@ -149,7 +149,7 @@ def branches(project: Project, under: str = "refs/heads/") -> dict[str, Json]:
 
 def _trailers(project: Project, *span: str) -> list[Json]:
     """Oldest first, each with its `commit`."""
-    from gatework.support.git import Git
+    from gatework.git.command import Git
 
     options = ("--format=%H %B%x00", f"--grep=^{TRAILER}", "--topo-order", "--reverse")
     log = Git(project.root).ask("log", *options, *span, "--") or ""
@@ -174,7 +174,7 @@ def landings(project: Project, *span: str) -> list[Json]:
 
 def unmerged(project: Project, target: str) -> list[Json]:
     """The landings on that branch that HEAD lacks, but for those that someone has reverted."""
-    from gatework.support.git import Git
+    from gatework.git.command import Git
 
     ref = f"refs/heads/{target}"
     trailers = _trailers(project, f"HEAD..{ref}")

@@ -46,7 +46,7 @@ class Notes(NamedTuple):
 def signature(project: Project, caller: Caller) -> str:
     import shutil
 
-    from gatework.support.git import Git
+    from gatework.git.command import Git
 
     if caller.is_agent or not shutil.which("git"):
         return str(caller)

@@ -36,7 +36,7 @@ class User(NamedTuple):
 
 def git_user(project: Project) -> User | None:
     """The author of a commit made here, if git knows one."""
-    from gatework.support.git import Git
+    from gatework.git.command import Git
 
     try:
         identity = Git(project.root).run("var", "GIT_AUTHOR_IDENT")

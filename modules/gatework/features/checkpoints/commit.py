@@ -13,12 +13,12 @@ from gatework.work import records
 from gatework.work.item import Item, texts
 
 if TYPE_CHECKING:
-    from gatework.support.git import Git
+    from gatework.git.command import Git
 
 
 def _only_linked(git: Git, item: Item, link: str) -> bool:
     """Whether the link is all that sets the item's WORK.md apart from the last commit."""
-    from gatework.support.git import GitError
+    from gatework.git.command import GitError
 
     try:
         git.run("diff-index", "--quiet", "--cached", "HEAD", "--", item.path)
@@ -31,7 +31,7 @@ def _only_linked(git: Git, item: Item, link: str) -> bool:
 
 
 def _commit(ctx: Context, git: Git, paths: list[str], subject: str) -> None:
-    from gatework.support.git import GitError
+    from gatework.git.command import GitError
 
     try:
         git.run("add", "--", *paths)
@@ -49,8 +49,8 @@ def _commit(ctx: Context, git: Git, paths: list[str], subject: str) -> None:
 @afterwards
 def commit_checkpoint(ctx: Context, *, subject: str = "Checkpoint {{number}}") -> Change:
     """Commit the run's folder, its memory, and each WORK.md in which only the link is new."""
-    from gatework.evidence import tree
-    from gatework.support.git import Git, names
+    from gatework.git import tree
+    from gatework.git.command import Git, names
     from gatework.work.drafts import fill
 
     project, run, git = ctx.project, ctx.item, Git(ctx.project.root)

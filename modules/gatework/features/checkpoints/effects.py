@@ -28,8 +28,8 @@ def covered(ctx: Context) -> list[Item]:
 
 def scaffold_checkpoint(ctx: Context, *, template: str = FILE) -> Change | None:
     """Write what has happened since the last checkpoint, with placeholders for the rest."""
-    from gatework.evidence import tree
-    from gatework.support.git import Git
+    from gatework.git import tree
+    from gatework.git.command import Git
 
     if (ctx.item.folder / FILE).exists():
         return None

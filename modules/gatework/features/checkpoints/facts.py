@@ -69,8 +69,8 @@ def touched(project: Project, since: float, session: str | None) -> list[Row]:
 
 
 def _uncommitted_folders(project: Project) -> set[str]:
-    from gatework.evidence import tree
-    from gatework.support.git import Git, names
+    from gatework.git import tree
+    from gatework.git.command import Git, names
 
     if not (tree.in_git(project) and project.active.is_dir()):
         return set()
@@ -117,8 +117,9 @@ def first_moment(items: list[Item]) -> Json | None:
 
 def git_facts(project: Project, moment: Json | None) -> dict[str, str]:
     """The template's `changes` and `commits`: since the moment, or else since the last commit."""
-    from gatework.evidence import changes, tree
-    from gatework.support.git import Git, names
+    from gatework.evidence import changes
+    from gatework.git import tree
+    from gatework.git.command import Git, names
 
     found = changes.since(project, moment)
     if found is None:

@@ -11,9 +11,9 @@ from gatework.features.loop import outcomes
 from gatework.features.loop.crew import Crew
 from gatework.features.loop.workplace import Workplace
 from gatework.features.loop.worktree import CHECKED_OUT
+from gatework.git.command import Git
 from gatework.service import queries
 from gatework.support.errors import GateworkError
-from gatework.support.git import Git
 from gatework.teams import audit_since
 from gatework.work import claims, ids, index, loop_branches, store
 from gatework.work.index import Row

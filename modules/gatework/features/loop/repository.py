@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from gatework.support.git import Git, names
+from gatework.git.command import Git, names
 
 _DRIVER = f"{shlex.quote(sys.executable)} -P -m gatework merge-driver %O %A %B %P"
 _SETTINGS = (

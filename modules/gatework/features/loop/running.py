@@ -19,10 +19,10 @@ from gatework.features.loop.outcomes import Outcome
 from gatework.features.loop.repository import remove_dead_locks
 from gatework.features.loop.worktree import CHECKED_OUT, Worktree
 from gatework.features.proof import report
+from gatework.git.command import Git
 from gatework.service import checkouts
 from gatework.support import layout, locks, prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.support.git import Git
 from gatework.teams.reservations import Unreachable
 from gatework.work import ids, index, loop_branches, store
 from gatework.work.index import Row

@@ -13,14 +13,14 @@ from pathlib import Path
 
 from gatework import agents
 from gatework.config.project import Project
-from gatework.evidence import tree
 from gatework.features.loop import outcomes
 from gatework.features.loop.outcomes import Interrupted, Parked
 from gatework.features.loop.worktree import SET_UP, Worktree
 from gatework.features.proof import copying
+from gatework.git import tree
+from gatework.git.command import Git
 from gatework.support import layout, shell
 from gatework.support.errors import GateworkError
-from gatework.support.git import Git
 
 _TIMEOUT = 1800  # seconds
 _COMMAND_START = re.compile(r"\s*(?P<program>[\w./][\w./-]*)(?: -m (?P<module>\w+))?(?:\s|$)")

@@ -12,10 +12,10 @@ from pathlib import Path
 from gatework.config.project import Project
 from gatework.features.loop.repository import ALL_WORKTREES, Repository
 from gatework.features.loop.worktree import Worktree
+from gatework.git.command import GitError
 from gatework.service.opening import open_at
 from gatework.support import files, prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.support.git import GitError
 from gatework.support.sealed import Json
 from gatework.work import loop_branches
 from gatework.work.item import CLOSING

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from gatework import agents
 from gatework.config.project import Project
-from gatework.evidence import tree
 from gatework.features.loop.repository import ALL_WORKTREES, Repository, remove_dead_locks
 from gatework.features.proof import copying
 from gatework.features.proof.sides import is_left_by_tools
+from gatework.git import tree
+from gatework.git.command import GitError
 from gatework.service import checkouts
 from gatework.support import worktrees
-from gatework.support.git import GitError
 from gatework.work import loop_branches
 
 # Marks, kept in git's folder for the worktree, of how far something got before a kill.

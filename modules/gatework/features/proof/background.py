@@ -12,11 +12,11 @@ from pathlib import Path
 from gatework.checks import job
 from gatework.config.model import Config
 from gatework.config.project import Project
-from gatework.evidence import tree
 from gatework.features.proof import proving
 from gatework.features.proof.change import NEW, Change
 from gatework.features.proof.findings import Proof
 from gatework.features.proof.runs import Limits, OutOfTime
+from gatework.git import tree
 from gatework.work import sessions
 
 

@@ -11,11 +11,11 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.evidence import tree
 from gatework.features.proof import sides
+from gatework.git import tree
+from gatework.git.command import Git, names
 from gatework.support import files, yaml_read
 from gatework.support.errors import BadFile, GateworkError
-from gatework.support.git import Git, names
 from gatework.support.hashing import fingerprint
 
 OLD, NEW = "old", "new"

@@ -9,11 +9,11 @@ from gatework.checks.context import Busy
 from gatework.config import test_commands
 from gatework.config.project import Project
 from gatework.engine import gates
-from gatework.evidence import tree
 from gatework.features.proof import background, checks, findings, proving, records, settings
 from gatework.features.proof.change import Change, base_of, paths_since
 from gatework.features.proof.findings import Finding, Proof
 from gatework.features.proof.runs import Limits
+from gatework.git import tree
 from gatework.support.errors import Refused
 from gatework.work.item import Item
 from gatework.work.sessions import Caller

@@ -11,8 +11,8 @@ from gatework.evidence import changes, ledgers, requests, verdict
 from gatework.features.proof import proving, records
 from gatework.features.proof.change import NEW, Change
 from gatework.features.proof.findings import Proof
+from gatework.git.command import Git, names
 from gatework.support import prose
-from gatework.support.git import Git, names
 from gatework.work import store
 from gatework.work.item import COMPLETE, FILE, Item
 

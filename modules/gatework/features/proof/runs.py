@@ -10,11 +10,11 @@ from contextlib import nullcontext
 from typing import NamedTuple
 
 from gatework.checks.context import Busy
-from gatework.evidence import tree
 from gatework.features.proof import runners
 from gatework.features.proof.change import Change, Mix
 from gatework.features.proof.results import Run
 from gatework.features.proof.scratch import Scratch
+from gatework.git import tree
 from gatework.support import cache, layout
 from gatework.support.files import remove
 from gatework.support.hashing import fingerprint

@@ -13,8 +13,8 @@ from gatework.config.project import Project
 from gatework.features.proof import sides
 from gatework.features.proof.change import NEW, OLD, Change, Mix
 from gatework.features.proof.copying import Copier, remove
+from gatework.git.command import Git, names
 from gatework.support import layout
-from gatework.support.git import Git, names
 from gatework.support.hashing import of_text
 
 _NEVER_COPIED = {layout.STATE, "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}

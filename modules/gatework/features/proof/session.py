@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from gatework.checks import Result
 from gatework.config.project import Project
-from gatework.evidence import tree
 from gatework.features.proof import findings, settings, sides
 from gatework.features.proof.change import Change
+from gatework.git import tree
 
 
 def _may_be_tests(project: Project, paths: Sequence[str], command: str) -> bool:

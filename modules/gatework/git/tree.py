@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from gatework import agents
 from gatework.config.project import Project
+from gatework.git.command import Git
 from gatework.support import cache, hashing, layout, stamps, worktrees
-from gatework.support.git import Git
 
 Files = dict[str, str]  # by path from the root: mode and blob ID
 _SUBMODULE = "160000"

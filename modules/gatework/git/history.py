@@ -6,9 +6,9 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from gatework.git.command import Git
 from gatework.support import clock
 from gatework.support.errors import GateworkError
-from gatework.support.git import Git
 from gatework.support.sealed import Json
 
 _TRUNKS = ("main", "master", "develop", "development", "dev", "trunk")

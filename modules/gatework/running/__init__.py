@@ -1,0 +1,1 @@
+"""Running a project's own commands somewhere other than the person's checkout."""
