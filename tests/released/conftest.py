@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from harness.project import Project
-from released import stored
+from released import second, stored
 
 
 @pytest.fixture(scope="session")
@@ -15,6 +15,14 @@ def restored(tmp_path_factory):
 def old_project(restored, tmp_path):
     """A fresh clone of the project that the release wrote."""
     project = Project(shutil.copytree(restored, tmp_path / "project"))
+    yield project
+    project.close()
+
+
+@pytest.fixture
+def second_project(tmp_path):
+    """The clone that 2d78354 worked in, with the parked item's worktree where that put it."""
+    project = second.restore(tmp_path / "project")
     yield project
     project.close()
 

@@ -53,25 +53,25 @@ def restore(root):
 def facts(project):
     """What the commands that only read say about the stored project."""
     commands = ["list --all", "ready", "runs", "requests", "record list", "audit", "config check"]
-    said = {command: _facts_from(project, command) for command in commands}
+    said = {command: facts_from(project, command) for command in commands}
     listed = [*said["list --all"]["items"], *said["runs"]["runs"]]
     shown = [f"show {one['id']}" for one in listed]
     shown += [f"requests {request['id']}" for request in said["requests"]["requests"]]
-    return said | {command: _facts_from(project, command) for command in shown}
+    return said | {command: facts_from(project, command) for command in shown}
 
 
-def _facts_from(project, command):
-    ran = project.run(*command.split(), "--json")
-    return {"exit code": ran.exit_code} | _without_passing_values(ran.json)
-
-
-def _without_passing_values(value):
+def facts_from(project, command, *left_out):
     """Staleness depends on today's date, and advice may be reworded."""
+    ran = project.run(*command.split(), "--json")
+    passing = ("stale", "stale_days", "next", "guidance", *left_out)
+    return {"exit code": ran.exit_code} | _without(passing, ran.json)
+
+
+def _without(keys, value):
     if isinstance(value, list):
-        return [_without_passing_values(element) for element in value]
+        return [_without(keys, element) for element in value]
     if isinstance(value, dict):
-        kept = (key for key in value if key not in ("stale", "stale_days", "next", "guidance"))
-        return {key: _without_passing_values(value[key]) for key in kept}
+        return {key: _without(keys, value[key]) for key in value if key not in keys}
     return value
 
 
