@@ -1,3 +1,3 @@
 """Work items in git that close only when their gates pass."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,22 +1,26 @@
 """`gatework upgrade`, after an older gatework has set the project up."""
 
 import json
+import re
 import sys
 
 import pytest
 
 import gatework
 from gatework.install.copies import NEW_PROJECT, setting
+from gatework.install.manifest import content_hash
 from harness.installing import MANIFEST, SETTINGS, copy_of_gatework, repository, snapshot
+from harness.outside import REPOSITORY
 
 SKILL, TEMPLATE = ".claude/skills/work/SKILL.md", "config/templates/PLAN.md"
+FIRST_RELEASE = "0.1.0"
 
 
 @pytest.fixture(scope="module")
 def older(tmp_path_factory):
     """Runs a gatework with another version, config, skills, hooks and recipe."""
     old = copy_of_gatework(tmp_path_factory.mktemp("older"))
-    old.replace("modules/gatework/__init__.py", gatework.__version__, "0.0.1")
+    old.replace("modules/gatework/__init__.py", gatework.__version__, FIRST_RELEASE)
     old.replace("modules/gatework/install/hook_commands.py", "command -v", "type")
     old.replace("modules/gatework/install/recipe.py", "Close a work item", "Close an item")
     old.replace("config/hook-handlers.yaml", "  PreCompact:", "  PostCompact:")
@@ -64,11 +68,71 @@ def test_a_deleted_file_stays_deleted_until_init(installed):
 
 
 @pytest.mark.slow
-def test_an_older_gatework_does_not_take_a_project_back(installed, older):
-    before = snapshot(installed)
+@pytest.mark.parametrize(
+    ("began_older", "written_by"),
+    [
+        (False, ["init"]),
+        (True, ["upgrade"]),
+        (True, ["init", "--test-command", "pytest -q"]),
+        (True, ["uninstall", "--agent", "claude"]),
+    ],
+)
+def test_an_older_gatework_does_not_take_a_project_back(empty, older, began_older, written_by):
+    if began_older:
+        assert older(empty, "init").exit_code == 0
+    empty.ok(*written_by)
+    before = snapshot(empty)
     for command in ("init", "upgrade"):
-        assert older(installed, command, "--json").json["error"]["code"] == "newer-install"
-    assert snapshot(installed) == before
+        assert older(empty, command, "--json").json["error"]["code"] == "newer-install"
+    assert snapshot(empty) == before
+
+
+def test_the_version_is_the_same_in_all_its_places(installed):
+    plugin = json.loads((REPOSITORY / ".claude-plugin/plugin.json").read_text("utf-8"))
+    pages = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/**/*.md")]
+    shown = "\n".join(page.read_text("utf-8") for page in pages) + installed.ok("--version").out
+    in_examples = re.findall(r"(?:, |to |with )gatework (\d+\.\d+\.\d+)|, version (\S+)$", shown)
+    versions = {plugin["version"], json.loads(installed.read(MANIFEST))["version"]}
+    assert len(in_examples) > 1
+    assert versions | set(map("".join, in_examples)) == {gatework.__version__} != {FIRST_RELEASE}
+
+
+def set_by_another_init(project, name, old, new):
+    """Change a copied file so that it still counts as unedited."""
+    project.replace(name, old, new)
+    record = json.loads(project.read(MANIFEST))
+    record["files"][name] = content_hash(project.read(name))
+    project.write(MANIFEST, json.dumps(record))
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "added"),
+    [
+        ("gatework.yaml", "stories:", "later: false\n"),
+        ("gatework.yaml", "  reserve:", "  later: [a]\n"),
+        ("thresholds.yaml", "stale_days:", "later: null\n"),
+        ("thresholds.yaml", "  max_blocks:", "  later: 0\n"),
+    ],
+)
+def test_upgrade_strips_no_setting_that_it_does_not_know(installed, file, before, added):
+    name = f"config/{file}"
+    set_by_another_init(installed, name, f"\n{before}", f"\n{added}{before}")
+    text = installed.read(name)
+    assert "later" in installed.run("upgrade").text
+    assert installed.read(name) == text
+
+
+def test_upgrade_keeps_other_keys_of_the_record_and_of_a_hook_that_it_replaces(installed):
+    record, settings = (json.loads(installed.read(name)) for name in (MANIFEST, SETTINGS))
+    (entry,) = settings["hooks"]["PreToolUse"]
+    entry["hooks"][0]["onFailure"], entry["note"] = "block", "ours"
+    wanted = dict(entry)
+    entry["matcher"] = "Edit"
+    installed.write(SETTINGS, json.dumps(settings))
+    installed.write(MANIFEST, json.dumps(record | {"version": FIRST_RELEASE, "later": {"a": 1}}))
+    installed.ok("upgrade")
+    assert json.loads(installed.read(SETTINGS))["hooks"]["PreToolUse"] == [wanted]
+    assert json.loads(installed.read(MANIFEST)) == record | {"later": {"a": 1}}
 
 
 def test_upgrade_needs_an_install(empty):

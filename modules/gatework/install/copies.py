@@ -11,7 +11,7 @@ from gatework.config.model import Table
 from gatework.install import cloud, other_agents
 from gatework.install.manifest import PRESENT, content_hash
 from gatework.install.plan import Plan
-from gatework.support import files, layout, yaml_read, yaml_splice
+from gatework.support import files, layout, prose, yaml_read, yaml_splice
 
 EDITED = "edited here"
 # By file, what `init` turns on for a new project. `upgrade` never does.
@@ -105,6 +105,20 @@ def _fresh(name: str, new: str, text: str) -> str:
     return new.replace("\r\n", "\n").replace("\n", files.newline_of(text))
 
 
+def _only_in(found: Table, known: Table) -> list[str]:
+    names = [key for key in found if key not in known]
+    for key, inner in known.items():
+        if isinstance(inner, dict) and isinstance(found.get(key), dict):
+            names += (f"{key}.{name}" for name in _only_in(found[key], inner))
+    return names
+
+
+def _unknown_settings(name: str, new: str, text: str) -> list[str]:
+    """What another version's `init` may have set, which the shipped text would not bring back."""
+    holds_settings = name.rpartition("/")[2] in _SET_BY_INIT
+    return _only_in(_values(text, name), _values(new, name)) if holds_settings else []
+
+
 def setting(text: str, key: str, label: str) -> object:
     top, _, inner = key.partition(".")
     value = _values(text, label).get(top)
@@ -129,6 +143,8 @@ def sync(plan: Plan, folder: str, *, upgrade: bool) -> list[str]:
             hashes[name] = content_hash(new)
         elif content_hash(text) != hashes.get(name):
             plan.kept[name] = EDITED if name in hashes else "the project's own"
+        elif unknown := _unknown_settings(name, new, text):
+            plan.kept[name] = f"this version does not know {prose.some(unknown)}"
         elif content_hash(new := _fresh(name, new, text)) != hashes[name]:
             outdated.append(name)
             if upgrade:

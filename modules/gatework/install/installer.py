@@ -95,6 +95,8 @@ def _set_up_new_project(plan: Plan, folder: str, *, choose_tests: bool) -> None:
 
 
 def _save_manifest(plan: Plan) -> None:
+    """With this version, also where older files are left: an older gatework then keeps off."""
+    plan.manifest.version = gatework.__version__
     stored = plan.read(manifest.PATH)
     if stored is None or manifest.parse(stored) != plan.manifest:
         plan.put(manifest.PATH, plan.manifest.text())
@@ -121,8 +123,6 @@ def _install(plan: Plan, *, upgrade: bool, hooks: bool, test_command: str | None
     appended.sync(plan, ".gitignore", [f"{layout.STATE}/"])
     appended.sync(plan, ".gitattributes", merge_driver.attributes(project.relative(project.work)))
     merge_driver.sync(plan)
-    if upgrade or not outdated:
-        plan.manifest.version = gatework.__version__
     _save_manifest(plan)
     return Installed(plan, project, outdated)
 
@@ -165,9 +165,11 @@ def upgrade(root: Path) -> Installed:
     if not (plan := Plan(root)).installed:
         message = f"There is nothing to upgrade: {manifest.PATH} is not here."
         raise GateworkError("not-installed", message, "gatework init")
-    if (source := plan.manifest.install_from) and plan.manifest.version != gatework.__version__:
+    was_older = plan.manifest.version != gatework.__version__
+    installed = _install(plan, upgrade=True, hooks=True, test_command=None)
+    if (source := plan.manifest.install_from) and (was_older or installed.outdated):
         plan.notes.append(f"Cloud sessions still install {source}: `init --install-from` moves it.")
-    return _install(plan, upgrade=True, hooks=True, test_command=None)
+    return installed
 
 
 def _refuse_mid_work(root: Path) -> None:

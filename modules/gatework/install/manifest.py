@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import gatework
@@ -57,7 +57,7 @@ ABSENT, PRESENT, UNTERMINATED, BLANK = "absent", "present", "no final newline", 
 
 @dataclass
 class Manifest:
-    version: str = gatework.__version__
+    version: str = gatework.__version__  # the latest that has written here
     agents: list[str] = field(default_factory=lambda: [agents.DEFAULT.name])  # that are set up
     install_from: str = ""  # what a cloud session installs
     files: dict[str, str] = field(default_factory=dict)  # each shipped file's hash, as installed
@@ -66,6 +66,7 @@ class Manifest:
     permissions: list[str] = field(default_factory=list)  # the rules that were added
     before: dict[str, str] = field(default_factory=dict)  # how `init` found a file
     empty: dict[str, str] = field(default_factory=dict)  # the settings' containers that were empty
+    unknown: dict[str, Any] = field(default_factory=dict)  # other keys, kept as they are
 
     @property
     def clients(self) -> list[Agent]:
@@ -84,7 +85,8 @@ class Manifest:
         return [command for command in self.commands if hook_commands.is_for(agent, command)]
 
     def text(self) -> str:
-        return json.dumps(asdict(self), indent=2, sort_keys=True) + "\n"
+        known = {key: getattr(self, key) for key in _SCHEMA["properties"]}
+        return json.dumps(self.unknown | known, indent=2, sort_keys=True) + "\n"
 
 
 def _numbers(version: str) -> list[int]:
@@ -122,7 +124,8 @@ def parse(text: str) -> Manifest:
     except BadFile as error:
         fix = "Restore it from git, or delete it and run `gatework init`."
         raise GateworkError(error.code, error.message, fix, error.problems) from error
-    return Manifest(**{key: values[key] for key in _SCHEMA["properties"] if key in values})
+    known = {key: values.pop(key) for key in _SCHEMA["properties"] if key in values}
+    return Manifest(**known, unknown=values)
 
 
 def _require_not_newer(version: str) -> None:

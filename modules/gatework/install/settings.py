@@ -52,6 +52,14 @@ def _command(entry: Table) -> str:
     return str(entry["hooks"][0]["command"])
 
 
+def _in_place_of(old: Registered, values: Table, entry: Table) -> Table:
+    """`entry`, with the keys that someone added to the hook that it replaces."""
+    _, event, outer, _, inner = old.keys
+    old_entry = values["hooks"][event][outer]
+    added = {key: value for key, value in old_entry.items() if key not in ("matcher", "hooks")}
+    return entry | {"hooks": [old_entry["hooks"][inner] | entry["hooks"][0]]} | added
+
+
 class Settings:
     """One agent's settings file, as a plan leaves it."""
 
@@ -129,6 +137,8 @@ class Settings:
                 del missing[hook.event]
             else:
                 stale.append(hook)
+                if entry:
+                    missing[hook.event] = _in_place_of(hook, self.values(text), entry)
         for event, entry in missing.items():  # Adding first keeps each event in its place.
             text = self.append(text, "hooks", event, entry)
         for hook in reversed(stale):
