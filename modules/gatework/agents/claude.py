@@ -23,7 +23,7 @@ from gatework.support.layout import REVIEWER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Sequence
 
     from gatework.agents.interface import Payload
 
@@ -31,11 +31,6 @@ _SHELLS = ("Bash", "PowerShell", "Monitor")
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _TYPED_SOURCES = ("", "user", "sdk")  # Of a prompt; a headless client may give none.
 _LONGEST_CALL = 600_000  # milliseconds
-_MANAGED_FOLDERS = (
-    "/etc/claude-code",
-    "/Library/Application Support/ClaudeCode",
-    "C:/Program Files/ClaudeCode",
-)
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -71,29 +66,6 @@ def _read_tool_call(event: HookEvent) -> None:
 
 def _user_folder() -> str:
     return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-
-
-def _settings_texts(root: str, client: int) -> "Iterator[str]":
-    """Each source of settings, the one that wins first."""
-    for folder in _MANAGED_FOLDERS:
-        if os.path.isdir(parts := f"{folder}/managed-settings.d"):
-            yield from (
-                protocol.text_of(f"{parts}/{name}") for name in sorted(os.listdir(parts))[::-1]
-            )
-        yield protocol.text_of(f"{folder}/managed-settings.json")
-    words = (
-        protocol.text_of(f"/proc/{client}/cmdline")
-        .replace("--settings=", "--settings\0")
-        .split("\0")
-    )
-    if "--settings" in words[:-1]:  # It takes JSON, or a file.
-        given = words[words.index("--settings") + 1]
-        yield (
-            given if given.lstrip().startswith("{") else protocol.text_of(os.path.join(root, given))
-        )
-    yield protocol.text_of(f"{root}/{Claude.local_settings_file}")
-    yield protocol.text_of(f"{root}/{Claude.settings_file}")
-    yield protocol.text_of(f"{_user_folder()}/settings.json")
 
 
 def read_status_line(payload: "Payload") -> tuple[str, str, int | None]:
@@ -174,12 +146,13 @@ class Claude(Agent):
         return f"Bash({command} *)"
 
     def is_sandboxed(self, root: str, event: HookEvent) -> bool:
-        for text in _settings_texts(self.project_folder() or root, self.client_process()):
-            try:
-                return bool(json.loads(text)["sandbox"]["enabled"])
-            except (ValueError, LookupError, TypeError, RecursionError):
-                continue  # This source does not say.
-        return False
+        from gatework.agents import claude_sandbox
+
+        # The client's project folder stays behind when the agent enters a worktree.
+        return claude_sandbox.is_in_transcript(event.transcript) or any(
+            claude_sandbox.is_in_settings(self, folder, _user_folder())
+            for folder in {self.project_folder() or root, root}
+        )
 
     def has_own_command(self, root: str, name: str) -> bool:
         texts = (

@@ -1,4 +1,4 @@
-"""Telling whether a process still runs."""
+"""Telling whether a process still runs, and how it was started."""
 
 from __future__ import annotations
 
@@ -45,6 +45,21 @@ def _from_psutil(pid: int) -> str | None:
         return _START_UNKNOWN
     except (psutil.NoSuchProcess, ValueError):
         return None
+
+
+def arguments(pid: int) -> list[str]:
+    """Its command line; empty if that cannot be read."""
+    if sys.platform == "linux":
+        try:
+            return os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")[:-1]
+        except OSError:
+            return []
+    import psutil
+
+    try:
+        return list(psutil.Process(pid).cmdline())
+    except (psutil.Error, ValueError):
+        return []
 
 
 def namespace() -> str:
