@@ -20,7 +20,6 @@ from gatework.work.item import CLOSED, EVIDENCE, FILE, Item
 _PROGRAMS = ("gatework", "just")
 _PERSON_VERBS = ("approve", "reject", "sign-off")
 _TESTING_VERBS = ("close-work", "close", "check", "advance", "prove")
-_ONLY_TEXT = ("echo", "printf", "grep", "rg", "git", "cat", "ls", "which", "type", "command", "man")
 _MOVERS = ("mv", "cp", "rsync", "move-item", "copy-item", "move", "copy", "mi", "cpi")
 
 
@@ -91,8 +90,6 @@ def _is_persons_prompt(text: str) -> bool:
 
 def _persons_command(words: list[str]) -> bool:
     programs = [shell_words.program(word) for word in words]
-    if programs[0] in _ONLY_TEXT and words[:2] != ["command", "gatework"]:
-        return False
     at = next((n for n, name in enumerate(programs) if name in _PROGRAMS), len(words))
     rest = words[at + 1 :]
     flags = {word.partition("=")[0] for word in rest}
@@ -114,7 +111,7 @@ def _prompts_as_a_person(call: Call, commands: list[list[str]]) -> bool:
     starts_client = any(
         clients.intersection(map(shell_words.program, words))
         for words in commands
-        if shell_words.program(words[0]) not in _ONLY_TEXT
+        if not shell_words.only_takes_text(words)
     )
     lines = (call.event.command or "").splitlines()  # A here-document is no word.
     texts = [*lines, *(word for words in commands for word in words)]
@@ -129,7 +126,7 @@ def _hides_the_agent(call: Call, words: list[str]) -> bool:
             shell_words.program(word.rstrip("/*")) == call.project.state.name for word in words
         )
     return (name == "env" and bool({"-i", "-", "--ignore-environment"} & set(words))) or (
-        name not in _ONLY_TEXT
+        not shell_words.only_takes_text(words)
         and any(
             word.removeprefix("-u").removeprefix("$env:").startswith(agents.variables())
             for word in words
@@ -140,20 +137,19 @@ def _hides_the_agent(call: Call, words: list[str]) -> bool:
 def _shell(call: Call) -> Reply | None:
     here, archive = call.event.cwd, call.project.archive
     commands = list(shell_words.commands(call.event.command or ""))
+    running = [words for words in commands if not shell_words.only_takes_text(words)]
     runs_gatework = any(
-        shell_words.program(word) in _PROGRAMS for words in commands for word in words
+        shell_words.program(word) in _PROGRAMS for words in running for word in words
     )
-    if _prompts_as_a_person(call, commands):
+    if _prompts_as_a_person(call, commands) or any(map(_persons_command, running)):
         return _ask_the_user(call)
     for words in commands:
         name = shell_words.program(words[0])
-        if _persons_command(words):
-            return _ask_the_user(call)
         if name == "gatework-hook" or (runs_gatework and _hides_the_agent(call, words)):
             return Reply(
                 refuse="gatework: run its commands plainly, on their own, as this session."
             )
-        paths = [word for word in words[1:] if not word.startswith("-") and ">" not in word]
+        paths = [word for word in words[1:] if not word.startswith(("-", "<", ">"))]
         if name == "cd" and paths:
             here = os.path.join(here, paths[0])
         elif (name.lower() in _MOVERS or words[:2] == ["git", "mv"]) and len(paths) > 1:
