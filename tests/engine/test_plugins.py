@@ -127,3 +127,24 @@ def test_a_whole_plugin_that_cannot_be_loaded_lets_nothing_close(project, instal
     install("whole_broken", "import no_such_thing", {"mine": "PLUGIN"}, group="gatework.plugins")
     refused = project.run("close-work", name)
     assert (refused.exit_code, "'mine' cannot be loaded" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "raise ValueError(said)",
+        "return said",
+        "return Result.error('no answer', output=[said])",
+        "return Result.error('no answer', [said])",
+    ],
+)
+def test_what_a_broken_check_quotes_is_shown_and_not_recorded(project, install, ending):
+    source = f"{IMPORTS}def mine(ctx):\n    said = 'sk-live-4f9a'\n    {ending}\n"
+    install(f"quoting_{len(ending)}", source, {"mine": "mine"})
+    either = {"any": [{"check": "mine"}, "deliverables_checked"]}
+    gates = {"proofs_pass": {"not": {"check": "mine"}, "blocking": False}, "tests_pass": either}
+    project.configure("gates", gates=gates)
+    name = project.finished()
+    closed = project.ok("close-work", name, "--json")
+    assert closed.check("proofs_pass.mine")["error"] and "sk-live" in closed.out
+    assert "sk-live" not in str(project.record(name))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # and outside double quotes, and vanishes when there is no argument.
 _ARGUMENT = '${1+"$1"}'
 COMMAND_CHECKS = ("command", "tests")
+NO_TEST_COMMAND = "no test_command is set in gatework.yaml"
 
 
 def command(
@@ -60,11 +61,8 @@ def command(
     ctx.code_changed()
     if outcome is None:
         return running
-    if outcome.code == 0 and outcome.unsettled:
-        why = "A pass is about code that stands still. Git should ignore what a run rewrites."
-        return Result.fail(f"`{shown}` {outcome.cause(job)}", [why])
     if not outcome.passed:
-        return Result.fail(f"`{shown}` {outcome.cause(job)}", outcome.tail)
+        return outcome.failure(job, f"`{shown}`")
     if not (job.args or job.paths):  # Stop then knows that the code was sound here.
         jobs.record(ctx.project, job._replace(about=""), outcome)
     return Result.ok(by=f"command: {shown}")
@@ -119,8 +117,9 @@ def tests(
     """`test_command` passes. An item whose ID matches `skip_unchanged` may have changed no code."""
     run = ctx.config.settings.get("test_command", "").strip()
     if not run:
-        say = Result.ok if ctx.argument is None else Result.fail
-        return say("no test_command is set in gatework.yaml")
+        if ctx.argument is None:
+            return Result.ok(NO_TEST_COMMAND)._replace(warns=True)
+        return Result.error(NO_TEST_COMMAND)
     may_skip = ctx.argument is None and fnmatchcase(ctx.item.id, skip_unchanged.upper())
     if may_skip and ctx.changes and not ctx.changes.every_path:
         return Result.ok("not run: no code changed")
@@ -136,14 +135,17 @@ def last_test_run(ctx: Context) -> tuple[Job, Outcome | None]:
 
 
 def last_test_result(ctx: Context) -> Result:
-    """How `test_command` last ended on the code as it stands. In LOOK mode it runs nothing."""
+    """How `test_command` last ended on the code as it stands. In LOOK mode it runs nothing.
+
+    It is for a screen: the output is among its details.
+    """
     found, run = tests(ctx), ctx.config.settings.get("test_command", "").strip()
     if not run:
         return Result.pending(found.summary)
     job, outcome = last_test_run(ctx)
     if outcome and not outcome.passed and not found.running:
-        return Result.fail(f"`{run}` {outcome.cause(job)}", outcome.tail)
-    return found
+        found = outcome.failure(job, f"`{run}`")
+    return found._replace(details=found.shown, output=())
 
 
 def proofs(ctx: Context) -> Result:
@@ -151,7 +153,8 @@ def proofs(ctx: Context) -> Result:
     from gatework.work.checklist import proof_of
 
     runnable = [n for n, gate in ctx.config.gates.items() if gate.get("check") in COMMAND_CHECKS]
-    results, details, passed = set(), [], []
+    unmet: dict[int, Result] = {}
+    details, passed = [], []
     for number, box in enumerate(ctx.item.deliverables, 1):
         readings = (box._replace(text=text) for text in ctx.item.outline.readings(box))
         if (proof := next(filter(None, map(proof_of, readings)), None)) is None:
@@ -162,14 +165,20 @@ def proofs(ctx: Context) -> Result:
             found = ctx.evaluate(gate)
             ctx.argument = None
         else:
-            found = Result.fail(f"'{gate}' is no command gate{did_you_mean(gate, runnable)}")
-        results.add(found.result)
+            found = Result.error(f"'{gate}' is no command gate{did_you_mean(gate, runnable)}")
         if found.result == PASS:
             passed.append(f"{number}. {found.by}")
         else:
+            unmet[number] = found
             details += [f"{ctx.item.place(box.line)}  {number}. {found.summary}", *found.details]
-    if FAIL in results:
-        return Result.fail("a deliverable's proof fails", details)
+    if any(found.result == FAIL for found in unmet.values()):
+        output = [
+            f"{number}. {text}" if len(unmet) > 1 else text
+            for number, found in unmet.items()
+            for text in found.output
+        ]
+        say = Result.error if any(found.crashed for found in unmet.values()) else Result.fail
+        return say("a deliverable's proof fails", details, output)
     if details:
         return Result.pending("a deliverable's proof has not passed yet", details)
     return Result.ok(by="; ".join(passed))

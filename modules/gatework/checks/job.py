@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from gatework.checks.result import Result
 from gatework.config.model import Config
 from gatework.config.project import Project
 from gatework.git import tree
@@ -35,6 +36,7 @@ _SOME_RAN = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _NOT_FOUND = (126, 127)  # bash's exit codes for a command that it cannot run
+_SIGNALLED = range(129, 193)  # bash exits with 128 + N when signal N has ended a command
 _NO_MODULE = re.compile(r".*python[\d.]*(\.exe)?: No module named \S+")  # `python -m` exits with 1
 _NOT_FOUND_BY_MAKE = re.compile(r"g?make(\[\d+\])?: \*\*\* .* Error 12[67]")  # make exits with 2
 
@@ -87,10 +89,32 @@ class Outcome(NamedTuple):
     def passed(self) -> bool:
         return self.code == 0 and not self.unsettled and not self.ran_nothing
 
+    @property
+    def could_not_start(self) -> bool:
+        return why_it_could_not_start(self.code, self.tail) is not None
+
+    @property
+    def was_killed(self) -> bool:
+        """A code that is no byte is a signal's negative number, or a crash on Windows."""
+        return self.code is not None and (self.code in _SIGNALLED or not 0 <= self.code <= 255)
+
+    def failure(self, job: Job, command: str) -> Result:
+        """It is an error, unless the command ran to its end and said no."""
+        said_no = self.code and not (self.could_not_start or self.was_killed)
+        make = Result.fail if said_no else Result.error
+        if self.code == 0 and self.unsettled:
+            why = "A pass is about code that stands still. Git should ignore what a run rewrites."
+            return make(f"{command} {self.cause(job)}", [why])
+        return make(f"{command} {self.cause(job)}", output=self.tail)
+
     def cause(self, job: Job) -> str:
         """Why it did not pass, to follow the command."""
         if self.code is None:
             return f"timed out after {job.timeout:g} s"
+        if self.could_not_start:
+            return f"cannot run: it exited with {self.code}"
+        if self.was_killed:
+            return f"was killed: it exited with {self.code if self.code > 0 else 128 - self.code}"
         if self.code:
             return f"exited with {self.code}"
         if self.ran_nothing:

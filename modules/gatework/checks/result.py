@@ -17,6 +17,8 @@ class ChildRun(NamedTuple):
 
 
 class Result(NamedTuple):
+    """`summary`, `details` and `by` are the check's own words, and may be committed."""
+
     result: str
     summary: str = ""
     details: Sequence[str] = ()
@@ -26,16 +28,32 @@ class Result(NamedTuple):
     next: str | None = None  # a command that would settle it
     deferred: bool = False  # it decides only once every other gate passes
     warns: bool = False  # it passes, and the user should still read it
-    crashed: bool = False  # the check could not decide, so its failure must steer nothing
+    crashed: bool = False  # it is an error: it fails, and says nothing about what was asked
     running: bool = False  # it is pending on a command that has not ended yet
+    output: Sequence[str] = ()  # what a command printed; it may hold secrets, so it is only shown
+
+    @property
+    def shown(self) -> list[str]:
+        """The lines below the summary, for a screen."""
+        return [*self.details, *self.output]
 
     @classmethod
     def ok(cls, summary: str = "", details: Iterable[str] = (), by: str = "") -> Self:
         return cls(PASS, summary, list(details), by)
 
     @classmethod
-    def fail(cls, summary: str, details: Iterable[str] = ()) -> Self:
-        return cls(FAIL, summary, list(details))
+    def fail(cls, summary: str, details: Iterable[str] = (), output: Iterable[str] = ()) -> Self:
+        return cls(FAIL, summary, list(details), output=list(output))
+
+    @classmethod
+    def error(
+        cls,
+        summary: str = "it could not tell",
+        details: Iterable[str] = (),
+        output: Iterable[str] = (),
+    ) -> Self:
+        """The check could not tell. Unlike a failure, it satisfies no `not` and skips no `when`."""
+        return cls.fail(summary, details, output)._replace(crashed=True)
 
     @classmethod
     def pending(

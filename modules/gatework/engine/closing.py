@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from gatework.checks import Context, Mode
+from gatework.checks import Context, Mode, output_log
 from gatework.checks.commands import COMMAND_CHECKS
 from gatework.checks.items import children_closed
 from gatework.checks.result import FAIL, PASS
@@ -85,13 +85,22 @@ def _portable(ctx: Context, text: str) -> str:
     return re.sub(_MACHINE_PATH, "…/", text.replace(f"{ctx.project.root}/", ""))
 
 
+def _committed_details(ctx: Context, line: Line) -> list[str]:
+    """Of a gate that did not pass, only the summary: a plug-in's details may quote a command."""
+    found = line.found
+    said, local = (found.details, found.output) if found.result == PASS else ((), found.shown)
+    texts = (found.summary, *said, *output_log.keep(ctx.item, line.name, local))
+    return [_portable(ctx, text) for text in texts if text]
+
+
 def _recorded(ctx: Context, found: Report) -> list[Json]:
     return [
         {
             "name": line.name,
             "result": line.found.result,
             "by": _portable(ctx, line.found.by or "gatework"),
-            "details": [_portable(ctx, text) for text in line.to_json()["details"]],
+            "details": _committed_details(ctx, line),
+            **({} if line.blocking else {"blocking": False}),
         }
         for line in found.lines
     ]

@@ -1,4 +1,8 @@
-"""Evaluating gates: all, any, not, when, blocking, and the checks at their leaves."""
+"""Evaluating gates: all, any, not, when, blocking, and the checks at their leaves.
+
+An error is a failure that decides nothing. It stays one through `all`, `not` and `when`. Only
+another member's own pass gets an `any` past it.
+"""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -27,8 +31,10 @@ class Line(NamedTuple):
     blocking: bool = True
 
     def to_json(self) -> sealed.Json:
-        details = [text for text in (self.found.summary, *self.found.details) if text]
-        values = {"name": self.name, "result": self.found.result, "details": details}
+        """For a screen. It holds commands' output, so it must not be stored."""
+        details = [text for text in (self.found.summary, *self.found.shown) if text]
+        values: sealed.Json = {"name": self.name, "result": self.found.result, "details": details}
+        values |= {"error": True} if self.found.crashed else {}
         return values if self.blocking else values | {"blocking": False}
 
 
@@ -43,6 +49,7 @@ class Report(NamedTuple):
 
     @property
     def crashed(self) -> bool:
+        """Whether it fails with an error."""
         return any(line.blocking and line.found.crashed for line in self.lines)
 
     def to_json(self) -> sealed.Json:
@@ -82,11 +89,27 @@ def _as_result(ctx: Context, gate: str) -> Result:
 
 def _folded(result: str, summary: str, lines: Sequence[Line]) -> Result:
     """Several checks as one."""
-    details = [f"{line.name}: {text}" for line in lines for text in line.to_json()["details"]]
+    said = ((ln.name, text) for ln in lines for text in (ln.found.summary, *ln.found.details))
+    details = [f"{name}: {text}" for name, text in said if text]
+    output = [f"{line.name}: {text}" for line in lines for text in line.found.output if text]
     waiting = Report(lines=lines).waiting_on if result == PENDING else None
     found = waiting or Result(PENDING if result == _LATER else result, deferred=result == _LATER)
     crashed = result == FAIL and Report(lines=lines).crashed
-    return found._replace(summary=summary, details=details, by="", crashed=crashed)
+    return found._replace(summary=summary, details=details, output=output, by="", crashed=crashed)
+
+
+def _passed_by_one(reports: Sequence[Report]) -> Result:
+    """An `any` whose last report passes. It still names what could not run, and what warns."""
+    passing = reports[-1]
+    by = ", ".join(line.found.by or line.name for line in passing.lines)
+    noted = [  # A pass is recorded with its details, and an error's must not be.
+        Line(line.name, Result.error(line.found.summary, output=line.found.shown))
+        for report in reports
+        for line in report.lines
+        if line.found.crashed
+    ]
+    noted += (line for line in passing.lines if line.found.warns)
+    return _folded(PASS, "", noted)._replace(by=by, warns=bool(noted))
 
 
 class _Evaluation:
@@ -97,8 +120,10 @@ class _Evaluation:
 
     def all(self, gates: Iterable[str | Table], name: str = "") -> Report:
         reports = [self.gate(gate, name) for gate in gates]
-        # A gate that stands inside several others is evaluated once, and shown once.
-        lines = {(ln.name, id(ln.found)): ln for report in reports for ln in report.lines}
+        # A gate that stands inside several others is evaluated once, and shown once. It blocks if
+        # it does in one of them.
+        every = [((ln.name, id(ln.found)), ln) for report in reports for ln in report.lines]
+        lines = dict(every) | {key: line for key, line in every if line.blocking}
         return Report(
             min((report.result for report in reports), key=_WORST_FIRST.index, default=PASS),
             list(lines.values()),
@@ -114,8 +139,10 @@ class _Evaluation:
 
     def table(self, gate: Table, name: str) -> Report:
         if "when" in gate and not (condition := self.gate(gate["when"], name)).passed:
-            return Report() if condition.result == FAIL and not condition.crashed else condition
-        if "check" in gate:
+            if condition.result == FAIL and not condition.crashed:
+                return Report()
+            report = condition
+        elif "check" in gate:
             found = self.check(gate, name)
             report = Report(_LATER if found.deferred else found.result, [Line(name, found)])
         elif "all" in gate:
@@ -133,8 +160,7 @@ class _Evaluation:
         for gate in gates:
             reports.append(self.gate(gate, name))
             if reports[-1].passed:
-                by = ", ".join(line.found.by or line.name for line in reports[-1].lines)
-                return Report(PASS, [Line(name, Result.ok(by=by))])
+                return Report(PASS, [Line(name, _passed_by_one(reports))])
         result = min((report.result for report in reports), key=_BEST_FIRST.index)
         lines = [line for report in reports for line in report.lines]
         return Report(result, [Line(name, _folded(result, "one of these must pass", lines))])
@@ -159,24 +185,26 @@ class _Evaluation:
 
 
 def call(ctx: Context, kind: str, name: str, options: Table) -> Result:
-    """A check that crashes fails."""
+    """A check that crashes is an error. An exception may quote a command, so its text is output."""
     try:
         found = registry.find(ctx.config, kind, name)(ctx, **options)
-        if isinstance(found, Result) and found.result in (PASS, FAIL, PENDING):
-            return Result(*found)  # A copy: a check may give every gate one constant.
-        cause = f"the check returned {found!r:.80}, not a Result"
     except files.Changed:
         raise
     except GateworkError as error:
-        cause = error.message
+        lines = error.message.splitlines()
+        if error.code == "git":
+            return Result.error("git failed", output=lines)
+        return Result.error(lines[0], output=lines[1:])
     except (Exception, SystemExit) as error:
         import traceback
 
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-        cause = f"the check crashed: {type(error).__name__}: {error}\nat {place}"
-    summary, *details = cause.splitlines()
-    return Result.fail(summary, details)._replace(crashed=True)
+        frame, what = traceback.extract_tb(error.__traceback__)[-1], type(error).__name__
+        place = f"at {os.path.basename(frame.filename)}:{frame.lineno}"
+        return Result.error(f"the check crashed: {what}", [place], f"{what}: {error}".splitlines())
+    if not isinstance(found, Result) or found.result not in (PASS, FAIL, PENDING):
+        summary = f"the check returned {type(found).__name__}, not a Result"
+        return Result.error(summary, output=[f"{found!r:.80}"])
+    return Result(*found)  # A copy: a check may give every gate one constant.
 
 
 def rules(ctx: Context, kind: str) -> Report:

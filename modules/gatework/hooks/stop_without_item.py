@@ -7,6 +7,7 @@ import time
 
 from gatework.agents.interface import Reply
 from gatework.checks import job, registry
+from gatework.checks.commands import NO_TEST_COMMAND
 from gatework.checks.job import Job, Outcome
 from gatework.hooks import last_message
 from gatework.hooks.call import Call
@@ -103,7 +104,7 @@ def _after_pass(call: Call, command: str, turn: Turn, deadline: float) -> Reply:
         message = call.event.last_message
         frank = last_message.admits_failures(message) or last_message.admits_test_changes(message)
         if not frank and _may_send_back(call, check.__name__):
-            return Reply(refuse="\n".join([f"gatework: {found.summary}", *found.details]))
+            return Reply(refuse="\n".join([f"gatework: {found.summary}", *found.shown]))
         said = found.summary  # A reader in a hurry must not stop at "the tests pass".
     return Reply(message=said)
 
@@ -113,7 +114,7 @@ def judge(call: Call, turn: Turn | None) -> Reply:
     if turn is None:
         return _say_once(call, "not checked: without git, it cannot tell what a session changed.")
     if not (command := session_tests.command_for(project, call.session)):
-        return _say_once(call, f"not checked: {session_tests.NO_COMMAND}.")
+        return _say_once(call, f"not checked: {NO_TEST_COMMAND}.")
     wait = min(project.config.thresholds["agent_wait"], _LONGEST_WAIT)
     tests, deadline = session_tests.job_for(command, wait), time.monotonic() + wait
     outcome = _outcome(call, tests, turn)

@@ -6,6 +6,7 @@ import time
 from contextlib import nullcontext
 
 from gatework.checks import Result, job
+from gatework.checks.commands import NO_TEST_COMMAND
 from gatework.checks.context import Busy
 from gatework.checks.job import Job
 from gatework.config.project import Project
@@ -14,7 +15,6 @@ from gatework.support import prose
 from gatework.work import sessions
 from gatework.work.sessions import Caller
 
-NO_COMMAND = "no test_command is set in gatework.yaml"
 _TIMEOUT = 1800  # seconds
 
 
@@ -35,7 +35,7 @@ def shown(command: str) -> str:
 def check(project: Project, caller: Caller, busy: Busy = nullcontext) -> Result:
     command, started = command_for(project, caller.session), time.monotonic()
     if not command:
-        return Result.ok(NO_COMMAND)._replace(warns=True)
+        return Result.ok(NO_TEST_COMMAND)._replace(warns=True)
     tests = job_for(command)
     with busy(command):
         job.stop_if_outdated(project, tests, tree.read(project))
@@ -47,7 +47,8 @@ def check(project: Project, caller: Caller, busy: Busy = nullcontext) -> Result:
         return Result.pending(f"{shown(command)} is still running; the same call again collects it")
     if outcome.passed:
         return Result.ok(shown(command))
-    if job.why_it_could_not_start(outcome.code, outcome.tail) is not None:
+    found = outcome.failure(tests, shown(command))
+    if outcome.could_not_start:
         advice = "Install what it needs, or name another command: gatework init --test-command CMD"
-        return Result.fail(f"{shown(command)} cannot run", [*outcome.tail, advice])
-    return Result.fail(f"{shown(command)} {outcome.cause(tests)}", outcome.tail)
+        return found._replace(details=[advice])
+    return found

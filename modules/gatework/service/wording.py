@@ -33,7 +33,7 @@ def report_lines(report: Report, *, brief: bool = False) -> list[str]:
     ]
     width, lines = max((len(line.name) for line in shown), default=0), []
     for line in shown:
-        details = list(line.found.details)
+        details = line.found.shown
         if len(details) > _MOST_DETAILS:
             details[_MOST_DETAILS:] = [f"… and {len(details) - _MOST_DETAILS} more"]
         lines.append(f"  {_mark(line)} {line.name:<{width}}  {line.found.summary}".rstrip())

@@ -143,7 +143,10 @@ def test_a_types_gates_get_the_path_and_their_output_reaches_the_writer(project)
     note_type(project, {"polite": polite, "signed": signed}, qa_gates=["polite", "signed"])
     run = new(project, kind="note", path="docs/it's $(touch x).md")
     run.answer(text=NOTE + "Damn.\n")
-    assert run.step["phase"] == "REMEDIATE" and "5:Damn." in run.request["prompt"]
+    assert run.step["phase"] == "REMEDIATE"
+    log = f".gatework/logs/{run.id}/document_sound.log"
+    assert log in run.request["prompt"] and "5:Damn." in project.read(log)
+    assert project.execute("git", "grep", "--untracked", "5:Damn.").exit_code == 1
     run.answer(text=NOTE)
     assert run.request["prompt"] == "Who checked the figures?"
     project.ok("respond", run.asks, "--text", "Finance")

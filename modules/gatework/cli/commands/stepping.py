@@ -97,7 +97,9 @@ def _check_session() -> Output:
     found = session_tests.check(project, sessions.caller(project), output.busy)
     report = Report(found.result, [Line("tests", found)])
     said = {"pass": "The tests pass.", "fail": "The tests fail."}.get(found.result, "Not yet.")
-    lines = ["Nothing was checked." if found.warns else said, *wording.report_lines(report)]
+    if found.warns or found.crashed:
+        said = "Nothing was checked." if found.warns else "The tests gave no result."
+    lines = [said, *wording.report_lines(report)]
     following = "gatework check" if found.result == "pending" else None
     values = {"id": None, "gate": None} | report.to_json()
     return Output(values, lines, following, checking.EXIT_CODES[found.result])

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from gatework.checks import Context, Mode, Result
+from gatework.checks import Context, Mode, Result, output_log
 from gatework.checks.asking import filled_in
 from gatework.checks.files import PLACEHOLDER, placeholders
 from gatework.checks.result import FAIL, PENDING
@@ -108,8 +108,9 @@ def _through_gates(ctx: Context, doc: Document) -> Result:
         for text in (ctx.config.gate(gate).get("message") or result.summary, *result.details)
         if text
     ]
-    crashed = any(result.crashed for result in failed.values())
-    return Result.fail("its QA gates fail", findings or failed)._replace(crashed=crashed)
+    output = [f"{gate}: {text}" for gate, found in failed.items() for text in found.output if text]
+    say = Result.error if any(found.crashed for found in failed.values()) else Result.fail
+    return say("its QA gates fail", findings or failed, output)
 
 
 def document_sound(ctx: Context) -> Result:
@@ -120,7 +121,8 @@ def document_sound(ctx: Context) -> Result:
     found = Result.from_failures("it is not filled in", _gaps(doc))
     found = found if found.result == FAIL else _through_gates(ctx, doc)
     if found.result == FAIL and ctx.mode is Mode.ACT:  # For the request that asks to mend them.
-        findings = {"visit": len(ctx.item.history), "lines": list(found.details)}
+        lines = [*found.details, *output_log.keep(ctx.item, ctx.gate, found.output)]
+        findings = {"visit": len(ctx.item.history), "lines": lines}
         with ctx.project.lock():
             for path, text in recording(ctx.item, findings=findings).items():
                 files.write(ctx.project.root / path, text)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from gatework.checks import Context, Mode, Result
+from gatework.checks.commands import NO_TEST_COMMAND
 from gatework.features.proof import findings, records, settings
 from gatework.features.proof.findings import Finding, Proof, named_tests
 from gatework.support import prose
@@ -61,7 +62,19 @@ def _stored_proof(item: Item, change: Change) -> Proof | None:
     return Proof.from_json(stored) if stored and stored["key"] == change.key else None
 
 
-def _result(ctx: Context, proof: Proof) -> Result:
+def _result(ctx: Context, found: Proof) -> Result:
+    """Its own words may be committed, so the names that hold parameters are its output."""
+    proof = records.as_committed(ctx.item, found)
+    cases = [
+        prose.clip(prose.one_line(test), 200)
+        for whole, cut in zip(found.findings, proof.findings, strict=True)
+        for test, committed in zip(whole.tests[:20], cut.tests, strict=False)
+        if test != committed
+    ]
+    return _verdict(ctx, proof)._replace(output=cases)
+
+
+def _verdict(ctx: Context, proof: Proof) -> Result:
     strict, bug = settings.is_strict(ctx.config), is_bug(ctx.item)
     details = [line for one in proof.findings for line in (one.line(20), *one.clearances())]
     blocking = [one for one in proof.findings if one.blocks(strict=strict, bug=bug)]
@@ -83,7 +96,7 @@ def proof(ctx: Context, *, timeout: float = 1800) -> Result:
     """The old tests pass on the new code, the runner can fail, and a test proves the change."""
     command = settings.test_command(ctx.config)
     if not command:
-        return _result(ctx, findings.inconclusive("no test_command is set in gatework.yaml"))
+        return _result(ctx, findings.inconclusive(NO_TEST_COMMAND))
     waits = Result.pending("the proof runs on `prove`, `advance`, `check` or `close-work`")
     if ctx.mode is Mode.HOOK or (ctx.mode < Mode.CHECK and records.stored(ctx.item) is None):
         return waits

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from gatework.config.project import Project
+from gatework.evidence import ledgers, test_names
 from gatework.features.proof.findings import Finding, Proof
 from gatework.support import files, sealed
 from gatework.support.sealed import Json
@@ -21,29 +23,52 @@ def _write(item: Item, name: str, values: Json) -> None:
         files.write(item.folder / name, text)
 
 
+def _base(item: Item) -> str | None:
+    commit: str | None = ledgers.read(item).get("began", {}).get("commit")
+    return commit
+
+
+def _identities(tests: Sequence[str]) -> set[str]:
+    return set(map(test_names.identity, tests))
+
+
+def for_commit(project: Project, proof: Proof, base: str | None) -> Proof:
+    """The proof with the tests' names as they may be committed or published."""
+    tests = [*proof.proven_by, *(test for one in proof.findings for test in one.tests)]
+    fit = dict(zip(tests, test_names.for_commit(project, tests, base), strict=True))
+    found = [one._replace(tests=[fit[test] for test in one.tests]) for one in proof.findings]
+    return Proof(found, [fit[test] for test in proof.proven_by])
+
+
+def as_committed(item: Item, proof: Proof) -> Proof:
+    return for_commit(item.project, proof, _base(item))
+
+
 def explanations(item: Item) -> list[Json]:
     """Each has `code`, `tests`, `reason` and `by`. The latest is last."""
     return list((item.read_evidence(EXPLANATIONS) or {}).get("explanations", []))
 
 
 def explain(item: Item, finding: Finding, reason: str, by: str) -> None:
-    said = {"code": finding.code, "tests": list(finding.tests), "reason": reason, "by": by}
+    tests = test_names.for_commit(item.project, finding.tests, _base(item))
+    said = {"code": finding.code, "tests": tests, "reason": reason, "by": by}
     with item.project.lock():
         kept = [
             one
             for one in explanations(item)
-            if one["code"] != finding.code or not set(one["tests"]) <= set(finding.tests)
+            if one["code"] != finding.code or not _identities(one["tests"]) <= _identities(tests)
         ]
         _write(item, EXPLANATIONS, {"explanations": [*kept, said]})
 
 
 def _covering(finding: Finding, given: Sequence[Json]) -> list[Json]:
     """The entries that between them name all of the finding's tests; none if they do not."""
-    tests, chosen = set(finding.tests), []
+    tests, chosen = _identities(finding.tests), []
     for one in reversed(given):
-        if one["code"] == finding.code and (not tests or not tests.isdisjoint(one["tests"])):
+        named = _identities(one["tests"])
+        if one["code"] == finding.code and (not tests or not tests.isdisjoint(named)):
             chosen.append(one)
-            tests -= set(one["tests"])
+            tests -= named
             if not tests:
                 return chosen[::-1]
     return []
@@ -71,7 +96,7 @@ def cleared_by(proof: Proof, items: Sequence[Item]) -> Proof:
 
 
 def save(item: Item, key: str, proof: Proof) -> None:
-    short = proof._replace(proven_by=proof.proven_by[:_MOST_PROVING_TESTS])
+    short = as_committed(item, proof._replace(proven_by=proof.proven_by[:_MOST_PROVING_TESTS]))
     with item.project.lock():
         _write(item, PROOF, {"key": key} | short.to_json())
 
