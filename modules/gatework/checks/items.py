@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from gatework.checks import Context, Result
 from gatework.checks.result import FAIL
@@ -10,6 +11,12 @@ from gatework.support import prose
 from gatework.support.errors import BadFile
 from gatework.work import ids
 from gatework.work.item import ABANDONED, OBSERVATIONS, Item
+
+if TYPE_CHECKING:
+    from gatework.support.markdown import Section
+
+# Matched against a heading without its case, numbering and symbols.
+_REMAINING = r"(?:remaining[ _](?:works?|tasks?)|work[ _]remaining)\b|remaining$"
 
 
 def _children(ctx: Context) -> list[Item]:
@@ -73,11 +80,22 @@ def deliverables_checked(ctx: Context) -> Result:
     ]
     stray = ctx.item.outline.stray_boxes(ctx.item.deliverable_sections)
     left += (
-        f"{ctx.item.place(line)}  looks like an open box, but is in no list: write `- [ ] `, "
-        "indent it less, or put a blank line before it"
+        f"{ctx.item.place(line)}  looks like an open box, but is no task in a list: begin the "
+        "line with `- [ ] `, indent it less, or put a blank line before it"
         for line in stray
     )
     return Result.from_failures(f"{len(left)} of {len(boxes) + len(stray)} open", left)
+
+
+def _holds_remaining_work(section: Section, item: Item) -> bool:
+    """Also "Remaining work for launch" and "Phase 2: remaining work", but not the item's title."""
+    from gatework.support.markdown import heading_key
+
+    titles = map(heading_key, (item.title, f"{item.id} {item.title}"))
+    if section.level == 1 and heading_key(section.title) in titles:
+        return False
+    parts = [section.title, *re.split(r":|\s[-\u2013]\s|\u2014", section.title)]
+    return any(re.match(_REMAINING, heading_key(part)) for part in parts)
 
 
 def no_remaining_work(ctx: Context) -> Result:
@@ -87,7 +105,7 @@ def no_remaining_work(ctx: Context) -> Result:
     left = []
     for name in ctx.item.markdown_files():
         outline, label = ctx.item.outline_of(name), ctx.project.relative(ctx.item.folder / name)
-        for section in outline.named("Remaining Work"):
+        for section in (one for one in outline.sections if _holds_remaining_work(one, ctx.item)):
             if (text := outline.visible(section)) and not says_none(text):
                 left.append(f"{label}:{section.line}  {prose.clip(text, 200)}")
     return Result.from_failures("'Remaining Work' is not empty", left)

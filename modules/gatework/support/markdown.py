@@ -1,15 +1,17 @@
 """The sections and task boxes of a Markdown text, as a CommonMark parser sees them.
 
-Offsets count bytes of the text in UTF-8, as pyromark's do.
+Marks that only look like Markdown's count as those: see `lookalikes`. Offsets count bytes of the
+text in UTF-8, as pyromark's do.
 """
 
 import re
 from bisect import bisect_right
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pyromark
+
+from gatework.support import lookalikes
 
 _OPTIONS = pyromark.Options.ENABLE_TASKLISTS | pyromark.Options.ENABLE_TABLES
 _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
@@ -61,6 +63,10 @@ def _token(event: Any, span: Any) -> Token:
     return Token(kind, name, detail, span["start"], span["end"])
 
 
+def _parse(text: str) -> list[Token]:
+    return [_token(*event) for event in pyromark.events_with_range(text, options=_OPTIONS)]
+
+
 def squeeze(text: str) -> str:
     return " ".join(text.split())
 
@@ -73,13 +79,29 @@ def _as_typed(source: str) -> str:
 
 def heading_key(title: str) -> str:
     """A heading without its case, numbering, symbols and closing remark in brackets."""
-    return squeeze(re.sub(r"^[\W\d_]+|\([^()]*\)\W*$|\W", " ", title[:200].casefold()))
+    seen = lookalikes.plain(title[:200]).casefold()
+    return squeeze(re.sub(r"^[\W\d_]+|\([^()]*\)\W*$|\W", " ", seen))
+
+
+def _looks_like_open_box(line: str) -> bool:
+    if match := _BOX.match(lookalikes.plain(line).lstrip("> \t").encode()):
+        return match[1] not in _TICKS
+    return lookalikes.begins_with_open_box(line)
 
 
 class Outline:
     def __init__(self, text: str, first_line: int = 1) -> None:
         self.data, self.first_line = text.encode("utf-8"), first_line
-        self.tokens = [_token(*e) for e in pyromark.events_with_range(text, options=_OPTIONS)]
+        self._plain = lookalikes.PlainMarks(text)
+        self.tokens = self._plain_tokens = _parse(self._plain.text)
+        if self._plain.differs:
+            at = self._plain.written_at
+            self.tokens = [t._replace(start=at(t.start), end=at(t.end)) for t in self.tokens]
+
+    @cached_property
+    def _strict_tokens(self) -> list[Token]:
+        """As CommonMark alone reads the text, and so as other programs show it."""
+        return _parse(self.data.decode("utf-8")) if self._plain.differs else self.tokens
 
     @cached_property
     def _line_ends(self) -> list[int]:
@@ -135,38 +157,54 @@ class Outline:
 
     def boxes(self, sections: list[Section]) -> list[Box]:
         """The task boxes in those sections, at any depth, in the order of the text."""
-        found = []
+        found, plain, at = [], self._plain.text.encode("utf-8"), self._plain.written_at
         for index, token in enumerate(self.tokens):
             if token.kind != "Start" or token.name != "Item":
                 continue
-            match = _BOX.match(self.data, token.start, token.end)
+            parsed = self._plain_tokens[index]
+            match = _BOX.match(plain, parsed.start, parsed.end)
             if match and any(s.content <= token.start < s.end for s in sections):
                 text, end = self._inline(index + 1)
+                mark = at(match.start(1)), at(match.end(1))
+                words = at(match.end()), max(end, at(match.end()))
                 found.append(
                     Box(
                         text.partition("]")[2].strip(),
                         match[1] in _TICKS,
-                        self.line(match.start(1)),
-                        match.span(1),
-                        (match.end(), max(end, match.end())),
+                        self.line(mark[0]),
+                        mark,
+                        words,
                         (token.start, token.end),
-                        _as_typed(self.source(match.end(), max(end, match.end()))),
+                        _as_typed(self.source(*words)),
                     )
                 )
         return found
 
+    def _without_code_and_comments(self) -> bytes:
+        """The text, with each byte of code as a backtick, and each of a comment as a space."""
+        data = bytearray(self.data)
+
+        def blot(start: int, end: int, filler: bytes) -> None:
+            data[start:end] = re.sub(rb"[^\r\n]", filler, self.data[start:end])
+
+        for kind, name, _, start, end in self._strict_tokens:
+            if kind == "Code" or (kind, name) == ("Start", "CodeBlock"):
+                blot(start, end, b"`")
+            elif kind == "InlineHtml" or (kind, name) == ("Start", "HtmlBlock"):
+                for comment in re.finditer(rb"(?s)<!--.*?(?:-->|\Z)", self.data[start:end]):
+                    blot(start + comment.start(), start + comment.end(), b" ")
+        return bytes(data)
+
     def stray_boxes(self, sections: list[Section]) -> list[int]:
-        """Lines typed as open boxes that CommonMark reads as running text or as HTML."""
-        found, comment = [], False
-        for before, token in pairwise(self.tokens):
-            opens = before.kind in _BREAKS or (before.kind, before.name) == ("Start", "Paragraph")
-            is_text = opens or (token.kind == "Html" and not comment)
-            inside = is_text and any(s.content <= token.start < s.end for s in sections)
-            if inside and (match := _BOX.match(self.data, token.start)) and match[1] not in _TICKS:
-                found.append(self.line(match.start(1)))
-            if token.kind == "Html" and ("<!--" in token.name or "-->" in token.name):
-                comment = token.name.rfind("<!--") > token.name.rfind("-->")
-        return found
+        """The lines in those sections that look like open boxes, and are none of `boxes`."""
+        data = self._without_code_and_comments()
+        found = {
+            self.line(line.start())
+            for section in sections
+            for line in re.compile(rb"[^\r\n]+").finditer(data, section.content, section.end)
+            if _looks_like_open_box(line[0].decode("utf-8"))
+        }
+        return sorted(found - {box.line for box in self.boxes(sections)})
 
     def readings(self, box: Box) -> list[str]:
         """The box's text, and that text without each unindented line at its end.
@@ -198,7 +236,7 @@ class Outline:
     def meaning(self, *, ticks: bool = True) -> str:
         """The same for two texts that differ only as a formatter would make them differ."""
         parts = []
-        for token in self.tokens:
+        for token in self._strict_tokens:
             if token.kind in ("Text", "Code", "Html", "InlineHtml"):
                 parts.append(token.name)
             elif token.kind == "TaskListMarker":

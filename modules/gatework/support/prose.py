@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
+from gatework.support.lookalikes import INVISIBLE, SPACES
+
 # Where, after any list or quote marks, a line would become a heading, rule, fence, HTML block,
 # link definition or task box.
-_STRUCTURE = re.compile(
-    r"^((?:[ \t]|>|(?:[-+*]|\d+[.)])[ \t])*?)"
-    r"(?=[#<]|```|~~~|\[[^\]\n]{0,3}\](?!\()|\[[^\]\n]*\]:|[-=_*][-=_* \t]*$)",
-    re.MULTILINE,
+_STRUCTURE = (
+    rf"(?m)^((?:[ \t{SPACES}{INVISIBLE}]|>|(?:[-+*]|\d+[.)])[ \t])*?)"
+    r"(?=[#<]|```|~~~|\[[^\]\n]{0,3}\](?!\()|\[[^\]\n]*\]:|[-=_*][-=_* \t]*$)"
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -31,7 +32,7 @@ def inline(text: str) -> str:
 def paragraphs(text: str) -> str:
     """`text` for a section's body. Lists and emphasis work; nothing can end or hide a section."""
     text = re.sub(r"(?<!\\)<!--", r"\\<!--", printable(text).strip())
-    return _STRUCTURE.sub(r"\1\\", text)
+    return re.sub(_STRUCTURE, r"\1\\", text)
 
 
 def bullet(text: str) -> str:
