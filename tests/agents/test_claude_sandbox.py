@@ -96,6 +96,17 @@ def test_the_clients_arguments_count(main, place, tmp_path, monkeypatch, words):
     assert found
 
 
+def test_stop_makes_no_proof_of_changed_tests_either(main, place, tmp_path):
+    place({f"main/{LOCAL}": ON})
+    session = main.session()
+    session.write("app.txt", "two\n")
+    session.write("tests/test_app.py", "def test_app():\n    assert True\n")
+    session.ok("check")
+    (tmp_path / "ran").unlink()
+    assert "the tests pass" in session.stop("Done.").message
+    assert not (tmp_path / "ran").exists()
+
+
 def notice(content):
     return {"attachment": {"type": "sandbox_instructions", "content": content}}
 

@@ -5,6 +5,10 @@ import json
 import yaml
 
 
+def link(other, kind="blocks"):
+    return {"depends_on_id": other, "type": kind}
+
+
 def write_beads(project, *rows):
     """Each row is an issue's fields; it gets a title if it has none."""
     lines = (json.dumps({"title": f"Do {row.get('id')}"} | row) + "\n" for row in rows)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +14,8 @@ from gatework.support.errors import NewerFormat
 from gatework.work import index, links, store
 from gatework.work.family import Family
 from gatework.work.index import Row
-from gatework.work.item import COMPLETE, LEDGER, Item
+from gatework.work.item import ABANDONED, COMPLETE, LEDGER, Item, texts
+from gatework.work.origins import BACKLOG_KEYS, IMPORTED_BOXES, IMPORTED_FROM
 
 ERROR, WARNING = "error", "warning"
 
@@ -28,7 +30,7 @@ class Finding(NamedTuple):
 
 def is_imported(item: Item) -> bool:
     """Whether it was finished in another tool, and so never met gatework's gates."""
-    return bool(item.meta.get("imported_from")) and not (item.folder / LEDGER).exists()
+    return bool(item.meta.get(IMPORTED_FROM)) and not (item.folder / LEDGER).exists()
 
 
 def _of_row(project: Project, row: Row, family: Family) -> Iterator[tuple[str, str]]:
@@ -60,6 +62,51 @@ def _of_row(project: Project, row: Row, family: Family) -> Iterator[tuple[str, s
             yield "unreadable", str(error.problem)
 
 
+def _is_same_work(one: Item, other: Item) -> bool:
+    """Backlog.md gives an ID out again, and so does a tasks.md for what is added to a section."""
+    tasks = [item.meta.get(BACKLOG_KEYS) for item in (one, other)]
+    if one.title != other.title and all(isinstance(task, dict) for task in tasks):
+        first, second = (task and task.get("created_date") for task in tasks)
+        return bool(first) and first == second
+    own, its = (set(texts(item.meta.get(IMPORTED_BOXES))) for item in (one, other))
+    return not (own and its and own.isdisjoint(its) and one.meta.get("parent"))
+
+
+def _by_origin(rows: list[Row]) -> dict[str, list[Row]]:
+    """An export from GitHub may lack the repository, and then means the only one that is here."""
+    found = defaultdict(list)
+    for row in rows:
+        for origin in dict.fromkeys(row.imported_from):
+            found[origin].append(row)
+    located = defaultdict(list)
+    for origin in found:
+        if origin.startswith("github:") and not origin.startswith("github:#"):
+            located[f"github:#{origin.rpartition('#')[2]}"].append(origin)
+    for bare, (origin, *others) in located.items():
+        if bare in found and not others:
+            found[origin] += found.pop(bare)
+    return found
+
+
+def _imported_twice(project: Project, rows: list[Row]) -> Iterator[Finding]:
+    """The item that someone has worked on is the one to keep. Abandoning a copy settles it."""
+    for origin, twins in _by_origin(rows).items():
+        items = [store.load(project, row) for row in twins] if len(twins) > 1 else []
+        kept: list[Item] = []
+        for item in sorted(items, key=is_imported):
+            if item.status == ABANDONED and not is_imported(item):
+                continue
+            if not (first := next((one for one in kept if _is_same_work(one, item)), None)):
+                kept.append(item)
+                continue
+            cure = f"git rm -r {shlex.quote(project.relative(item.folder))}"
+            said = (
+                f"is a copy of {first.id}: both were imported from {prose.clip(origin, 120)}. "
+                f"Move what only it has to {first.id}, then abandon it or run `{cure}`"
+            )
+            yield Finding("imported-twice", item.id, item.path, said)
+
+
 def of_items(project: Project, rows: list[Row]) -> list[Finding]:
     family, by_key = Family(rows), defaultdict(list)
     found = [
@@ -74,6 +121,7 @@ def of_items(project: Project, rows: list[Row]) -> list[Finding]:
             Finding("duplicate-id", row.id, row.path, f"has the same ID as {first.path}")
             for row in others
         )
+    found += _imported_twice(project, rows)
     paths = {row.id: row.path for row in rows}
     found += (
         Finding(

@@ -15,6 +15,7 @@ from gatework.support.errors import BadFile, NewerFormat, Problem
 from gatework.support.stamps import Progress, Taken
 from gatework.work import ids, planning
 from gatework.work.item import ACTIVE, CLOSED, CLOSING, EVIDENCE, FILE, RUN_KEYS, Item, texts
+from gatework.work.origins import IMPORTED_FROM
 
 
 class Row(NamedTuple):
@@ -48,6 +49,7 @@ class Row(NamedTuple):
     parent: str | None = None
     milestone: str | None = None
     until: str | None = None  # the day on which a deferral ends
+    imported_from: tuple[str, ...] = ()
 
     @property
     def is_closed(self) -> bool:
@@ -117,6 +119,7 @@ def _as_written(item: Item) -> Row:
         plan.parent,
         plan.milestone,
         None if item.is_closed else plan.until,
+        tuple(texts(item.meta.get(IMPORTED_FROM))),
     )
 
 

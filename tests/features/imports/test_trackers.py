@@ -2,13 +2,9 @@
 
 import json
 
-from harness.imports import imported, write_beads
+from harness.imports import imported, link, write_beads
 
 TASKS = ".taskmaster/tasks/tasks.json"
-
-
-def link(other, kind="blocks"):
-    return {"depends_on_id": other, "type": kind}
 
 
 def test_beads_issues_keep_their_state_links_and_words(project):

@@ -24,6 +24,11 @@ def _first(lines: list[str]) -> list[str]:
     return lines if more <= 0 else [*lines[:_MOST_LINES], f"… and {more} more; --json gives all."]
 
 
+def _remarks(warnings: list[str], left_out: list[str]) -> list[str]:
+    said = _first([f"! {warning}" for warning in warnings])
+    return said + _first([f"Left out: {what}." for what in left_out])
+
+
 def _import(tool: str, source: Path | None, dry_run: bool) -> Output:
     from gatework.features.imports import importer
 
@@ -40,8 +45,7 @@ def _import(tool: str, source: Path | None, dry_run: bool) -> Output:
     if dry_run:
         rows = ((item.status, item.title) for item in report.items)
         lines += output.table(("STATUS", "TITLE"), rows)
-    lines += _first([f"! {warning}" for warning in report.warnings])
-    lines += _first([f"Left out: {what}." for what in report.left_out])
+    lines += _remarks(report.warnings, report.left_out)
     return Output(report.to_json(), lines, None if dry_run else "gatework list")
 
 
@@ -90,7 +94,7 @@ def from_backlog(folder: Path | None, dry_run: bool) -> Output:
     if report.problems:
         said.append(f"{len(report.problems)} not imported")
     lines = ["; ".join(said) + ".", *(f"! {problem}" for problem in report.problems)]
-    lines += _first([f"! {warning}" for warning in report.warnings])
+    lines += _remarks(report.warnings, report.left_out)
     for old, new in report.renamed.items():
         outcome = f"is {new}" if new else "would get a new ID"
         lines.append(f"{old} {outcome} here: another item has its ID.")

@@ -72,7 +72,7 @@ def scan(project: Project) -> tuple[list[Task], list[Problem]]:
     settings = form.settings(folder, root)
 
     def read(file: str) -> tuple[object, list[str]]:
-        if not form.is_task(Path(file).name):
+        if not form.is_task(Path(file)):
             return None, []
         path = project.relative(file)
         task = summarise(form.read(root / path, path)[0], root, path, settings)

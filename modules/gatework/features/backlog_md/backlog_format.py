@@ -102,9 +102,15 @@ def settings(folder: Path, root: Path) -> Settings:
     )
 
 
-def is_task(name: str) -> bool:
-    """By its file's name: a readme may stand among the tasks."""
-    return re.match(r"[A-Za-z]+-[0-9]", name) is not None
+def is_task(file: Path) -> bool:
+    """A readme may stand among the tasks. It has no ID, in its name or in its frontmatter."""
+    if re.match(r"[A-Za-z]+-[0-9]", file.name):
+        return True
+    try:
+        head = frontmatter.split(files.read_text(file, file.name)).yaml
+    except BadFile:
+        return True  # Reading it as a task names the fault.
+    return re.search(r"""(?im)^["']?id["']?[ \t]*:""", head) is not None
 
 
 def as_yaml(text: str) -> str:

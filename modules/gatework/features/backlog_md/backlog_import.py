@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,17 +12,20 @@ from gatework.config.project import Project
 from gatework.features.backlog_md import backlog
 from gatework.features.backlog_md import backlog_format as form
 from gatework.features.backlog_md.backlog import Task
-from gatework.features.backlog_md.backlog_items import IMPORTED_FROM, KEY, imported
+from gatework.features.backlog_md.backlog_items import IMPORTED_FROM, imported
 from gatework.features.imports import fields
-from gatework.features.imports.entries import Entry
-from gatework.support import clock, files, frontmatter, stamps
+from gatework.features.imports.entries import Entry, contents, listed
+from gatework.support import clock, files, frontmatter, prose, stamps
 from gatework.support.errors import BadFile, GateworkError, Problem
 from gatework.support.markdown import Outline, heading_key
 from gatework.support.stamps import Progress
 from gatework.teams import numbering
 from gatework.work import drafts, ids, index, journal, store
-from gatework.work.item import ACTIVE, COMPLETE, FILE, Item, texts
+from gatework.work.item import ABANDONED, ACTIVE, COMPLETE, FILE, Item, texts
+from gatework.work.origins import BACKLOG_KEYS
 
+_TOOL = "backlog"
+_WITH_TASKS = (*form.FOLDERS, "archive")
 _TAKEN_OVER = ("id", "title", "status", "labels", "dependencies")
 # A section that is already called Deliverables would add its boxes to the criteria.
 _HEADINGS = {
@@ -44,6 +48,7 @@ class Report(NamedTuple):
     problems: list[Problem]
     renamed: dict[str, str | None]  # by task ID, the item's, where another item has the task's
     warnings: list[str]
+    left_out: list[str]  # what else the backlog's folder holds
     dry_run: bool
 
 
@@ -81,7 +86,9 @@ def _state(project: Project, source: Source) -> dict[str, Any]:
     if not source.task.done:
         return {"status": source.task.status or ACTIVE}
     dates = (clock.epoch(source.meta.get(key)) for key in ("updated_date", "created_date"))
-    return fields.closed_state(project, COMPLETE, next(filter(None, dates), None))
+    # The config's last status counts as done, and that may well be "Won't do".
+    outcome = ABANDONED if fields.status(source.task.status) == ABANDONED else COMPLETE
+    return fields.closed_state(project, outcome, next(filter(None, dates), None))
 
 
 def _milestones(folder: Path) -> dict[str, str]:
@@ -120,7 +127,7 @@ def _file(
     task = source.task
     labels = task.labels if name == task.id else (*task.labels, IMPORTED_FROM + task.id)
     rest = {key: value for key, value in source.meta.items() if key not in _TAKEN_OVER}
-    values = _state(project, source) | planning | {KEY: rest}
+    values = _state(project, source) | planning | {BACKLOG_KEYS: rest}
     parent = planning.get("parent")
     draft = drafts.Draft(task.title, (), "", "work", blocked_by, parent, labels, values)
     head = frontmatter.split(drafts.render(project, name, draft)).head
@@ -134,22 +141,39 @@ def _file(
     return project.relative(folder / FILE), text
 
 
-def _read(project: Project, folder: Path, problems: list[Problem]) -> list[Source]:
+def _files_under(path: Path) -> list[Path]:
+    is_folder = path.is_dir() and not path.is_symlink()
+    return [file for one in contents(path) for file in _files_under(one)] if is_folder else [path]
+
+
+def _left_out(folder: Path, taken: list[Path]) -> list[str]:
+    """One line for each folder that holds something else. Tasks are named one by one."""
+    used, rest = {*taken, *(folder / name for name in form.CONFIGS)}, defaultdict(list)
+    for path in (one for one in contents(folder) if one.is_file() or contents(one)):
+        for file in _files_under(path) if path.name in _WITH_TASKS else [path]:
+            if file not in used:
+                rest[file.parent.relative_to(folder.parent).as_posix()].append(file)
+    return [f"in {prose.one_line(place)}/: {listed(some)}" for place, some in rest.items()]
+
+
+def _read(project: Project, folder: Path, report: Report) -> list[Source]:
     root = project.root if folder == backlog.folder_of(project) else form.project_of(folder)
     settings, found = form.settings(folder, root), dict[str, Source]()
-    for place in form.FOLDERS:
-        for name in filter(form.is_task, sorted(stamps.take(folder / place))):
-            path = project.relative(file := folder / place / name)
-            try:
-                meta, parts = form.read(file, path)
-                task = backlog.summarise(meta, project.root, path, settings)
-                if not ids.is_id(task.id) or task.id.startswith(store.RUN_PREFIX):
-                    raise BadFile(path, 1, f"'{task.id[:40]}' cannot be an item's ID")
-                source = Source(task, meta, parts.body)
-                if (first := found.setdefault(ids.key(task.id), source)) is not source:
-                    raise BadFile(path, 1, f"{task.id} is also the ID of {first.task.path}")
-            except BadFile as error:
-                problems.append(error.problem)
+    markdown = (folder / one / name for one in form.FOLDERS for name in stamps.take(folder / one))
+    task_files = list(filter(form.is_task, markdown))
+    report.left_out.extend(_left_out(folder, task_files))
+    for file in task_files:
+        path = project.relative(file)
+        try:
+            meta, parts = form.read(file, path)
+            task = backlog.summarise(meta, project.root, path, settings)
+            if not ids.is_id(task.id) or task.id.startswith(store.RUN_PREFIX):
+                raise BadFile(path, 1, f"'{task.id[:40]}' cannot be an item's ID")
+            source = Source(task, meta, parts.body)
+            if (first := found.setdefault(ids.key(task.id), source)) is not source:
+                raise BadFile(path, 1, f"{task.id} is also the ID of {first.task.path}")
+        except BadFile as error:
+            report.problems.append(error.problem)
     return sorted(found.values(), key=lambda source: ids.order(source.task.id))
 
 
@@ -165,8 +189,12 @@ def _free_ids(project: Project, tasks: list[Task], count: int) -> list[str]:
 def _parents(sources: dict[str, Source], warnings: list[str]) -> dict[str, str]:
     find, parents = backlog.finder(source.task for source in sources.values()), {}
     for name, source in sources.items():
-        if found := next(filter(None, map(find, texts(source.meta.get("parent_task_id")))), None):
+        written = texts(source.meta.get("parent_task_id"))
+        if found := next(filter(None, map(find, written)), None):
             parents[name] = found.id
+        elif written:
+            missing = prose.one_line(written[0])[:40]
+            warnings.append(f"{name} is a child of {missing}, which is not in the backlog.")
     return fields.without_rings(parents, warnings)
 
 
@@ -177,8 +205,8 @@ def run(
 
     A dry run draws no ID, so `renamed` gives None for a task that would need one.
     """
-    report = Report([], [], [], [], {}, [], dry_run)
-    sources = {source.task.id: source for source in _read(project, folder, report.problems)}
+    report = Report([], [], [], [], {}, [], [], dry_run)
+    sources = {source.task.id: source for source in _read(project, folder, report)}
     tasks = [source.task for source in sources.values()]
     blockers, milestones = backlog.blockers(tasks), _milestones(folder)
     parents = _parents(sources, report.warnings)
@@ -200,7 +228,9 @@ def run(
                 continue
             waits = [now.get(other, other) for other in blockers[source.task.path]]
             entry = _entry(source, milestones, report.warnings)
-            planning = fields.planning(KEY, entry, now[parents[name]] if name in parents else None)
+            planning = fields.planning(
+                _TOOL, entry, now[parents[name]] if name in parents else None
+            )
             try:
                 path, text = _file(project, source, now[name], waits, planning)
             except GateworkError as error:

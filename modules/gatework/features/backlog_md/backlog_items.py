@@ -11,8 +11,8 @@ from gatework.features.backlog_md import backlog_format as form
 from gatework.features.backlog_md.backlog import Task
 from gatework.work import ids, store
 from gatework.work.index import Row
+from gatework.work.origins import BACKLOG_KEYS
 
-KEY = "backlog"  # holds the task's other keys, which would clash with an item's own
 IMPORTED_FROM = "imported-from:"  # and the task's ID: the label of an item that could not keep it
 
 
@@ -23,7 +23,7 @@ def _origins(row: Row) -> list[str]:
 
 
 def _created_together(project: Project, task: Task, row: Row) -> bool:
-    kept: Any = None if row.is_broken else store.load(project, row).meta.get(KEY)
+    kept: Any = None if row.is_broken else store.load(project, row).meta.get(BACKLOG_KEYS)
     created = kept.get("created_date") if isinstance(kept, dict) else None
     meta = form.read(task.root / task.path, task.path)[0] if created else {}
     return bool(created) and created == meta.get("created_date")

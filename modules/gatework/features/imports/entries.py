@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.work.item import ACTIVE
 
@@ -26,6 +27,7 @@ class Entry(NamedTuple):
     path: str  # of the file that it was read from
     status: str = ACTIVE
     closed: float | None = None  # when, in seconds since 1970
+    until: float | None = None  # when its deferral ends
     texts: Sequence[tuple[str, str]] = ()  # a heading, or "", and Markdown whose boxes count
     facts: Sequence[str] = ()  # what has no field in an item, each as a sentence
     comments: Sequence[Comment] = ()
@@ -44,6 +46,7 @@ class Earlier(NamedTuple):
     """The item that an earlier import made of an entry."""
 
     id: str
+    title: str
     box_marks: Sequence[str]
 
 
@@ -65,13 +68,24 @@ def no_source(given: Path, tool: str, expected: str) -> GateworkError:
     )
 
 
-def first_file(given: Path, tool: str, places: Sequence[str]) -> Path:
+def first_file(given: Path, tool: str, places: Sequence[str], reading: Reading) -> Path:
     """The tool's file. `given` is its project, a folder on the way to the file, or the file."""
     if given.is_file():
         return given
-    for place in places:
-        parts = place.split("/")
-        for start in range(len(parts)):
-            if (file := given.joinpath(*parts[start:])).is_file():
-                return file
-    raise no_source(given, tool, places[0])
+    ends = (Path(place).parts[start:] for place in places for start in range(place.count("/") + 1))
+    found = [file for parts in ends if (file := given.joinpath(*parts)).is_file()]
+    if not found:
+        raise no_source(given, tool, places[0])
+    first, *others = (file.relative_to(given).as_posix() for file in found)
+    reading.left_out += (f"{other}, since only {first} is read" for other in others)
+    return found[0]
+
+
+def contents(folder: Path) -> list[Path]:
+    """Its files and folders, less the hidden ones."""
+    return sorted(folder.glob("[!.]*"))
+
+
+def listed(paths: Iterable[Path]) -> str:
+    """Their names, each once. A folder's ends in a slash."""
+    return prose.one_line(", ".join(sorted({path.name + "/" * path.is_dir() for path in paths})))

@@ -11,9 +11,7 @@ from gatework.support import clock, prose
 from gatework.work import links
 from gatework.work import planning as planning_keys
 from gatework.work.item import ABANDONED, ACTIVE, COMPLETE
-
-IMPORTED_FROM = "imported_from"
-IMPORTED_BOXES = "imported_boxes"
+from gatework.work.origins import IMPORTED_BOXES, IMPORTED_FROM
 
 _STATUSES = {
     ACTIVE: ("", "open", "pending", "todo", "inprogress", "review", "inreview", "hooked"),
@@ -53,6 +51,7 @@ def planning(tool: str, entry: Entry, parent: str | None) -> dict[str, Any]:
         "assignees": list(dict.fromkeys(filter(None, map(prose.one_line, entry.assignees)))),
         "parent": parent,
         "milestone": prose.one_line(entry.milestone),
+        planning_keys.UNTIL: entry.until and clock.stamp(entry.until)[:10],
         IMPORTED_FROM: f"{tool}:{entry.key}",
         IMPORTED_BOXES: list(entry.box_marks),
     }

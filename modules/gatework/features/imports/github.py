@@ -131,6 +131,13 @@ def read(given: Path, reading: Reading) -> None:
         waits = [*entry.blocked_by, *blockers[entry.key]]
         parent = entry.parent or parents.get(entry.key)
         reading.entries.append(entry._replace(parent=parent, blocked_by=waits))
+    exported = {entry.key for entry in entries}
+    reading.left_out += (
+        f"the link from {key} to {other}: the export does not have {key}"
+        for key, others in (*((child, [one]) for child, one in parents.items()), *blockers.items())
+        if key not in exported
+        for other in others
+    )
     if issues and not {"state", "closed"} & set(issues[0].values):
         reading.warnings.append("The export has no 'state', so every issue counts as open.")
     rows.name_unused(issues, reading)

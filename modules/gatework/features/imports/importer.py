@@ -18,12 +18,13 @@ from gatework.features.imports import (
     taskmaster,
 )
 from gatework.features.imports.entries import Earlier, Entry, Reading
-from gatework.support import files, frontmatter, prose
+from gatework.support import files, frontmatter
 from gatework.support.errors import BadFile, GateworkError, did_you_mean
 from gatework.support.stamps import Progress
 from gatework.teams import numbering
 from gatework.work import drafts, index, journal, store
-from gatework.work.item import CLOSED, FILE, texts
+from gatework.work.item import ABANDONED, CLOSED, FILE, texts
+from gatework.work.origins import IMPORTED_BOXES, IMPORTED_FROM
 
 _SURELY_FITS = 32 * 1024  # An entry of fewer characters cannot grow to 1 MiB as an item.
 
@@ -63,17 +64,18 @@ class Report(NamedTuple):
 
 
 def _earlier(project: Project, tool: str) -> dict[str, Earlier]:
+    """Of two copies, links lead to the one that was not abandoned."""
     found = {}
-    for row in index.items(project):
+    for row in sorted(index.items(project), key=lambda row: row.status != ABANDONED):
         if row.is_broken:
             file = project.root / row.path
-            if not file.is_file() or fields.IMPORTED_FROM.encode() not in file.read_bytes():
+            if not file.is_file() or IMPORTED_FROM.encode() not in file.read_bytes():
                 continue
         meta = store.load(project, row).meta  # A broken import is refused: it would be copied.
-        for origin in texts(meta.get(fields.IMPORTED_FROM)):
+        for origin in texts(meta.get(IMPORTED_FROM)):
             if origin.startswith(f"{tool}:"):
-                marks = texts(meta.get(fields.IMPORTED_BOXES))
-                found[origin.removeprefix(f"{tool}:")] = Earlier(row.id, marks)
+                marks = texts(meta.get(IMPORTED_BOXES))
+                found[origin.removeprefix(f"{tool}:")] = Earlier(row.id, row.title, marks)
     return found
 
 
@@ -127,7 +129,7 @@ def _finished_there(project: Project, reading: Reading) -> list[str]:
     closed = (entry.key for entry in reading.entries if entry.status in CLOSED)
     found = [reading.earlier[key].id for key in closed if key in reading.earlier]
     names = [name for name in found if name in still_open]
-    return [f"closed in the source, and still open here: {prose.some(names, 10)}"] if names else []
+    return [f"closed in the source, and still open here: {', '.join(names)}"] if names else []
 
 
 def run(

@@ -52,6 +52,20 @@ def _without_dangling(entry: Entry, present: Container[str], warnings: list[str]
     )
 
 
+def _name_what_differs(entry: Entry, new: Container[str], reading: Reading) -> None:
+    """An import changes no item. The source may also have given the ID to other work since."""
+    here = reading.earlier[entry.key]
+    if entry.title != here.title:
+        reading.left_out.append(
+            f"{entry.key}, '{entry.title[:60]}': {here.id} came from that ID, with another title"
+        )
+    reading.left_out += (
+        f"the link from {entry.key} to {other}: {here.id} is here already, and is not changed"
+        for other in dict.fromkeys((*entry.blocked_by, entry.parent, entry.spawned_by))
+        if other and other in new
+    )
+
+
 def sort_out(reading: Reading) -> list[Entry]:
     """The entries that are new. Their links lead to each other, or to earlier imports."""
     found, warnings = _by_key(reading), reading.warnings
@@ -61,6 +75,10 @@ def sort_out(reading: Reading) -> list[Entry]:
         for entry in found.values()
         if entry.key not in reading.earlier
     ]
+    new_keys = {entry.key for entry in new}
+    for entry in found.values():
+        if entry.key not in new_keys:
+            _name_what_differs(entry, new_keys, reading)
     for ring in links.dependency_cycles({entry.key: list(entry.blocked_by) for entry in new}):
         warnings.append(f"These wait for each other, so none is ready: {' → '.join(ring)}.")
     parents = fields.without_rings({e.key: e.parent for e in new if e.parent}, warnings)

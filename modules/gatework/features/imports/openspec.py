@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from gatework.features.imports import task_lists
-from gatework.features.imports.entries import Reading, no_source
+from gatework.features.imports.entries import Reading, contents, no_source
 from gatework.support import clock, prose
 from gatework.work.item import COMPLETE
 
@@ -19,14 +19,11 @@ def _files(given: Path, reading: Reading) -> list[Path]:
     """The archived changes, oldest first, and then the others."""
     if given.is_file():
         return [given]
-    if (given / "tasks.md").is_file():
-        return [given / "tasks.md"]
+    if found := task_lists.files_among([given], reading):
+        return found
     for changes in (given / "openspec/changes", given / "changes", given):
-        folders = [*sorted(changes.glob(f"{_ARCHIVE}/*/")), *sorted(changes.glob("*/"))]
-        files = [folder / "tasks.md" for folder in folders if folder.name != _ARCHIVE]
-        if found := [file for file in files if file.is_file()]:
-            lacking = (file.parent.name for file in files if not file.is_file())
-            reading.left_out += (f"{name}, which has no tasks.md" for name in lacking)
+        current = [path for path in contents(changes) if path.name != _ARCHIVE]
+        if found := task_lists.files_among([*contents(changes / _ARCHIVE), *current], reading):
             return found
     raise no_source(given, "OpenSpec", "openspec/changes/*/tasks.md")
 

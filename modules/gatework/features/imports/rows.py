@@ -94,9 +94,15 @@ class Row:
             raise self.error(f"'{key}' must be an object")
         return value
 
-    def unused(self) -> set[str]:
-        """The keys that have a value which nobody asked for."""
-        return {key for key, value in self.values.items() if value and key not in self._used}
+    def unused(self) -> Iterator[str]:
+        """The keys that have a value which nobody asked for. `a.b` is a key within `a`."""
+        for key, value in self.values.items():
+            if key in self._used:
+                for one in value if isinstance(value, list) else [value]:
+                    if isinstance(one, Row):
+                        yield from (f"{key}.{inner}" for inner in one.unused())
+            elif value:
+                yield key
 
 
 def _text_of(file: Path, path: str) -> str:
@@ -144,4 +150,4 @@ def facts(named: dict[str, str]) -> list[str]:
 
 def name_unused(rows: Iterable[Row], reading: Reading) -> None:
     if unused := sorted({key for row in rows for key in row.unused()}):
-        reading.left_out.append(f"the fields {prose.some(unused, 20)}")
+        reading.left_out.append(f"the fields {prose.one_line(', '.join(unused))}")

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from gatework.features.imports import task_lists
-from gatework.features.imports.entries import Entry, Reading, no_source
+from gatework.features.imports.entries import Entry, Reading, contents, no_source
 from gatework.support import prose
 
 # Spec Kit's kinds of phase, in the order in which they must be done. Stories do not wait for
@@ -30,17 +30,18 @@ def _in_order(phase: Entry, keys: list[str]) -> Entry:
     return phase
 
 
-def _files(given: Path) -> list[Path]:
+def _files(given: Path, reading: Reading) -> list[Path]:
     if given.is_file():
         return [given]
-    for pattern in ("specs/*/tasks.md", ".specify/specs/*/tasks.md", "tasks.md", "*/tasks.md"):
-        if found := sorted(given.glob(pattern)):
+    features = [*contents(given / "specs"), *contents(given / ".specify/specs")]
+    for folders in (features, [given], contents(given)):
+        if found := task_lists.files_among(folders, reading):
             return found
     raise no_source(given, "Spec Kit", "specs/*/tasks.md")
 
 
 def read(given: Path, reading: Reading) -> None:
-    for file in _files(given):
+    for file in _files(given, reading):
         feature = prose.one_line(file.parent.name).replace("#", "-")
         key = f"specs/{feature}/tasks.md"
         heading, parent, phases = task_lists.read(file, key, reading)

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gatework.features.imports import body, fields
-from gatework.features.imports.entries import Entry, Reading
+from gatework.features.imports.entries import Entry, Reading, contents, listed
 from gatework.support import files, frontmatter, prose
 from gatework.support.hashing import fingerprint
 from gatework.support.markdown import Box, Outline, Section
 from gatework.work.item import ACTIVE, COMPLETE
 
+FILE = "tasks.md"
 _NUMBER = r"T\d+[a-z]?|\d+(?:\.\d+)+[a-z]?"
 _NUMBERED = re.compile(rf"\[?({_NUMBER})\b\]?[.:]?\s*(.*)")
 _DEPENDS = re.compile(rf"\bdepends on:?((?:[ ,\u2013-]*(?:and )?(?:{_NUMBER})\b)+)", re.IGNORECASE)
@@ -68,8 +69,8 @@ def _sections(outline: Outline, tasks: list[Task]) -> list[Section]:
     return found
 
 
-def _new(tasks: list[Task], marks: Sequence[str]) -> list[Task]:
-    """The tasks that no earlier import brought: not renumbered ones, and not reworded ones."""
+def _new_and_reworded(tasks: list[Task], marks: Sequence[str]) -> tuple[list[Task], list[str]]:
+    """The tasks that no earlier import brought, and the numbers of those with other words now."""
     earlier = [mark.rpartition(" ") for mark in marks]
     unmatched, rest = Counter(digest for _, _, digest in earlier), []
     exact = set(marks)
@@ -79,7 +80,8 @@ def _new(tasks: list[Task], marks: Sequence[str]) -> list[Task]:
         else:
             rest.append(task)
     reworded = {number for number, _, digest in earlier if number and unmatched[digest]}
-    return sorted((t for t in rest if t.number not in reworded), key=lambda task: task.box.item)
+    new = sorted((t for t in rest if t.number not in reworded), key=lambda task: task.box.item)
+    return new, [task.number for task in rest if task.number in reworded]
 
 
 def _status(tasks: list[Task]) -> str:
@@ -134,6 +136,18 @@ def _only(tasks: list[Task]) -> str:
     )
 
 
+def files_among(paths: Sequence[Path], reading: Reading) -> list[Path]:
+    """The tasks.md of each of these folders. If there is any, all the rest is named."""
+    found = [file for path in paths if (file := path / FILE).is_file()]
+    for path in paths if found else ():
+        if path / FILE not in found:
+            why = f"has no {FILE}" if path.is_dir() else f"is no {FILE} of a folder"
+            reading.left_out.append(f"{prose.one_line(path.name)}, which {why}")
+    if beside := listed(one for file in found for one in contents(file.parent) if one != file):
+        reading.left_out.append(f"what lies beside a {FILE}: {beside}")
+    return found
+
+
 def read(file: Path, key: str, reading: Reading) -> TaskList:
     """The children are only what is new. Tasks added to a section make a child of their own."""
     written = files.read_text(file, str(file))
@@ -149,7 +163,9 @@ def read(file: Path, key: str, reading: Reading) -> TaskList:
 
     earlier = {k: v for k, v in reading.earlier.items() if k.partition("#")[0] == key}
     marks = {name: item.box_marks for name, item in earlier.items()}
-    new = _new(tasks, [mark for own in marks.values() for mark in own])
+    new, reworded = _new_and_reworded(tasks, [mark for own in marks.values() for mark in own])
+    if reworded:
+        reading.left_out.append(f"the new wording of {', '.join(reworded)} in {key}")
     inside = {task for section in sections for task in _within(section, new)}
     outside = [task for task in new if task not in inside]
     rest = body.replaced(outline, ((section.start, section.end, "") for section in sections))

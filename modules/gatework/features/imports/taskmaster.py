@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from pathlib import Path
 
 from gatework.features.imports import rows
@@ -17,12 +18,14 @@ _DEFAULT_TAG = "master"
 def _tags(top: object, path: str, reading: Reading) -> dict[str, list[Row]]:
     if not isinstance(top, Row):
         raise BadFile(path, 1, "this must be a JSON object, with a list of 'tasks' for each tag")
-    if isinstance(top.get("tasks"), list):  # As written before there were tags.
-        return {_DEFAULT_TAG: top.rows("tasks")}
-    tags = {}
+    tags: dict[str, list[Row]] = defaultdict(list)
     for name, value in top.values.items():
-        if isinstance(value, Row) and "tasks" in value.values:
-            tags[prose.one_line(name)] = value.rows("tasks")
+        if name == "tasks" and isinstance(value, list):  # As written before there were tags.
+            tags[_DEFAULT_TAG] += top.rows(name)
+        elif isinstance(value, Row) and "tasks" in value.values:
+            tags[prose.one_line(name)] += value.rows("tasks")
+            if rest := [key for key, kept in value.values.items() if kept and key != "tasks"]:
+                reading.left_out.append(prose.one_line(f"the {', '.join(rest)} of the tag {name}"))
         else:
             reading.left_out.append(f"'{name[:40]}', which has no list of tasks")
     if not tags:
@@ -67,10 +70,10 @@ def _subtasks(row: Row, tag: str, task: Entry, reading: Reading) -> list[Entry]:
 
 
 def read(given: Path, reading: Reading) -> None:
-    file, seen = first_file(given, "Task Master", _PLACES), []
+    file, seen = first_file(given, "Task Master", _PLACES, reading), []
     for tag, tasks in _tags(rows.document(file, str(file)), str(file), reading).items():
         for row in tasks:
             task = _entry(row, tag, row.required("id"), reading)
             reading.entries += [task, *_subtasks(row, tag, task, reading)]
-            seen += [row, *row.rows("subtasks")]
+            seen.append(row)
     rows.name_unused(seen, reading)
