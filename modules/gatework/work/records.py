@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +13,11 @@ from gatework.support.errors import BadFile, Problem
 from gatework.support.hashing import fingerprint
 from gatework.support.yaml_render import as_read
 from gatework.work import ids
+from gatework.work.item import texts
 
+CAPABILITY, WITHDRAWN = "capability", "withdrawn"
 FOLDERS = {
-    "capability": "capabilities",
+    CAPABILITY: "capabilities",
     "decision": "decisions",
     "entity": "entities",
     "memory": "memories",
@@ -47,6 +49,49 @@ class Record(NamedTuple):
     @property
     def _halves(self) -> list[str]:
         return re.split(rf"(?m)^{RATIONALE}[ \t]*$", self.body.replace("\r\n", "\n"), maxsplit=1)
+
+
+def is_withdrawal(record: Record) -> bool:
+    """Whether this version only says that the capability has left the product."""
+    return record.meta.get("status") == WITHDRAWN
+
+
+class Versions:
+    """Which record supersedes which."""
+
+    def __init__(self, found: Iterable[Record]) -> None:
+        self.records = list(found)
+        self.by_key = {ids.key(record.id): record for record in self.records}
+        # By the key of the record that it supersedes.
+        self.successors = {
+            ids.key(old): record
+            for record in self.records
+            for old in texts(record.meta.get("supersedes"))
+        }
+
+    def get(self, name: str, kind: str | None = None) -> Record | None:
+        found = self.by_key.get(ids.key(name))
+        return found if found and kind in (None, found.kind) else None
+
+    def spelled(self, name: str) -> str:
+        """An ID as its record spells it."""
+        return found.id if (found := self.get(name)) else name
+
+    def latest(self, name: str) -> str:
+        """The ID of the newest version."""
+        seen = set()  # Files that were edited by hand can form a loop.
+        while (key := ids.key(name)) in self.successors and key not in seen:
+            seen.add(key)
+            name = self.successors[key].id
+        return self.spelled(name)
+
+    @cached_property
+    def withdrawn(self) -> dict[str, str]:
+        """By the key of each version of a withdrawn capability, the ID of its last version."""
+        if not (withdrawals := {record.id for record in self.records if is_withdrawal(record)}):
+            return {}
+        newest = {key: self.latest(key) for key in (*self.by_key, *self.successors)}
+        return {key: name for key, name in newest.items() if name in withdrawals}
 
 
 def seal(meta: dict[str, Any], body: str) -> str:

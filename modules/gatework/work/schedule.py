@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from gatework.config.project import Project
-from gatework.work import ids, loop_branches, people, planning, sessions
+from gatework.work import ids, loop_branches, people, planning, sessions, withdrawn
 from gatework.work.family import Family
 from gatework.work.index import Row
 
@@ -21,8 +21,7 @@ def is_set_aside(row: Row) -> bool:
 
 
 def _is_feedback(label: str) -> bool:
-    verb, colon, _ = label.partition(":")
-    return bool(colon) and verb.strip().lower() == _FEEDBACK
+    return withdrawn.split_label(label)[0] == _FEEDBACK
 
 
 def _circles(edges: dict[str, list[str]]) -> dict[str, str]:
@@ -153,7 +152,7 @@ class Schedule:
         return {*people.claims_elsewhere(project), *loop_branches.standings(project)}
 
     def ready(self, project: Project, *, anyones: bool = False) -> list[Row]:
-        """What nothing blocks and nobody holds. Without `anyones`, not what is someone else's."""
+        """What is wanted, unblocked and unheld. Without `anyones`, not what is someone else's."""
         claimed = self.claimed(project)
         found = [
             row
@@ -162,6 +161,8 @@ class Schedule:
             and row.key not in claimed
             and not (row.session and sessions.is_live(project, row.session))
         ]
+        unwanted = withdrawn.among(project, found, self.family)
+        found = [row for row in found if row.path not in unwanted]
         if not anyones and any(row.assignees for row in found):
             user = people.git_user(project)
             found = [r for r in found if not r.assignees or (user and user.is_among(r.assignees))]

@@ -12,7 +12,7 @@ from gatework.features.product import chains, diff, progress, review, stories
 from gatework.features.product.progress import Run
 from gatework.features.product.stories import NEEDS_APPROVAL, NEEDS_REVIEW, Story
 from gatework.support.sealed import Json
-from gatework.work import ids, index, links
+from gatework.work import ids, index, links, withdrawn
 
 
 def unapproved_run(project: Project, story: Story) -> Run | None:
@@ -92,8 +92,10 @@ def first_ready(project: Project) -> Story | None:
         waiting = {story.id for story in found if story.is_open}
         blockers = stories.task_blockers(project, rows)
         ready |= {path for path, names in blockers.items() if waiting.isdisjoint(names)}
+    gone = withdrawn.capabilities(project)
     for story in found:
         held = any(map(story.has, (NEEDS_APPROVAL, NEEDS_REVIEW, stories.RETIRED)))
+        held = held or withdrawn.has_only(gone, story.labels)  # A task, which has no schedule.
         if story.is_open and story.path in ready and any(story.traces()) and not held:
             return story
     return None

@@ -11,7 +11,7 @@ from gatework.features.product.chains import Chains
 from gatework.features.product.stories import IMPLEMENTS, TRACES, Story
 from gatework.support import prose
 from gatework.teams.audit import Finding
-from gatework.work import ids, index, records
+from gatework.work import ids, index, records, withdrawn
 from gatework.work.index import Row
 
 
@@ -35,7 +35,7 @@ def _of_records(known: Chains) -> Iterator[Finding]:
 def _of_labels(known: Chains, found: list[Story]) -> Iterator[Finding]:
     for story in found:
         for label in story.labels:
-            verb, key = stories.split(label)
+            verb, key = withdrawn.split_label(label)
             target = known.by_key.get(key)
             if verb in TRACES and not (target and target.kind == TRACES[verb]):
                 message = f"has the label {prose.clip(label, 120)}, which names no {TRACES[verb]}"

@@ -9,19 +9,14 @@ from gatework.support.errors import GateworkError, Problem, did_you_mean
 from gatework.support.sealed import Json
 from gatework.work import ids, records
 from gatework.work.item import texts
-from gatework.work.records import Record
+from gatework.work.records import WITHDRAWN, Record, Versions, is_withdrawal
 
-CAPABILITY, DECISION, ENTITY = KINDS = ("capability", "decision", "entity")
-FUNCTIONAL, WITHDRAWN = "functional", "withdrawn"
+CAPABILITY, DECISION, ENTITY = KINDS = (records.CAPABILITY, "decision", "entity")
+FUNCTIONAL = "functional"
 # A capability's subtypes, with the prefix of their IDs.
 SUBTYPES = {FUNCTIONAL: "CAP-F", "non_functional": "CAP-NF", "operational": "CAP-OP"}
 # A decision's links, with the kind of record that each leads to.
 LINKS = {"serves": CAPABILITY, "entities": ENTITY}
-
-
-def is_withdrawal(record: Record) -> bool:
-    """Whether this version only says that the capability has left the product."""
-    return record.meta.get("status") == WITHDRAWN
 
 
 def linked(record: Record, key: str) -> list[str]:
@@ -32,19 +27,10 @@ def subtype(record: Record) -> str:
     return next(iter(linked(record, "subtype")), FUNCTIONAL if record.kind == CAPABILITY else "")
 
 
-class Chains:
+class Chains(Versions):
     def __init__(self, found: Iterable[Record], problems: Sequence[Problem] = ()) -> None:
-        self.records, self.problems = list(found), problems
-        self.by_key = {ids.key(record.id): record for record in self.records}
-        # By the key of the record that it supersedes.
-        self.successors = {
-            ids.key(old): record for record in self.records for old in linked(record, "supersedes")
-        }
-        self._has_withdrawals = any(map(is_withdrawal, self.records))
-
-    def get(self, name: str, kind: str | None = None) -> Record | None:
-        found = self.by_key.get(ids.key(name))
-        return found if found and kind in (None, found.kind) else None
+        super().__init__(found)
+        self.problems = problems
 
     def find(self, name: str, kind: str | None = None) -> Record:
         if found := self.get(name, kind):
@@ -58,11 +44,11 @@ class Chains:
 
     def is_withdrawn(self, name: str) -> bool:
         """Of any version of a capability, and of a decision that serves only withdrawn ones."""
-        newest = self.get(self.latest(name)) if self._has_withdrawals else None
-        if newest is None:
+        if not self.withdrawn:
             return False
-        served = [self.get(self.latest(other)) for other in linked(newest, "serves")]
-        return all(record and is_withdrawal(record) for record in served or [newest])
+        newest = self.get(self.latest(name))
+        served = linked(newest, "serves") if newest else []
+        return all(ids.key(one) in self.withdrawn for one in served or [name])
 
     def state(self, name: str) -> str:
         if self.is_withdrawn(name):
@@ -81,18 +67,6 @@ class Chains:
     def withdrawals(self) -> list[Record]:
         """The newest version of each capability that is withdrawn."""
         return [r for r in self.records if is_withdrawal(r) and not self.is_superseded(r.id)]
-
-    def latest(self, name: str) -> str:
-        """The ID of the newest version."""
-        seen = set()  # Files that were edited by hand can form a loop.
-        while (key := ids.key(name)) in self.successors and key not in seen:
-            seen.add(key)
-            name = self.successors[key].id
-        return self.spelled(name)
-
-    def spelled(self, name: str) -> str:
-        """An ID as its record spells it."""
-        return found.id if (found := self.get(name)) else name
 
     def chain(self, record: Record) -> list[str]:
         """Every version's ID, oldest first."""

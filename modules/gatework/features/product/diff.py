@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gatework.features.product.chains import CAPABILITY, DECISION, Chains, linked
-from gatework.features.product.stories import IMPLEMENTS, Story
-from gatework.work import ids
+from gatework.features.product.stories import Story
+from gatework.work import ids, withdrawn
 from gatework.work.item import ABANDONED
 
 
@@ -34,8 +34,7 @@ def affected(chains: Chains, stories: Iterable[Story]) -> list[Story]:
 
 def is_obsolete(chains: Chains, story: Story) -> bool:
     """Every capability that the story implements is withdrawn."""
-    implemented = [key for verb, key in story.traces() if verb == IMPLEMENTS]
-    return bool(implemented) and all(map(chains.is_withdrawn, implemented))
+    return withdrawn.has_only(chains.withdrawn, story.labels)
 
 
 def _sorted(names: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ from gatework.features.product import chains, stories
 from gatework.support import prose
 from gatework.support.sealed import Json
 from gatework.teams import numbering
-from gatework.work import drafts, store
+from gatework.work import drafts, store, withdrawn
 from gatework.work.index import Row
 from gatework.work.item import Item
 
@@ -16,7 +16,7 @@ VERB = "feedback"
 
 def subjects(row: Row) -> list[str]:
     """What an item is feedback on."""
-    return [x.partition(":")[2].strip() for x in row.labels if stories.split(x)[0] == VERB]
+    return [x.partition(":")[2].strip() for x in row.labels if withdrawn.split_label(x)[0] == VERB]
 
 
 def unsettled(rows: list[Row]) -> list[Row]:

@@ -11,7 +11,7 @@ from gatework.features.product.stories import TRACES, Story
 from gatework.features.search import related
 from gatework.support import files, frontmatter, prose
 from gatework.support.sealed import Json
-from gatework.work import ids, index, notes
+from gatework.work import ids, index, notes, withdrawn
 from gatework.work.item import Item
 
 _HEADINGS = {CAPABILITY: "capabilities", DECISION: "decisions", ENTITY: "entities"}
@@ -20,7 +20,7 @@ _HEADINGS = {CAPABILITY: "capabilities", DECISION: "decisions", ENTITY: "entitie
 def _named(project: Project, story: Story, rows: list[index.Row]) -> list[str]:
     """The keys of what a story's labels name. Feedback on a story or a run names its records."""
     named = [key for _, key in story.traces()]
-    for verb, key in map(stories.split, story.labels):
+    for verb, key in map(withdrawn.split_label, story.labels):
         if verb == feedback.VERB:
             named.append(key)
             if other := stories.by_key(stories.load(project, rows)).get(key):
@@ -59,11 +59,17 @@ def _blockers(project: Project, story: Story, rows: list[index.Row]) -> list[Jso
     return [{"id": other.id, "title": other.title, "state": other.state} for other in others]
 
 
+def _item_of(project: Project, story: Story) -> Item:
+    return Item(project, (project.root / story.path).parent)
+
+
 def _cautions(project: Project, known: Chains, story: Story) -> list[str]:
     said = [] if story.is_open else [f"This story is {story.state}."]
     if run := approval.unapproved_run(project, story):
         why = approval.awaited(project, run) if run.is_open else f"{run.id} ended as {run.outcome}"
         said.append(f"This story is not free: {why}. Do not begin it.")
+    if not story.task and (unwanted := withdrawn.of_item(_item_of(project, story))):
+        said.append(f"Do not begin it, as {unwanted.reason}. {unwanted.advice}")
     for verb, key in story.traces():
         if not known.get(key, TRACES[verb]):
             said.append(f"It {verb} {key}, which is no {TRACES[verb]} here.")
@@ -75,8 +81,7 @@ def _cautions(project: Project, known: Chains, story: Story) -> list[str]:
 def _latest_notes(project: Project, story: Story) -> list[Json]:
     if story.task:
         return []
-    item = Item(project, (project.root / story.path).parent)
-    return [note._asdict() for note in notes.read(item).intact[-10:]]
+    return [note._asdict() for note in notes.read(_item_of(project, story)).intact[-10:]]
 
 
 def gather(project: Project, name: str) -> Json:

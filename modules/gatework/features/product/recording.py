@@ -66,7 +66,7 @@ class Writing:
     def _inherited(self, draft: Draft) -> Draft:
         """A new version, filled in from the latest one."""
         old = self.chains.find(self.chains.latest(draft.supersedes), draft.kind)
-        rationale = "" if chains.is_withdrawal(old) else old.rationale
+        rationale = "" if records.is_withdrawal(old) else old.rationale
         served = [
             name for name in chains.linked(old, "serves") if not self.chains.is_withdrawn(name)
         ]
@@ -89,7 +89,7 @@ class Writing:
             "serves": list(dict.fromkeys(map(self.chains.spelled, draft.serves))),
             "entities": list(dict.fromkeys(map(self.chains.spelled, draft.entities))),
             "mitigates": list(dict.fromkeys(map(prose.one_line, draft.mitigates))),
-            "status": chains.WITHDRAWN if draft.withdrawn else "",
+            "status": records.WITHDRAWN if draft.withdrawn else "",
         }
         body = prose.paragraphs(draft.description)
         if draft.rationale.strip():

@@ -11,7 +11,7 @@ from gatework.features.product.stories import NEEDS_REVIEW, RETIRED, TRACES, Sto
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
-from gatework.work import ids, journal
+from gatework.work import ids, journal, withdrawn
 from gatework.work.records import Record
 from gatework.work.sessions import Caller
 
@@ -52,11 +52,11 @@ def relinked(known: Chains, story: Story) -> Story:
     """With each trace label on the newest version, and none on a withdrawn capability."""
 
     def is_gone(label: str) -> bool:
-        verb, key = stories.split(label)
+        verb, key = withdrawn.split_label(label)
         return verb == stories.IMPLEMENTS and known.is_withdrawn(key)
 
     def moved(label: str) -> str:
-        verb, key = stories.split(label)
+        verb, key = withdrawn.split_label(label)
         return (
             f"{verb}:{known.latest(key)}" if verb in TRACES and key in known.successors else label
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from gatework.config.project import Project
@@ -11,7 +10,7 @@ from gatework.features.product.chains import CAPABILITY, DECISION, ENTITY
 from gatework.support import files, frontmatter
 from gatework.support.errors import Problem
 from gatework.support.sealed import Json
-from gatework.work import ids, index, links, store
+from gatework.work import ids, index, links, store, withdrawn
 from gatework.work.index import Row
 from gatework.work.item import ABANDONED, COMPLETE, FILE
 from gatework.work.links import PUBLISHED_AS
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from gatework.features.backlog_md.backlog import Task
     from gatework.work.drafts import Draft
 
-IMPLEMENTS = "implements"
+IMPLEMENTS = withdrawn.IMPLEMENTS
 # A trace label's first half, with the kind of record that its second half names.
 TRACES = {IMPLEMENTS: CAPABILITY, "uses": DECISION, "touches": ENTITY}
 RETIRED = "retired"
@@ -51,20 +50,13 @@ class Story(NamedTuple):
 
     def traces(self) -> Iterator[tuple[str, str]]:
         """Each trace label's verb, and the key of its record."""
-        return (found for found in map(split, self.labels) if found[0] in TRACES)
+        return (found for found in map(withdrawn.split_label, self.labels) if found[0] in TRACES)
 
     def relabelled(self, add: Iterable[str] = (), drop: Iterable[str] = ()) -> Story:
         gone = {label.casefold() for label in drop}
         kept = [label for label in self.labels if label.casefold() not in gone]
         labels = {label.casefold(): label for label in (*kept, *add)}
         return self._replace(labels=tuple(labels.values()))
-
-
-@cache
-def split(label: str) -> tuple[str, str]:
-    """`Implements: cap-f-1` gives `implements` and the key of CAP-F-001."""
-    verb, colon, target = label.partition(":")
-    return (verb.strip().lower(), ids.key(target)) if colon else ("", "")
 
 
 def in_backlog(project: Project) -> bool:

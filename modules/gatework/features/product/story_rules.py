@@ -8,7 +8,7 @@ from __future__ import annotations
 from gatework.checks import Context, Result
 from gatework.config.project import Project
 from gatework.support import prose, sealed
-from gatework.work import ids
+from gatework.work import ids, index, withdrawn
 from gatework.work.index import Row
 from gatework.work.item import EVIDENCE, Item, texts
 from gatework.work.links import NEEDS_REVIEW
@@ -33,7 +33,6 @@ def story_approved(ctx: Context) -> Result:
     if not _may_be_published(ctx.item):
         return Result.ok()
     from gatework.features.product import approval, stories
-    from gatework.work import index
 
     (story,) = stories.of_rows(ctx.project, [index.summarise(ctx.item)])
     run = approval.unapproved_run(ctx.project, story)
@@ -47,7 +46,15 @@ def story_approved(ctx: Context) -> Result:
 
 
 def story_is_current(ctx: Context) -> Result:
-    """A story that rests on a superseded record may go on, with a warning."""
+    """A story that rests on a superseded record may go on, with a warning.
+
+    So may one whose capabilities are all withdrawn, but only a person may begin that.
+    """
+    if unwanted := withdrawn.of_item(ctx.item):
+        if ctx.caller.is_agent and not ctx.item.entry.get("cycle"):
+            refusal = f"only a person may begin it, as {unwanted.reason}"
+            return Result.fail(refusal, [unwanted.advice])._replace(next="gatework ready")
+        return Result.ok(unwanted.reason, [unwanted.advice])._replace(warns=True)
     if NEEDS_REVIEW not in map(str.casefold, ctx.item.labels):
         return Result.ok()
     said = "it rests on a superseded record, so it may be out of date: `gatework superseded`"
