@@ -9,11 +9,10 @@ import subprocess
 from functools import cached_property
 from pathlib import Path
 
+from gatework.git import settings
 from gatework.support.errors import GateworkError
 from gatework.support.layout import repository_top
 
-# Set when git itself runs us, as a hook; they would point a nested repository at its parent.
-_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 OLDEST = (2, 29)  # the first with `fetch --no-write-fetch-head`
 
 
@@ -27,7 +26,8 @@ class Git:
 
     def __init__(self, folder: Path, **env: str) -> None:
         self.folder, self.own_env = folder, env
-        self.env = {key: value for key, value in os.environ.items() if key not in _INHERITED}
+        unwanted = settings.unwanted_variables()
+        self.env = {key: value for key, value in os.environ.items() if key not in unwanted}
         self.env.update(GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0", LC_ALL="C", **env)
 
     @cached_property
@@ -39,10 +39,9 @@ class Git:
     def start(self, *args: str) -> subprocess.Popen[bytes]:
         """Begin a command, for `finish` to collect."""
         pipe = subprocess.PIPE
-        command = ["git", "-c", "core.splitIndex=false", "-c", "core.quotePath=false", *args]
         try:
             return subprocess.Popen(
-                command,
+                ["git", *settings.with_defaults(args)],
                 cwd=self.folder,
                 env=self.env,
                 stdin=pipe,
@@ -50,7 +49,10 @@ class Git:
                 stderr=pipe,
                 start_new_session=self.is_shielded,
             )
-        except FileNotFoundError as error:
+        except (FileNotFoundError, NotADirectoryError) as error:
+            if not os.path.isdir(self.folder):
+                message = f"The folder {self.folder} is gone, so git cannot run there."
+                raise GateworkError("git", message, "Put the folder back.") from error
             raise GateworkError("git", "git is not on PATH.", "Install git.") from error
 
     @staticmethod

@@ -71,7 +71,7 @@ def read(project: Project) -> Tree:
     import tempfile
 
     with tempfile.TemporaryDirectory() as scratch:  # An empty repository gives git's rules.
-        Git(Path(scratch)).run("init", "--quiet", "--bare", "--template=")
+        Git(Path(scratch)).run("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
         env = {"GIT_DIR": scratch, "GIT_WORK_TREE": str(project.root)}
         return _read(project, Git(project.root, **env), outside_work(project))
 

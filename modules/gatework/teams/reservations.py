@@ -11,11 +11,13 @@ import copy
 import json
 import os
 import random
+import shlex
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from gatework.config.project import Project
+from gatework.git import settings
 from gatework.git.command import Git, GitError
 from gatework.support import files, prose, shell, worktrees
 from gatework.support.errors import FORMAT, GateworkError, NewerFormat, require_known_format
@@ -85,10 +87,9 @@ class _Remote:
 
     def _talk(self, *command: str, about: str) -> shell.Finished:
         """`shell.run` leaves ssh no terminal to ask on, and ends it with git at the timeout."""
-        args = (*command, "--", self.name, about)
-        done = shell.run(
-            'exec git "$@"', self.git.folder, TIMEOUT, args=args, env=NO_PROMPT, apart=True
-        )
+        args = settings.with_defaults((*command, "--", self.name, about))
+        script = f'unset {shlex.join(settings.unwanted_variables())}; exec git "$@"'
+        done = shell.run(script, self.git.folder, TIMEOUT, args=args, env=NO_PROMPT, apart=True)
         if done.code is None:
             raise self._offline(f"{self.name} did not answer in {TIMEOUT} s")
         return done
