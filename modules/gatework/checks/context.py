@@ -18,7 +18,7 @@ from gatework.work.sessions import Caller
 
 if TYPE_CHECKING:
     from gatework.checks.result import Result
-    from gatework.evidence.changes import Changes
+    from gatework.git.change import Change
     from gatework.git.tree import Tree
     from gatework.work.index import Row
 
@@ -118,7 +118,7 @@ class Context:
         return index.items(self.project)
 
     @cached_property
-    def changes(self) -> Changes | None:
+    def changes(self) -> Change | None:
         """The item's work: what it has changed. None outside git."""
         from gatework.evidence import changes
 

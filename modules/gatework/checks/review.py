@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 from gatework.checks import Context, Mode, Result, asking
@@ -12,6 +13,7 @@ from gatework.support import layout, prose
 from gatework.work import notes, sessions
 
 KEY = verdict.KEY
+_MOST_LAPSES = 3
 _WHO = {
     requests.PERSON: "a person's sign-off",
     requests.REVIEWER: f"the {layout.REVIEWER} subagent",
@@ -41,17 +43,72 @@ def _last_failure(ctx: Context) -> list[str]:
     return [f"It had failed; see whether that is mended: {reason}", *verdict.unmet(request.answer)]
 
 
-def _cure(ctx: Context) -> list[str]:
-    """A reviewer edits nothing. If files change under it, reviews would go on without end."""
-    earlier = asking.answers(ctx, KEY)
-    changed = (earlier[-1].question.context or {}).get("changed_meanwhile") if earlier else None
-    if not changed:
+def _changed_meanwhile(request: Request) -> list[str]:
+    return list((request.question.context or {}).get("changed_meanwhile", []))
+
+
+def cure(ctx: Context) -> list[str]:
+    """What to do about the files that put the last verdict out of date, if a tool wrote them.
+
+    A reviewer edits nothing, and after a pass there is nothing to mend.
+    """
+    if (last := next(reversed(asking.answers(ctx, KEY)), None)) is None:
         return []
-    return [
-        f"{prose.some(changed)} changed while the reviewer was at work, and may again. If a hook "
-        "or a tool writes there, have git ignore it (.gitignore). If another agent does, move to "
-        f"a worktree: `gatework start {ctx.item.id} --worktree`."
-    ]
+    code, changed = ctx.tree(), bindings.changed(ctx.item, last.question.binding, ctx.tree)
+    during = [path for path in changed if path in _changed_meanwhile(last)]
+    after = [path for path in changed if path in code.untracked and verdict.passes(last.answer)]
+    if not (paths := during or after):
+        return []
+    when = "while the reviewer was at work" if during else "after the review"
+    said = (
+        f"{prose.some(paths)} changed {when}, and may again. If a hook or a tool writes there, "
+        "have git ignore it: add it to .gitignore"
+    )
+    said += "." if code.untracked.issuperset(paths) else ", and `git rm --cached` it."
+    if during:
+        said += " If another agent does, move to a worktree: "
+        said += f"`gatework start {ctx.item.id} --worktree`."
+    return [said]
+
+
+def _person_spoke_since(ctx: Context, request: Request) -> bool:
+    said = sessions.prompts(ctx.project, ctx.caller.session) if ctx.caller.session else []
+    return any(prompt["at"] > request.serial / 1_000_000 for prompt in said)
+
+
+def keeps_lapsing(ctx: Context, times: int) -> bool:
+    """Whether so many verdicts in a row lapsed through nothing but files that a tool may write.
+
+    Those changed during a review; or are untracked, and changed after each pass though nobody
+    had asked for more.
+    """
+    last = asking.answers(ctx, KEY)[-times:]
+    if len(last) < times:
+        return False
+    from gatework.git import tree
+
+    code = ctx.tree()
+    kept = [tree.kept(ctx.project, request.question.binding["tree"]) for request in last]
+    trees = [*filter(None, kept), code.without(tree.byproducts(ctx.project))]
+    lapses = [set(tree.differing(before, after)) for before, after in pairwise(trees)]
+    if len(lapses) < times or not all(lapses) or not lapses[-1] <= code.files.keys():
+        return False
+    written = {path for request in last for path in _changed_meanwhile(request)}
+    if all(verdict.passes(r.answer) for r in last) and not _person_spoke_since(ctx, last[0]):
+        written |= code.untracked.intersection(*lapses)
+    return written.issuperset(bindings.changed(ctx.item, last[0].question.binding, ctx.tree))
+
+
+def futile(ctx: Context) -> Result | None:
+    """A refusal, if the next verdict would only lapse like the last ones."""
+    if not keeps_lapsing(ctx, _MOST_LAPSES):
+        return None
+    said = f"no more reviews: {_MOST_LAPSES} in a row lapsed, and nothing else has changed"
+    otherwise = (
+        "If it is part of the work, `git add` it. Reviews also go on once another file changes, "
+        "and a person can sign off."
+    )
+    return Result.fail(said, [*cure(ctx), otherwise])
 
 
 def record(ctx: Context, request: Request, answer: Any, by: str) -> Request:
@@ -127,10 +184,12 @@ def judge(ctx: Context) -> Result:
         return _result(sign(ctx))
     if found := valid_verdict(ctx):
         return _result(found)
+    if refusal := futile(ctx):
+        return refusal
     last = verdict.last_failed(ctx.item)
     # A person's comment has a line of its own in the report.
     failure = [] if last and last.by == requests.PERSON else _last_failure(ctx)
-    lapsed = [*asking.why_outdated(ctx, KEY, "verdict"), *failure, *_cure(ctx)]
+    lapsed = [*asking.why_outdated(ctx, KEY, "verdict"), *failure, *cure(ctx)]
     if ctx.mode < Mode.ACT:
         return Result.pending("needs an independent review, which `close-work` asks for", lapsed)
     request = open_request(ctx)
@@ -158,6 +217,6 @@ def _by_command(ctx: Context, request: Request, script: str) -> Result:
         return Result(FAIL, "reviewer_command gave no well-formed verdict", wrong, request=request)
     recorded = record(ctx, request, answer, "reviewer-command")
     if changed := bindings.changed(ctx.item, request.question.binding, ctx.tree):
-        details = [*_last_failure(ctx), *_cure(ctx)]
+        details = [*_last_failure(ctx), *cure(ctx)]
         return Result.fail(f"changed during the review: {prose.some(changed)}", details)
     return _result(recorded)

@@ -11,23 +11,23 @@ from gatework.support.sealed import Json
 from gatework.work.item import Item
 
 if TYPE_CHECKING:
-    from gatework.evidence.changes import Changes
+    from gatework.git.change import Change
     from gatework.git.tree import Tree
 
 MOST_FILES = 2000
 
 
-def _worked_on(item: Item, changes: Changes | None) -> set[str]:
+def _worked_on(item: Item, changes: Change | None) -> set[str]:
     """Where work never formally began, what the branch has changed since the item was made."""
-    from gatework.evidence.changes import on_this_branch
+    from gatework.git.change import only_on_this_branch
 
     made = clock.epoch(item.history[0].get("entered")) if item.history else None
     if changes and changes.base and made and "began" not in ledgers.read(item):
-        return {*changes.every_path, *on_this_branch(item.project, made)}
+        return {*changes.every_path, *only_on_this_branch(item.project, made)}
     return set(changes.every_path if changes else ())
 
 
-def state(item: Item, changes: Changes | None, code: Callable[[], Tree]) -> Json:
+def state(item: Item, changes: Change | None, code: Callable[[], Tree]) -> Json:
     """The item's text, and the content of the files that its work changed.
 
     Content and not commits, so that the record survives a squash or a rebase.

@@ -41,10 +41,10 @@ def changed_by_work(item: Item, then: Json) -> list[str]:
     if not differing:
         return []
     from gatework.evidence import changes
-    from gatework.git import history
+    from gatework.git import base
     from gatework.git.command import Git
 
-    found, git = changes.since(project, then, item), Git(project.root)
+    found, git = changes.since_for(item, then), Git(project.root)
     if not then.get("own_files"):  # The first release also listed the shipped files.
         differing = [path for path in differing if path in now or (found and path in found.own)]
 
@@ -52,7 +52,8 @@ def changed_by_work(item: Item, then: Json) -> list[str]:
         def blob(commit: str) -> str | None:
             return git.ask("rev-parse", "--verify", "--quiet", f"{commit}:./{path}")
 
-        is_shared = any(blob(trunk) == blob("HEAD") for trunk in history.trunks(git))
+        others = base.long_lived(git).others if git.head() else []
+        is_shared = any(blob(branch) == blob("HEAD") for branch in others)
         return is_shared and blob(then["commit"] or "HEAD") != blob("HEAD")
 
     return [

@@ -1,17 +1,17 @@
-"""Questions to git's history: where a branch began, and which commits were made here."""
+"""Moments in git's history, and which commits were made here since one."""
 
 from __future__ import annotations
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from gatework.git import base
 from gatework.git.command import Git
 from gatework.support import clock
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
 
-_TRUNKS = ("main", "master", "develop", "development", "dev", "trunk")
 # git's own words in the reflog, for a commit that was made here…
 _MADE = re.compile(
     r"^(commit|cherry-pick|revert|am)\b|^(pull|rebase)\b[^:]*\((pick|reword|edit|squash|fixup|continue)\)"
@@ -50,56 +50,70 @@ def count_moves(git: Git) -> int:
     return int(git.ask("rev-list", "--walk-reflogs", "--count", "HEAD") or 0)
 
 
-def moves_since(git: Git, moment: Json, counted: int | None = None) -> list[Move]:
-    """How HEAD has moved in this clone since then, the latest first.
+def moves_since(git: Git, moment: Json, counted: int | None = None) -> list[Move] | None:
+    """How HEAD has moved in this clone since then, the latest first. None if git keeps no reflog.
 
     `counted` is what `count_moves` gave at that moment, if that is known.
     """
-    log = git.ask("reflog", "--date=unix", "--format=%H\t%gd\t%gs") or ""
-    began, found = clock.epoch(moment["at"]) or 0, list[Move]()
-    entries = [*(line.split("\t", 2) for line in log.splitlines()), [""]]
-    for (new, when, subject), (old, *_) in pairwise(entries):
-        at = int(when.partition("{")[2].rstrip("}"))
-        # Within that very second, the time cannot tell which entries came before.
-        if counted is None:
-            came_before = new == moment["commit"]
-        else:
-            came_before = len(entries) - 1 - len(found) <= counted
-        if at < began or (at == began and came_before):
-            break
-        found.append(Move(old, new, subject))
-    return found
+    if not (log := git.ask("reflog", "--date=unix", "--format=%H\t%gd\t%gs")):
+        return None
+    began, lines = clock.epoch(moment["at"]) or 0, [line.split("\t", 2) for line in log.split("\n")]
+    moves = [Move(old[0], new[0], new[2]) for new, old in pairwise([*lines, [""]])]
+    times = [int(when.partition("{")[2].rstrip("}")) for _, when, _ in lines]
+    later = len(list(takewhile(lambda at: at > began, times)))
+    recent = len(list(takewhile(lambda at: at >= began, times)))
+    # Within that very second, the time cannot tell which entries came before.
+    if counted is not None:
+        return moves[: max(later, min(recent, len(moves) - counted))]
+    arrivals = (n for n, move in enumerate(moves[: recent + 1]) if move.new == moment["commit"])
+    return moves[: max((n for n in arrivals if n >= later), default=recent)]
 
 
-def trunks(git: Git) -> list[str]:
-    """The long-lived branches, here and on each remote, other than the one that is checked out."""
-    listed = git.ask("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
-    current, found = git.ask("branch", "--show-current"), []
-    for ref, _, target in (line.partition(" ") for line in (listed or "").splitlines()):
-        ref = target or ref  # A remote's HEAD points at its default branch.
-        name = ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
-        if (target or name in _TRUNKS) and name != current:
-            found.append(ref)
-    return found
+def made_here(git: Git, moment: Json, moves: list[Move] | None) -> set[str]:
+    """The commits made in this clone since then. With no reflog, those that bear our address."""
+    if moves is not None:
+        return {move.new for move in moves if move.is_commit}
+    began = int(clock.epoch(moment["at"]) or 0)
+    us = (git.ask("var", "GIT_COMMITTER_IDENT") or "").partition("<")[2].partition(">")[0]
+    span = ("HEAD", f"^{moment['commit']}") if moment["commit"] else ("HEAD",)
+    log = git.ask("log", "--ignore-missing", f"--max-age={began}", "--format=%H %ce", *span, "--")
+    entries = (line.partition(" ") for line in (log or "").splitlines())
+    return {commit for commit, _, address in entries if address == us or not us}
 
 
-def branch_start(git: Git) -> Json:
-    """The moment of the branch's merge base. On a long-lived branch, that is its last push."""
-    moment = now(git)
-    on_trunk = git.ask("branch", "--show-current") in _TRUNKS
-    others = ["@{upstream}"] if on_trunk else trunks(git)
-    if moment["commit"] and others:
-        moment["commit"] = git.ask("merge-base", "HEAD", *others) or moment["commit"]
-    return moment
+def has(git: Git, name: str) -> bool:
+    """Whether this clone has that commit or file."""
+    return git.ask("cat-file", "-e", name) is not None
+
+
+def contains(git: Git, commit: str, ancestor: str) -> bool:
+    return git.ask("merge-base", "--is-ancestor", ancestor, commit) is not None
+
+
+def commit_at(git: Git, moment: Json) -> str | None:
+    """The moment's commit; if a rebase has replaced that, the last one before it."""
+    commit: str | None = moment["commit"]
+    if commit is None or has(git, commit):
+        return commit
+    at = clock.epoch(moment["at"]) or 1
+    if base.is_shallow(git):  # Its first commit may be the work's own, and of that very second.
+        at -= 1
+    return git.ask("rev-list", "-1", f"--before={clock.stamp(at)}", "HEAD", "--") or None
+
+
+def branch_start(git: Git, or_else: Json | None = None) -> Json:
+    """The moment at which the branch began; `or_else`, if given, where this clone cannot tell."""
+    try:
+        return {"at": clock.now(), "commit": base.of_branch(git)}
+    except GateworkError:
+        if or_else is None:
+            raise
+        return or_else
 
 
 def at_ref(git: Git, ref: str) -> Json:
     """The moment at which this branch left `ref`."""
-    commit = git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    if not (base := commit and git.ask("merge-base", commit, "HEAD")):
-        message = f"'{ref[:80]}' names no commit that this branch comes from."
-        raise GateworkError("bad-ref", message, "Give a fetched branch or commit, such as main.")
-    return {"at": clock.now(), "commit": base}
+    return {"at": clock.now(), "commit": base.at_ref(git, ref)}
 
 
 def earlier(git: Git, first: Json, second: Json) -> Json:
@@ -108,5 +122,5 @@ def earlier(git: Git, first: Json, second: Json) -> Json:
         return min(first, second, key=lambda moment: str(moment["at"]))
     if first["commit"] is None or second["commit"] is None:
         return first if first["commit"] is None else second
-    is_before = git.ask("merge-base", "--is-ancestor", second["commit"], first["commit"])
-    return second | {"at": min(first["at"], second["at"])} if is_before is not None else first
+    is_before = contains(git, first["commit"], second["commit"])
+    return second | {"at": min(first["at"], second["at"])} if is_before else first

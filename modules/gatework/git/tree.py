@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from gatework import agents
 from gatework.config.project import Project
-from gatework.git.command import Git
+from gatework.git.command import Git, names
 from gatework.support import cache, hashing, layout, stamps, worktrees
 
 Files = dict[str, str]  # by path from the root: mode and blob ID
@@ -76,6 +76,13 @@ def read(project: Project) -> Tree:
         return _read(project, Git(project.root, **env), outside_work(project))
 
 
+def at(git: Git, commit: str | None, *paths: str) -> Files:
+    """The files of a commit, or those of `paths` that it has."""
+    listing = git.run("ls-tree", "-r", "-z", commit, "--", *paths) if commit else ""
+    entries = (entry.partition("\t") for entry in names(listing))
+    return {path: " ".join(about.split()[::2]) for about, _, path in entries}
+
+
 def _parsed(listing: str) -> Files:
     entries = (entry.partition("\t") for entry in listing.split("\0")[:-1])
     return {path: blob[2:-2] for blob, _, path in entries}
@@ -118,8 +125,8 @@ def _repositories_under(folder: Path, ignored: str) -> list[str]:
     if (folder / ignored / ".git").exists():
         return [ignored]
     with contextlib.suppress(OSError):
-        names = os.listdir(base := f"{folder}/{ignored}")
-        return [f"{ignored}/{name}" for name in names if os.path.isdir(f"{base}/{name}/.git")]
+        inside = os.listdir(base := f"{folder}/{ignored}")
+        return [f"{ignored}/{name}" for name in inside if os.path.isdir(f"{base}/{name}/.git")]
     return []
 
 

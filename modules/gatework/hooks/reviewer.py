@@ -66,6 +66,9 @@ def _launch(call: Call) -> Reply:
             else f"Mend what it found; then {close}."
         )
         return Reply(refuse=f"gatework: a verdict on this very work stands ({found.id}). {then}")
+    if refusal := review.futile(ctx):
+        said = " ".join([f"gatework: {item.id} gets {refusal.summary}.", *refusal.details])
+        return Reply(refuse=said, message=said)
     if not any(r.question.key == review.KEY for r in requests.waiting(item)):
         report = closing.report(ctx)
         if report.result == FAIL:
@@ -85,7 +88,8 @@ def _launch(call: Call) -> Reply:
         # A launch that was then denied, or failed, must not pass its ticket to a later one.
         others = [t for t in state.get("tickets", []) if t["item"] != item.id]
         state["tickets"] = [*others, {"item": item.id, "request": request.id}]
-    return Reply(input=given)
+    cure = review.cure(ctx) if review.keeps_lapsing(ctx, 2) else []
+    return Reply(input=given, message=" ".join(f"gatework: {line}" for line in cure))
 
 
 def _seat(state: sessions.State, agent: str) -> dict[str, Any]:
@@ -126,7 +130,8 @@ def _record(call: Call, message: str) -> Reply | None:
     outcome = "passed" if verdict.passes(answer) else "failed"
     if changed := (recorded.question.context or {}).get("changed_meanwhile"):
         outcome += f", but is out of date: {prose.some(changed)} changed meanwhile"
-    return Reply(message=f"gatework: the review of {request.item} {outcome}.")
+    said = f"gatework: the review of {request.item} {outcome}."
+    return Reply(message=" ".join([said, *review.cure(ctx)]))
 
 
 def handle(call: Call) -> Reply | None:

@@ -10,8 +10,8 @@ import time
 from typing import NamedTuple
 
 from gatework.evidence import gate_config
-from gatework.git import history, tree
-from gatework.git.command import Git, names
+from gatework.git import change, history, tree
+from gatework.git.command import Git
 from gatework.hooks import relevance, shell_words
 from gatework.hooks.call import Call
 from gatework.support import cache, files, stamps
@@ -61,13 +61,6 @@ def begin(call: Call, *, state_was_lost: bool) -> None:
             state.setdefault("began", turn["moment"])
 
 
-def _committed_here(git: Git, turn: sessions.State) -> set[str]:
-    moves = history.moves_since(git, turn["moment"], turn.get("moves"))
-    commits = [move.new for move in moves if move.is_commit]
-    options = ("--stdin", "-r", "--root", "--no-commit-id", "--name-only", "--relative", "-z")
-    return set(names(git.run("diff-tree", *options, stdin="".join(f"{c}\n" for c in commits))))
-
-
 def current(call: Call, state: sessions.State) -> Turn | None:
     """None if the session has used no edit or shell tool since it last stopped, and outside git."""
     project, moment = call.project, state.get("turn", {}).get("moment")
@@ -78,14 +71,8 @@ def current(call: Call, state: sessions.State) -> Turn | None:
         tree.Tree(saved if isinstance(saved, dict) else {}, frozenset()),
         tree.read(project),
     )
-    made, git = tree.byproducts(project), Git(project.root)
-    changed = tree.differing(before.without(made), now.without(made))
-    changed = [path for path in changed if path in now.files or path not in made]
-    if changed and git.head() != moment["commit"]:  # A pull or a checkout is not the session's.
-        own = {*git.uncommitted("."), *_committed_here(git, state["turn"])}
-        inside = tuple(f"{path}/" for path in now.nested)
-        changed = [path for path in changed if path in own or path.startswith(inside)]
-    return Turn(changed, moment["commit"], before, now)
+    found = change.of_turn(project, moment, state["turn"].get("moves"), before, now)
+    return Turn(found.own, found.base, before, now)
 
 
 def ticked_unseen(call: Call, state: sessions.State) -> list[Row]:
@@ -102,8 +89,7 @@ def ticked_unseen(call: Call, state: sessions.State) -> list[Row]:
         and not sessions.ticked_by_person_since(project, row.id, turn["since"])
     ]
     if found and turn["moment"]:
-        git = Git(project.root)
-        own = {*git.uncommitted("."), *_committed_here(git, turn)}
+        own = change.touched_here(Git(project.root), turn["moment"], turn.get("moves"))
         return [row for row in found if row.path in own]
     return found
 

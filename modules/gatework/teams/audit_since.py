@@ -12,8 +12,9 @@ from pathlib import Path, PurePosixPath
 from gatework.config import sources
 from gatework.config.project import Project
 from gatework.evidence import closing_record, gate_config, verdict
-from gatework.git import tree
-from gatework.git.command import Git, names
+from gatework.git import change, merged, tree
+from gatework.git.base import at_ref, or_empty
+from gatework.git.command import Git
 from gatework.support import files, layout, prose, yaml_read
 from gatework.support.errors import BadFile, GateworkError
 from gatework.teams.audit import WARNING, Finding, is_imported
@@ -22,28 +23,14 @@ from gatework.work.index import Row
 from gatework.work.item import ABANDONED, COMPLETE, FILE, Item, texts
 
 Audit = Callable[[Project, list[Row]], list[Finding]]
+Outdated = Callable[[Item], list[str]]  # the files that have changed since an item was closed
 
 
 def _fork_point(project: Project, ref: str) -> str:
-    """The merge base: what `ref` has gained since is not this branch's doing."""
-    git = Git(project.root)
     if not tree.in_git(project):
         raise GateworkError("git", "--since needs a git repository.", "gatework audit")
-    if ref == "HEAD" and git.head() is None:  # The first commit is being made.
-        return git.run("hash-object", "-t", "tree", "--stdin").strip()
-    commit = git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    if base := commit and git.ask("merge-base", commit, "HEAD"):
-        return base
-    cause = "shares no history with HEAD" if commit else "names no commit"
-    if git.ask("rev-parse", "--is-shallow-repository") == "true":
-        raise GateworkError(
-            "shallow-clone",
-            f"'{ref[:80]}' {cause} in this clone, which is shallow.",
-            "Run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`.",
-        )
-    raise GateworkError(
-        "bad-ref", f"'{ref[:80]}' {cause}.", "Give a fetched branch or commit, such as origin/main."
-    )
+    git = Git(project.root)
+    return or_empty(git, at_ref(git, ref))
 
 
 def _with_staging_index(project: Project, **env: str) -> Git:
@@ -87,22 +74,31 @@ def _promises(item: Item) -> list[str]:
     return [box.text for box in item.deliverables]
 
 
-def _changed_since_close(
-    item: Item, code: Callable[[], tree.Tree], closed: list[Item]
-) -> list[str]:
-    """A file that stands as another closed item left it has passed that item's gates."""
-    covered = {
-        path
-        for other in closed
-        for path, blob in (other.closing_record or {}).get("files", {}).items()
-        if code().files.get(path) == blob
-    }
-    return [path for path in closing_record.outdated(item, code) if path not in covered]
+def _is_newly_closed(item: Item, before: Item | None) -> bool:
+    """Whether it has a closing record that it did not have at the merge base."""
+    record = item.closing_record
+    earlier = before.closing_record if before and before.status == item.status else None
+    return record is not None and (earlier is None or earlier["at"] != record["at"])
 
 
-def _of_closed(
-    item: Item, before: Item | None, code: Callable[[], tree.Tree], closed: list[Item]
-) -> Iterator[Finding]:
+def _changed_since_close(checkout: Project, base: str, closed: list[Item]) -> Outdated:
+    """A file has passed if it stands as any of these items left it, or merged with the base."""
+    code = cache(lambda: tree.read(checkout))
+    records = [item.closing_record or {} for item in closed]
+
+    @cache
+    def has_passed(path: str) -> bool:
+        now = code().files
+        left = [(r["files"][path], r.get("base")) for r in records if path in r.get("files", {})]
+        return any(now.get(path) == blob for blob, _ in left) or any(
+            merged.explains(checkout.root, path, blob, now, began=began, onto=base)
+            for blob, began in left
+        )
+
+    return lambda item: [p for p in closing_record.outdated(item, code) if not has_passed(p)]
+
+
+def _of_closed(item: Item, before: Item | None, outdated: Outdated) -> Iterator[Finding]:
     record, renew = item.closing_record, f"run `gatework close-work {item.id}`"
     was_closed = before is not None and before.status == item.status
     earlier = before.closing_record if before and was_closed else None
@@ -114,7 +110,7 @@ def _of_closed(
             said = f"says '{item.status}', but has no closing record; {fix}"
             yield Finding("closed-without-evidence", item.id, item.path, said)
         return
-    is_new = earlier is None or earlier["at"] != record["at"]
+    is_new = _is_newly_closed(item, before)
     if not is_new and before and _promises(before) == _promises(item):
         return
     if record["status"] != item.status:
@@ -127,7 +123,7 @@ def _of_closed(
         reason = prose.clip(prose.one_line(request.answer["reason"]), 200)
         said = f"was abandoned after its review failed ({reason}); see that no copy took its place"
         yield Finding("abandoned-after-failed-review", item.id, item.path, said, WARNING)
-    elif is_new and (changed := _changed_since_close(item, code, closed)):
+    elif is_new and (changed := outdated(item)):
         said = f"was closed before {prose.some(changed)} changed; {renew} again"
         yield Finding("changed-after-close", item.id, item.path, said, WARNING)
 
@@ -163,20 +159,16 @@ def _identity(finding: Finding, name: str) -> tuple[str, ...]:
 
 def findings(project: Project, rows: list[Row], ref: str, audit: Audit) -> list[Finding]:
     """What `audit` finds now and did not at the merge base; and the checks of each new close."""
-    git, base = Git(project.root), _fork_point(project, ref)
-    changed = set(git.uncommitted("."))
-    if git.head():
-        changed.update(
-            names(git.run("diff-tree", "-r", "--name-only", "--relative", "-z", base, "HEAD"))
-        )
+    base = _fork_point(project, ref)
+    changed = set(change.from_commit(Git(project.root), base, "--", ".").own)
     found = _since(project, (project, rows), base, changed, audit)
     return [*found, *_of_config(project, base, sorted(changed))]
 
 
 def staged_findings(project: Project, ref: str, audit: Audit) -> list[Finding]:
     """The same for what is about to be committed, whatever else is in the working tree."""
-    git, base = _with_staging_index(project), _fork_point(project, ref)
-    changed = names(git.run("diff-index", "--cached", "--name-only", "--relative", "-z", base))
+    base = _fork_point(project, ref)
+    changed = change.staged(_with_staging_index(project), base).own
     with as_it_was(project, None) as staged:
         found = _since(project, staged, base, set(changed), audit)
     return [*found, *_of_config(project, base, changed)]
@@ -201,9 +193,10 @@ def _since(
             earlier = _earlier(then, old_rows, touched)
             names_then = {path: item.id for path, item in earlier.items()}
             found = [f for f in found if _identity(f, names_then.get(f.path, f.id)) not in debt]
-            code = cache(lambda: tree.read(checkout))
+            new = [item for item in closed if _is_newly_closed(item, earlier.get(item.path))]
+            outdated = _changed_since_close(checkout, base, new)
             for item in closed:
-                found += _of_closed(item, earlier.get(item.path), code, closed)
+                found += _of_closed(item, earlier.get(item.path), outdated)
             kept = {row.key for row in rows} | set(map(ids.key, names_then.values()))
             found += (
                 Finding("item-deleted", row.id, row.path, "was deleted while open", WARNING)

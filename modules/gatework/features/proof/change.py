@@ -13,14 +13,13 @@ from typing import NamedTuple
 from gatework.config.project import Project
 from gatework.features.proof import sides
 from gatework.git import tree
-from gatework.git.command import Git, names
+from gatework.git.command import Git
 from gatework.support import files, yaml_read
-from gatework.support.errors import BadFile, GateworkError
+from gatework.support.errors import BadFile
 from gatework.support.hashing import fingerprint
 
 OLD, NEW = "old", "new"
 _SUBMODULE = "160000"
-_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 
 class Mix(NamedTuple):
@@ -35,46 +34,6 @@ class Mix(NamedTuple):
 
 BEFORE, NOW = Mix(OLD, OLD), Mix(NEW, NEW)
 OLD_TESTS, OLD_CODE = Mix(OLD, NEW), Mix(NEW, OLD)
-
-
-def base_of(project: Project, since: str | None) -> str | None:
-    """Where this branch left `since`, or else the default branch. On that branch itself, HEAD."""
-    git = Git(project.root)
-    if since is not None:
-        if found := git.ask("merge-base", "--end-of-options", since, "HEAD"):
-            return found
-        raise GateworkError(
-            "bad-ref",
-            f"'{since[:80]}' is no commit that shares history with HEAD.",
-            "Name a branch or commit. In a shallow clone, run `git fetch --unshallow` first.",
-        )
-    for name in _DEFAULT_BRANCHES:
-        if default := git.ask("rev-parse", "--abbrev-ref", "--verify", "--quiet", name):
-            if git.ask("branch", "--show-current") == default.removeprefix("origin/"):
-                break
-            return git.ask("merge-base", default, "HEAD") or git.head()
-    return git.head()
-
-
-def files_at(project: Project, commit: str | None) -> tree.Files:
-    listing = Git(project.root).run("ls-tree", "-r", "-z", commit) if commit else ""
-    found = {}
-    for entry in names(listing):
-        about, _, path = entry.partition("\t")
-        mode, _, blob = about.split()
-        found[path] = f"{mode} {blob}"
-    return found
-
-
-def paths_since(project: Project, base: str | None) -> list[str]:
-    """Every file outside the work folder that may differ from that commit."""
-    git, pathspec = Git(project.root), tree.outside_work(project)
-    if base is None:
-        found = names(git.run("ls-files", "-z", *pathspec))
-    else:
-        options = ("--name-only", "--relative", "--no-renames", "-z")
-        found = names(git.run("diff-index", *options, base, *pathspec))
-    return found + names(git.run("ls-files", "--others", "--exclude-standard", "-z", *pathspec))
 
 
 class Change:
@@ -94,7 +53,7 @@ class Change:
         strays = {path for path in code.untracked if sides.is_left_by_tools(path)}
         present = code.without(tree.byproducts(project))
         new = {path: blob for path, blob in present.items() if path not in strays}
-        at_base = files_at(project, base)
+        at_base = tree.at(Git(project.root), base)
         self.paths = sorted(
             path
             for path in set(paths)

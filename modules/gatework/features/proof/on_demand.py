@@ -10,10 +10,11 @@ from gatework.config import test_commands
 from gatework.config.project import Project
 from gatework.engine import gates
 from gatework.features.proof import background, checks, findings, proving, records, settings
-from gatework.features.proof.change import Change, base_of, paths_since
+from gatework.features.proof.change import Change
 from gatework.features.proof.findings import Finding, Proof
 from gatework.features.proof.runs import Limits
 from gatework.git import tree
+from gatework.git.change import of_branch
 from gatework.support.errors import Refused
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
@@ -24,10 +25,8 @@ _NO_COMMAND = findings.inconclusive("no test command is known; give one with --t
 
 
 def branch_change(project: Project, since: str | None, command: str) -> Change | None:
-    if not tree.in_git(project):
-        return None
-    base = base_of(project, since)
-    return Change(project, tree.read(project), base, paths_since(project, base), command)
+    found = of_branch(project, since)
+    return Change(project, tree.read(project), found.base, found.own, command) if found else None
 
 
 def proved(

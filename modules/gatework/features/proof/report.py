@@ -11,7 +11,8 @@ from gatework.evidence import changes, ledgers, requests, verdict
 from gatework.features.proof import proving, records
 from gatework.features.proof.change import NEW, Change
 from gatework.features.proof.findings import Proof
-from gatework.git.command import Git, names
+from gatework.git.change import from_commit
+from gatework.git.command import Git
 from gatework.support import prose
 from gatework.work import store
 from gatework.work.item import COMPLETE, FILE, Item
@@ -21,11 +22,7 @@ _MOST_LISTED = 50
 
 def items_since(project: Project, base: str | None) -> list[Item]:
     """The items whose folders differ from that commit."""
-    git, work = Git(project.root), project.relative(project.work)
-    paths = list(git.uncommitted("--", work))
-    if base:
-        options = ("-r", "--name-only", "--relative", "-z")
-        paths += names(git.run("diff-tree", *options, base, "HEAD", "--", work))
+    paths = from_commit(Git(project.root), base, "--", project.relative(project.work)).own
     folders = {store.folder_of(project, project.root / path) for path in paths}
     items = [Item(project, folder) for folder in folders if folder and (folder / FILE).is_file()]
     return sorted((item for item in items if not item.is_run), key=lambda i: (len(i.id), i.id))
@@ -106,8 +103,8 @@ def uncovered(change: Change, items: Sequence[Item]) -> list[str]:
         if item.status == COMPLETE:
             closed_with = (item.closing_record or {}).get("files", {})
             covered.update(p for p, blob in closed_with.items() if change.files[NEW].get(p) == blob)
-        elif not item.is_closed and (began := ledgers.read(item).get("began")):
-            work = changes.since(item.project, began)
+        elif not item.is_closed and (began := changes.beginning(ledgers.read(item))):
+            work = changes.since_for(item, began)
             covered.update(work.own if work else ())
     return [path for path in change.paths if path not in covered]
 
