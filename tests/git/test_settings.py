@@ -173,6 +173,28 @@ def test_a_whole_story_reads_the_same_under_any_settings(tmp_path, running, extr
     assert "gpgsig" in project.git("cat-file", "commit", "HEAD")
 
 
+def test_with_no_reflog_a_pull_is_still_not_the_work(checked, tmp_path):
+    checked.new()
+    checked.commit()
+    ours = clone(checked.root, tmp_path / "ours", "--config=core.logAllRefUpdates=false")
+    remove_tree(ours.root / ".git/logs")
+    session = ours.session()
+    checked.env["GIT_COMMITTER_EMAIL"] = "other@example.invalid"
+    checked.write("src/app.py", "bug\n")
+    checked.commit("Theirs")
+    session.bash("git pull -q")
+    assert session.stop("Pulled.").raw == ""
+    ours.ok("start", "WORK-001", "--cycle", "quick")
+    checked.write("src/app.py", "mended\n")
+    checked.commit("Theirs again")
+    ours.git("pull", "-q")
+    ours.write("src/ours.py", "ours = 1\n")
+    ours.commit()
+    ours.ok(*CLOSE)
+    ours.close()
+    assert list(ours.record("WORK-001")["files"]) == ["src/ours.py"]
+
+
 def test_a_team_reserves_ids_under_any_settings(project, tmp_path):
     project.configure(team={"reserve": True})
     project.commit()

@@ -64,6 +64,7 @@ def test_only_a_real_change_is_found(project, tmp_path, how, seed):
         edit(project, n)
     ci = as_in_ci(project, how, tmp_path / "ci")
     assert findings(ci) == []
+    assert ci.json("report", "--since", "origin/main")["uncovered"] == []
     joined = ci.git("rev-parse", "HEAD")
     undone = (f"edited {lines[0]}\r", f"line {lines[0]}\r")
     for old, new in (undone, (f"line {lines[7]}\r", "late\r"), (f"edited {lines[3]}\r", "late\r")):
@@ -71,6 +72,7 @@ def test_only_a_real_change_is_found(project, tmp_path, how, seed):
         assert CHANGED[0] in findings(ci)
         ci.commit()
         assert CHANGED[0] in findings(ci)
+        assert ci.json("report", "--since", "origin/main")["uncovered"] == [APP]
         ci.git("reset", "-q", "--hard", joined)
 
 

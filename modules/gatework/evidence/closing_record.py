@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gatework.evidence import bindings, ledgers
@@ -12,7 +13,7 @@ from gatework.work.item import Item
 
 if TYPE_CHECKING:
     from gatework.git.change import Change
-    from gatework.git.tree import Tree
+    from gatework.git.tree import Files, Tree
 
 MOST_FILES = 2000
 
@@ -49,3 +50,15 @@ def outdated(item: Item, code: Callable[[], Tree]) -> list[str]:
     return bindings.changed(item, record, code) + [
         path for path, blob in files.items() if code().files.get(path) != blob
     ]
+
+
+def covers(root: Path, record: Json, path: str, now: Files, base: str | None) -> bool:
+    """Whether the file stands as a closing record has it, or merged with what `base` gained."""
+    from gatework.git import merged
+
+    if path not in record.get("files", {}):
+        return False
+    left, began = record["files"][path], record.get("base")
+    if now.get(path) == left:
+        return True
+    return base is not None and merged.explains(root, path, left, now, began=began, onto=base)

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from gatework.config import sources
 from gatework.config.project import Project
 from gatework.evidence import closing_record, gate_config, verdict
-from gatework.git import change, merged, tree
+from gatework.git import change, tree
 from gatework.git.base import at_ref, or_empty
 from gatework.git.command import Git
 from gatework.support import files, layout, prose, yaml_read
@@ -89,11 +89,7 @@ def _changed_since_close(checkout: Project, base: str, closed: list[Item]) -> Ou
     @cache
     def has_passed(path: str) -> bool:
         now = code().files
-        left = [(r["files"][path], r.get("base")) for r in records if path in r.get("files", {})]
-        return any(now.get(path) == blob for blob, _ in left) or any(
-            merged.explains(checkout.root, path, blob, now, began=began, onto=base)
-            for blob, began in left
-        )
+        return any(closing_record.covers(checkout.root, r, path, now, base) for r in records)
 
     return lambda item: [p for p in closing_record.outdated(item, code) if not has_passed(p)]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from gatework.checks import review
 from gatework.config.project import Project
-from gatework.evidence import changes, ledgers, requests, verdict
+from gatework.evidence import changes, closing_record, ledgers, requests, verdict
 from gatework.features.proof import proving, records
 from gatework.features.proof.change import NEW, Change
 from gatework.features.proof.findings import Proof
@@ -98,11 +98,15 @@ def _item(item: Item) -> list[str]:
 
 def uncovered(change: Change, items: Sequence[Item]) -> list[str]:
     """Changed files that no item's work holds as they stand now."""
-    covered: set[str] = set()
+    covered, root = set[str](), change.project.root
     for item in items:
         if item.status == COMPLETE:
-            closed_with = (item.closing_record or {}).get("files", {})
-            covered.update(p for p, blob in closed_with.items() if change.files[NEW].get(p) == blob)
+            record = item.closing_record or {}
+            covered.update(
+                path
+                for path in change.paths
+                if closing_record.covers(root, record, path, change.files[NEW], change.base)
+            )
         elif not item.is_closed and (began := changes.beginning(ledgers.read(item))):
             work = changes.since_for(item, began)
             covered.update(work.own if work else ())
