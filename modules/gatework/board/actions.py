@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gatework.board import asking, planner, review_screen, seen
+from gatework.board import asking, planner, review_screen, seen, writing
 from gatework.board.filled import Filled
 from gatework.board.rendering import item_address
 from gatework.board.site import Call, Notice
@@ -88,7 +88,9 @@ def _reason(call: Call) -> str:
 def _vouch(call: Call, item: Item, verb: str) -> Notice:
     """The actions that are about the code too."""
     in_checkout, item = item, answers.at_its_work(item)
-    seen.require(call, f"{item.id} or its code", lambda: seen.of_work(call.about(item), item))
+    ignoring = [seen.TICKS] if verb == "send-back" else []  # It vouches for none of them.
+    what = f"{item.id} or its code"
+    seen.require(call, what, lambda: seen.of_work(call.about(item), item), ignoring)
     in_loop = answers.is_for_the_loop(item, call.caller)
     if verb == "send-back":
         if item.is_closed or item.is_run:
@@ -156,9 +158,12 @@ def _ask_again(call: Call, item: Item, request: Request) -> Notice:
     return of_step(steps.take(driver if driver.is_run else item, Event("advance", call.caller)))
 
 
-def _respond(call: Call, request: Request) -> Notice:
+def _respond(call: Call, item: Item, request: Request) -> Notice:
     answers.require_allowed(request, str(call.caller))
-    filled = Filled(request.question.schema, call.given)
+    given, said = call.given, "Answered."
+    if document := asking.document_to_write(item, request):
+        given, said = writing.answer_for(document, given)
+    filled = Filled(request.question.schema, given)
     faults = filled.faults()
     if not faults:
         try:
@@ -166,7 +171,7 @@ def _respond(call: Call, request: Request) -> Notice:
         except answers.BadAnswer as error:
             faults = [filled.fault_of_rule(cause) for cause in error.causes]
         else:
-            return _picked_up(call, item, "Answered.")
+            return _picked_up(call, item, said)
     return Notice("The answer was not taken. Correct it, and answer again.", "bad", faults=faults)
 
 
@@ -177,7 +182,7 @@ def on_request(call: Call) -> Notice:
     if verb == "ask-again":
         return _ask_again(call, item, request)
     if request.state == requests.OPEN:  # Else the answer is refused as late.
-        seen.require(call, f"What {request.id} is about", lambda: asking.seen(item, request))
+        seen.require(call, f"What {request.id} is about", lambda: asking.seen_of(item, request))
     match verb:
         case "approve":
             item = answers.decide(project, request, caller)
@@ -188,7 +193,7 @@ def on_request(call: Call) -> Notice:
             answer = {"decision": "revise", "notes": _reason(call)}
             item, said = answers.respond(project, request, answer, caller), "Sent back"
         case "respond":
-            return _respond(call, request)
+            return _respond(call, item, request)
         case _:
             raise no_such_action()
     if call.given.get("close") and not answers.is_for_the_loop(item, caller):

@@ -22,6 +22,7 @@ from gatework.board import actions, inbox, item_page, pages, planner, runs_page,
 from gatework.board.guard import Guard
 from gatework.board.rendering import compile_all, render
 from gatework.board.site import Call, Notice, Page, Site
+from gatework.board.stored_fields import Faulty
 from gatework.support import files
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.hashing import of_text
@@ -111,7 +112,7 @@ def _action(site: Site, path: str, act: Callable[[Call], Notice]) -> Route:
             status = 200
             if notice.tone == "bad":
                 status = 422 if notice.faults else 409
-        except planner.Faulty as faulty:
+        except Faulty as faulty:
             notice, status = faulty.notice, 422
         except Exception as error:
             ours = _as_ours(error)

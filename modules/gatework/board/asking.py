@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from gatework import features
-from gatework.board import forms, markup, pages
+from gatework.board import forms, markup, pages, seen
 from gatework.board.forms import Field
+from gatework.board.seen import Seen
 from gatework.board.site import Call
 from gatework.config.model import DOCUMENT_CYCLE
 from gatework.engine import gates
@@ -15,7 +16,6 @@ from gatework.evidence.requests import Question, Request
 from gatework.service import answers
 from gatework.support import frontmatter
 from gatework.support.errors import GateworkError
-from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
 from gatework.work.item import Item, texts
 
@@ -130,7 +130,7 @@ def _content(item: Item, question: Question) -> Json:
 
         if for_people.prompt(doc, question):
             text = doc.text() if path else ""
-            form = form.with_inner("text", value=text)
+            form = form.with_inner("text", value=text, is_stored=True)
             for key, hint in for_people.HINTS.items():
                 form = form.with_inner(key, hint=hint)
             for key, value in _ENDS_A_DOCUMENT.items():
@@ -142,13 +142,23 @@ def _content(item: Item, question: Question) -> Json:
         "documents": documents,
         "context": {key: value for key, value in context.items() if value},
         "fields": form.inner if _needs_form(question) else [],
-        "seen": fingerprint([documents, text]),
+        "seen": seen.fingerprints({one["path"]: [one, text] for one in documents}),
     }
 
 
-def seen(item: Item, request: Request) -> str:
+def seen_of(item: Item, request: Request) -> Seen:
     """The request's binding guards the rest."""
-    return str(_content(item, request.question)["seen"])
+    found: Seen = _content(item, request.question)["seen"]
+    return found
+
+
+def document_to_write(item: Item, request: Request) -> Document | None:
+    """The document whose file an answer to this request may replace."""
+    if request.state != requests.OPEN or (doc := _document_of(item)) is None:
+        return None
+    from gatework.features.documents.kinds import WRITE
+
+    return doc if request.question.kind == WRITE else None
 
 
 def asked(call: Call, request: Request) -> Json:

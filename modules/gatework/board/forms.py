@@ -24,6 +24,7 @@ class Field(NamedTuple):
     hint: str = ""
     choices: tuple[tuple[str, str], ...] = ()  # each as JSON, and as words
     value: str = ""  # what it holds at first; for a tick, the JSON that it gives
+    is_stored: bool = False  # that value is what a file holds now
     is_conditional: bool = False  # other answers decide whether it is required
     ends_run: str = ""  # the value that ends the run, so the page asks first; * for any
     inner: Sequence[Field] = ()  # a group's fields, or the rows of a list of fixed length

@@ -6,29 +6,28 @@ from collections.abc import Callable, Mapping, Sequence
 
 from gatework.board import markup, seen
 from gatework.board.rendering import item_address
+from gatework.board.seen import Seen
 from gatework.board.site import Call, Fault, Notice, Page
+from gatework.board.stored_fields import Faulty, StoredField
 from gatework.service import edits, replanning, wording
 from gatework.support import prose
 from gatework.support.errors import GateworkError
-from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
 from gatework.work import checklist, drafts, ids, index, links, notes, planning, store
 from gatework.work.index import Row
 from gatework.work.item import Item
 
 _LABELS = {"blocked_by": "Blocked by", "text": "Text", "until": "Until", "n": "Deliverable"}
+_SINGLE_VALUES = ("title", "type", "priority", "parent", "milestone")
 _MOST_SUGGESTED = 200
 
 
-class Faulty(Exception):
-    """A form was not taken, because of these fields."""
+def _label(name: str) -> str:
+    return _LABELS.get(name, name.capitalize())
 
-    def __init__(self, errors: Mapping[str, GateworkError]) -> None:
-        faults = [
-            Fault(name, _LABELS.get(name, name.capitalize()), error.message)
-            for name, error in errors.items()
-        ]
-        self.notice = Notice("Nothing was saved. Correct it, and try again.", "bad", faults=faults)
+
+def _faulty(errors: Mapping[str, GateworkError]) -> Faulty:
+    return Faulty([Fault(name, _label(name), error.message) for name, error in errors.items()])
 
 
 def check_each(**checks: Callable[[], object]) -> None:
@@ -40,7 +39,7 @@ def check_each(**checks: Callable[[], object]) -> None:
         except GateworkError as error:
             errors[name] = error
     if errors:
-        raise Faulty(errors)
+        raise _faulty(errors)
 
 
 def _lines(text: str) -> list[str]:
@@ -56,14 +55,13 @@ def _listed(text: str, known: Sequence[str] = ()) -> list[str]:
 
 
 def _difference(
-    had: Sequence[str], text: str | None, key: Callable[[str], str] = str
-) -> tuple[list[str], list[str]]:
-    """What to add and what to drop, for the list to be as typed."""
-    if text is None:
-        return [], []
-    wanted = _listed(text, had)
-    added = [name for name in wanted if key(name) not in map(key, had)]
-    return added, [name for name in had if key(name) not in map(key, wanted)]
+    field: StoredField, present: Sequence[str], key: Callable[[str], str] = str
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What the person added to a list and took from it. What others did to it meanwhile stays."""
+    was, typed = (_listed(text, present) for text in (field.was, field.typed))
+    known, taken = set(map(key, [*was, *present])), set(map(key, was)) - set(map(key, typed))
+    added = tuple(name for name in typed if key(name) not in known)
+    return added, tuple(name for name in present if key(name) in taken)
 
 
 def _require_type(given: str | None, allowed: Sequence[str]) -> None:
@@ -72,8 +70,9 @@ def _require_type(given: str | None, allowed: Sequence[str]) -> None:
 
 
 def _values(item: Item) -> dict[str, str]:
-    """What the edit form starts with."""
+    """What the fields of the forms start with."""
     plan = planning.read(item)
+    until = planning.date(plan.until or "") or ""
     return {
         "title": item.title,
         "type": plan.type,
@@ -83,15 +82,27 @@ def _values(item: Item) -> dict[str, str]:
         "milestone": plan.milestone or "",
         "labels": ", ".join(item.labels),
         "blocked_by": ", ".join(item.blocked_by),
+        "until": until if until > planning.today() else "",
     }
 
 
-def seen_of_plan(item: Item) -> str:
-    return fingerprint([seen.of_item(item), _values(item), planning.read(item).until])
+def _fields(call: Call, item: Item) -> dict[str, StoredField]:
+    return {name: StoredField(call.given, name, text) for name, text in _values(item).items()}
 
 
-def _seen_of_notes(found: notes.Notes) -> str:
-    return fingerprint([list(note) for note in found.intact])
+def _require_no_clash(*fields: StoredField) -> None:
+    if faults := [fault for field in fields for fault in field.clashes(_label(field.name))]:
+        raise Faulty(faults)
+
+
+def seen_of_plan(item: Item) -> Seen:
+    planned = {_label(name): text for name, text in _values(item).items()}
+    return seen.of_item(item) | seen.values(planned)
+
+
+def _seen_of_notes(found: notes.Notes) -> Seen:
+    latest = prose.clip(found.intact[-1].text, 200) if found.intact else ""
+    return seen.values({"The number of notes": len(found.intact), "The latest note": latest})
 
 
 def _choices(call: Call) -> Json:
@@ -138,7 +149,7 @@ def _saved(save: Callable[[], Item], *, has_new_blockers: bool) -> Item:
         if error.code not in ("parent-ring", "dependency-cycle"):
             raise
         of_blockers = error.code == "dependency-cycle" and has_new_blockers
-        raise Faulty({"blocked_by" if of_blockers else "parent": error}) from error
+        raise _faulty({"blocked_by" if of_blockers else "parent": error}) from error
 
 
 def _check_fields(
@@ -183,29 +194,29 @@ def create(call: Call) -> Notice:
 
 
 def _wanted(call: Call, item: Item) -> edits.Edit:
-    """Only what differs from the item, so that the rest stays as it is written."""
-    had = _values(item)
-    new = {name: text.strip() for name, text in call.given.items()}
-    new = {name: text for name, text in new.items() if text != had.get(name, "")}
-    labels, unlabel = _difference(item.labels, new.get("labels"), str.casefold)
-    blockers, unblock = _difference(item.blocked_by, new.get("blocked_by"), ids.key)
-    assignees, unassign = _difference(planning.assignees(item), new.get("assignees"))
+    """Only what the person changed, so that the rest stays as it is written."""
+    fields = _fields(call, item)
+    _require_no_clash(*(fields[name] for name in _SINGLE_VALUES))
+    new = {name: fields[name].typed for name in _SINGLE_VALUES if fields[name].is_changed}
+    labels, unlabel = _difference(fields["labels"], item.labels, str.casefold)
+    blockers, unblock = _difference(fields["blocked_by"], item.blocked_by, ids.key)
+    assignees, unassign = _difference(fields["assignees"], planning.assignees(item))
     plan = replanning.Wanted(
         priority=new.get("priority"),
-        assignees=tuple(assignees),
-        unassign=tuple(unassign),
+        assignees=assignees,
+        unassign=unassign,
         parent=new.get("parent"),
         milestone=new.get("milestone"),
         type=new.get("type"),
     )
     return edits.Edit(
         title=new.get("title"),
-        context=new.get("context"),
-        deliverables=tuple(markup.list_entries(new.get("deliverables", ""))),
-        blocked_by=tuple(blockers),
-        unblock=tuple(unblock),
-        labels=tuple(labels),
-        unlabel=tuple(unlabel),
+        context=call.given.get("context", "").strip() or None,
+        deliverables=tuple(markup.list_entries(call.given.get("deliverables", ""))),
+        blocked_by=blockers,
+        unblock=unblock,
+        labels=labels,
+        unlabel=unlabel,
         plan=plan,
     )
 
@@ -230,13 +241,24 @@ def deliverable_number(call: Call) -> int:
     return int(given) if given.isdecimal() and len(given) < 10 else 0
 
 
+def _chosen_deliverable(call: Call, item: Item) -> int:
+    """Its number, provided that this still stands for the words that the person chose."""
+    number = deliverable_number(call)
+    check_each(n=lambda: checklist.numbered(item, number))
+    field = StoredField(call.given, "n", checklist.numbered(item, number).typed)
+    if field.is_outdated:
+        chosen, now = seen.quoted(field.was), seen.quoted(field.present)
+        message = f"You chose {chosen}, but number {number} is now {now}. Choose again."
+        raise Faulty([Fault("n", _label("n"), message, keep="Use this one")])
+    return number
+
+
 def _reword(call: Call, item: Item) -> Notice:
     seen.require(call, item.id, lambda: seen.of_item(item))
-    number = deliverable_number(call)
+    number = _chosen_deliverable(call, item)
     text = " ".join(markup.list_entries(call.given.get("text", "")))
     reason = call.given.get("reason", "")
     check_each(
-        n=lambda: checklist.numbered(item, number),
         text=lambda: drafts.required(text, "new wording"),
         reason=lambda: drafts.required(reason, "reason"),
     )
@@ -246,11 +268,8 @@ def _reword(call: Call, item: Item) -> Notice:
 
 def _descope(call: Call, item: Item) -> Notice:
     seen.require(call, item.id, lambda: seen.of_item(item))
-    number, reason = deliverable_number(call), call.given.get("reason", "")
-    check_each(
-        n=lambda: checklist.numbered(item, number),
-        reason=lambda: drafts.required(reason, "reason"),
-    )
+    number, reason = _chosen_deliverable(call, item), call.given.get("reason", "")
+    check_each(reason=lambda: drafts.required(reason, "reason"))
     after, _ = edits.descope(item, number, reason, call.caller)
     return Notice(f"Took deliverable {number} out of {item.id}: {wording.progress(after)}.")
 
@@ -272,7 +291,8 @@ def change(call: Call, item: Item, verb: str) -> Notice:
 
 def defer(call: Call, item: Item) -> Notice:
     seen.require(call, item.id, lambda: seen_of_plan(item))
-    until = call.given.get("until", "").strip() or None
+    _require_no_clash(field := _fields(call, item)["until"])
+    until = (field.typed if field.is_changed else field.present) or None
     check_each(until=lambda: until and planning.future_date(until))
     day = planning.read(replanning.defer(item, until, call.caller)).until
     return Notice(f"{item.id} is deferred until {day}." if day else f"{item.id} is deferred.")

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from gatework.board import actions, asking, seen
 from gatework.board.rendering import item_address
+from gatework.board.seen import Seen
 from gatework.board.site import Call, Notice, Page
 from gatework.engine.moves import Event
 from gatework.evidence import requests
@@ -14,18 +15,22 @@ from gatework.features.product.overview import overview
 from gatework.service import answers, steps
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
 from gatework.work import store
 from gatework.work.item import Item
 
 
-def _seen(call: Call, action: Json) -> str:
+def _seen(call: Call, action: Json) -> Seen:
     """With the stories' plan, if the button would approve it."""
+    found = seen.fingerprints({"What this button does": action})
     if not action.get("request"):
-        return fingerprint(action)
+        return found
     request = requests.find(call.project, action["request"])
-    return fingerprint([action, asking.seen(Item(call.project, request.folder), request)])
+    return found | asking.seen_of(Item(call.project, request.folder), request)
+
+
+def _seen_of_story(story: Json | None) -> Seen:
+    return seen.fingerprints({"Its state, or a record that it rests on": story})
 
 
 def page(call: Call) -> Page:
@@ -39,7 +44,7 @@ def page(call: Call) -> Page:
     values = {
         "product": found,
         "seen": {key: _seen(call, action) for key, action in found["actions"].items()},
-        "story_seen": {story["id"]: fingerprint(story) for story in found["needs_review"]},
+        "story_seen": {story["id"]: _seen_of_story(story) for story in found["needs_review"]},
         "requests": [asking.asked(call, request) for name, request in driven if name in going],
         "resting": [
             (run, seen.of_item(run)) for name, run in going.items() if name not in dict(driven)
@@ -110,7 +115,7 @@ def on_story(call: Call) -> Notice:
     """The ways out for a story that rests on a superseded record."""
     project, name, verb = call.project, call.path["name"], call.path["verb"]
     listed = {story["id"]: story for story in overview(project)["needs_review"]}
-    seen.require(call, name, lambda: fingerprint(listed.get(name)))
+    seen.require(call, name, lambda: _seen_of_story(listed.get(name)))
     if verb == "relink":
         review.relink(project, [name])
         return Notice(f"Relinked {name} to the newest versions.")

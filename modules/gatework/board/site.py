@@ -81,6 +81,9 @@ class Fault(NamedTuple):
     name: str
     label: str
     message: str
+    # Where the stored value changed under the field: the words on the buttons that settle it.
+    keep: str = ""
+    discard: str = ""
 
 
 class Notice(NamedTuple):

@@ -1,4 +1,5 @@
 // Live updates, sending forms, and the keyboard. The server renders everything that is shown.
+import { noteInput, settleClash, throughUpdate, toSend } from "./changes.js";
 import { colourDiffs } from "./colours.js";
 import * as drafts from "./drafts.js";
 import { addRow, endsRun, showFaults } from "./fields.js";
@@ -38,7 +39,7 @@ function show(fresh) {
   const allSeen = () => [...document.getElementsByName("seen")].map(({ value }) => value);
   const before = allSeen();
   served = fresh.cloneNode(true);
-  morph(fresh);
+  throughUpdate(() => morph(fresh));
   const after = new Set(allSeen());
   if (before.some((value) => value && !after.has(value))) settle();
   dropOldRefusals();
@@ -105,7 +106,7 @@ async function post(form, button) {
     const response = await fetch(button?.getAttribute("formaction") ?? form.getAttribute("action"), {
       method: "POST",
       headers: withToken(),
-      body: JSON.stringify(Object.fromEntries(new FormData(form, button))),
+      body: JSON.stringify(toSend(form, button)),
     });
     const text = await response.text();
     if (!response.headers.get("content-type").startsWith("text/html")) return [plainNotice(text)];
@@ -159,9 +160,12 @@ document.addEventListener("submit", (event) => {
   else send(event.target, event.submitter);
 });
 
-document.addEventListener("input", ({ target: { form } }) => {
+document.addEventListener("input", ({ target, target: { form } }) => {
   if (form?.id === "filters") filter(form);
-  else if (form) drafts.save(form);
+  else if (form) {
+    noteInput(target);
+    drafts.save(form);
+  }
 });
 
 // The second click of a slow double-click, should it come after the page has settled.
@@ -179,6 +183,13 @@ document.addEventListener("click", async ({ target }) => {
     localStorage.setItem("theme", (root.dataset.theme = isDark ? "light" : "dark"));
   } else if (button?.matches(".dismiss")) {
     button.closest(".notice").remove();
+  } else if (button?.dataset.keeps) {
+    const field = button.closest(".field").querySelector("[data-stored]");
+    settleClash(field, { keeps: button.dataset.keeps === "yes" });
+    drafts.save(field.form);
+    button.closest(".field-fault").remove();
+    field.removeAttribute("aria-invalid");
+    field.focus();
   } else if (button?.matches("[data-add-row]")) {
     addRow(button.parentElement).querySelector("input, textarea, select")?.focus();
   } else if (button?.dataset.copy) {

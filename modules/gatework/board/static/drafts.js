@@ -1,4 +1,5 @@
 // Keeping what was typed into a form until it is sent, through a reload or a restart of the board.
+import { beginnings, restoreBeginnings } from "./changes.js";
 import { reach } from "./fields.js";
 import { typedIn } from "./morph.js";
 
@@ -12,7 +13,7 @@ for (const key of Object.keys(localStorage).filter((name) => name.startsWith("dr
 
 export function save(form) {
   const typed = typedIn(form).map(({ name, value }) => [name, value]);
-  const draft = { at: Date.now(), seen: form.elements.seen?.value, typed };
+  const draft = { at: Date.now(), seen: form.elements.seen?.value, typed, began: beginnings(form) };
   if (typed.length) localStorage.setItem(keyOf(form), JSON.stringify(draft));
   else localStorage.removeItem(keyOf(form));
 }
@@ -29,6 +30,7 @@ export function restore() {
       else if (field) field.value = value;
     }
     if (!typedIn(form).length) continue;
+    if (draft) restoreBeginnings(form, draft.began);
     if (draft?.seen) form.elements.seen.value = draft.seen;
     form.closest("details")?.setAttribute("open", "");
   }

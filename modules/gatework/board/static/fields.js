@@ -36,6 +36,9 @@ export function showFaults(form, notice) {
     const fault = document.createElement("p");
     fault.className = "field-fault";
     fault.textContent = line.lastElementChild.textContent;
+    for (const button of line.querySelector("template")?.content.children ?? []) {
+      fault.append(" ", button.cloneNode(true));
+    }
     field.setAttribute("aria-invalid", "true");
     (field.matches("fieldset") ? field : field.parentElement).append(fault);
   }

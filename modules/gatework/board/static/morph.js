@@ -1,9 +1,11 @@
 // Making the page match a fresh copy of itself, without touching what its reader is doing.
 
-function isTyped(field) {
+export const servedValue = (field) =>
+  field.options ? (field.querySelector("[selected]") ?? field[0])?.value : field.defaultValue;
+
+export function isTyped(field) {
   if (field.type === "checkbox") return field.checked !== field.defaultChecked;
-  if (field.options) return field.value !== (field.querySelector("[selected]") ?? field[0])?.value;
-  return field.value !== field.defaultValue;
+  return field.value !== servedValue(field);
 }
 
 export const typedIn = (node) =>
