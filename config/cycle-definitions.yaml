@@ -14,6 +14,7 @@
 #   memory       `query` shows related memories on entry
 #   tools        tools that suit it (advice only)
 # CHAIN is entered once the completion gate passes, and takes the first route that applies.
+# A cycle that a route's `when` selects cannot be skipped: `close-work` needs its gates too.
 #
 # A cycle here replaces the shipped one of its name; one that is absent keeps its shipped form.
 version: 1

@@ -69,12 +69,12 @@ def counted(project, script="true"):
 def test_a_pass_is_not_run_again_until_its_paths_change(project):
     script, runs = counted(project)
     project.configure(
-        "gates", gates={"lint": {"check": "command", "run": script, "paths": ["src"]}}
+        "gates", gates={"tests_pass": {"check": "command", "run": script, "paths": ["src"]}}
     )
     name = project.new()
     for path, expected in (("a", 1), ("README.md", 1), ("src/deep/b.py", 2)):
         project.write(path, "x\n")
-        project.ok("check", name, "--gate", "lint")
+        assert project.run("close-work", name, "--json").check("tests_pass")["result"] == "pass"
         assert runs() == expected
 
 

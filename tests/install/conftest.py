@@ -13,5 +13,5 @@ def empty(tmp_path):
 
 @pytest.fixture
 def installed(empty):
-    empty.ok("init")
+    empty.ok("init", "--test-command", "true")
     return empty

@@ -21,7 +21,7 @@ def test_an_agent_is_set_up_beside_the_users_own_hooks_and_leaves_no_trace(empty
     path = agents.named(name).settings_file
     empty.write(path, "\ufeff" + json.dumps(THEIRS, indent=4).replace("\n", "\r\n"))
     before = snapshot(empty)
-    assert "trust" in empty.ok("init", "--agent", name.title()).out
+    assert "trust" in empty.ok("init", "--agent", name.title(), "--test-command=true").out
     hooks = json.loads(empty.read(path).removeprefix("\ufeff"))["hooks"]["SessionStart"]
     assert hooks[0] == THEIRS["hooks"]["SessionStart"][0] and f"--agent {name}" in str(hooks[1])
     assert not (empty.root / ".claude/settings.json").exists()
@@ -49,7 +49,7 @@ def test_one_agent_is_added_and_removed_and_the_others_stay_as_they_were(install
 
 
 def test_doctor_finds_each_agents_hooks_missing_off_or_twice(empty):
-    empty.ok("init", *(f"--agent={name}" for name in OTHERS))
+    empty.ok("init", "--test-command=true", *(f"--agent={name}" for name in OTHERS))
     empty.write(".codex/hooks.json", "{}")
     empty.replace(".gemini/settings.json", "{", '{"hooksConfig": {"enabled": false},')
     empty.write(".github/hooks/copy.json", empty.read(".github/hooks/gatework.json"))
@@ -73,7 +73,7 @@ def test_hooks_that_a_client_copied_from_claude_code_are_replaced(installed):
 
 def test_init_and_doctor_name_an_agent_that_has_settings_here_but_no_hooks(empty):
     empty.write(".claude/settings.json", "{}")
-    for command in (["init", "--agent", "gemini"], ["init"], ["doctor"]):
+    for command in (["init", "--agent", "gemini", "--test-command=true"], ["init"], ["doctor"]):
         said = empty.ok(*command).out
         assert "It is set up for Gemini CLI." in said and "Claude Code is not set up here" in said
 

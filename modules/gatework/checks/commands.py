@@ -7,7 +7,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from gatework.checks import Context, Mode, Result
+from gatework.checks import Context, Mode, Result, passes
 from gatework.checks.result import FAIL, PASS
 from gatework.support import files, prose
 from gatework.support.errors import BadFile, GateworkError, did_you_mean
@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 # and outside double quotes, and vanishes when there is no argument.
 _ARGUMENT = '${1+"$1"}'
 COMMAND_CHECKS = ("command", "tests")
+BY_COMMAND = "command: "  # in the closing record, before the command that passed a gate
 NO_TEST_COMMAND = "no test_command is set in gatework.yaml"
+
+
+class FreshContext(Context):
+    """For `check`: no run that ended before `since` answers for a command."""
+
+    since = 0.0
 
 
 def command(
@@ -44,9 +51,9 @@ def command(
     if paths and (unmatched := tree.unmatched(ctx.tree(), paths)):
         message = f"`paths` has {prose.some(unmatched)}, which matches no file that git would keep"
         raise GateworkError("bad-config", message, "Correct the gate.")
-    passes = jobs.passes(ctx.project, job)
-    if passes and job.digest(ctx.project, ctx.tree()) in passes:
-        return Result.ok("passed earlier on the same code", by=f"command: {shown}")
+    has_passed = job.reusable and passes.of_job(ctx.project, job.key)  # Reading the code is slow.
+    if has_passed and jobs.stored_pass(ctx.project, job, job.digest(ctx.project, ctx.tree())):
+        return Result.ok("passed earlier on the same code", by=BY_COMMAND + shown)
     running = Result.pending(f"`{shown}` is still running; the same call again collects it")
     running = running._replace(running=True)
     if ctx.mode is Mode.LOOK:
@@ -65,7 +72,7 @@ def command(
         return outcome.failure(job, f"`{shown}`")
     if not (job.args or job.paths):  # Stop then knows that the code was sound here.
         jobs.record(ctx.project, job._replace(about=""), outcome)
-    return Result.ok(by=f"command: {shown}")
+    return Result.ok(by=BY_COMMAND + shown)
 
 
 def _may_read_the_item(ctx: Context, command: str) -> bool:
@@ -104,7 +111,8 @@ def _job(ctx: Context, run: str, timeout: float, paths: list[str], reusable: boo
         own = (p for p in sorted(folder.rglob("*")) if p.relative_to(folder).parts[0] != "evidence")
         about = fingerprint([ctx.item.id, *(signature(str(path)) for path in own)])
     is_proof = bool(args) and not ctx.item.is_run
-    return Job(script, args, timeout, paths, env, about, reusable, must_run_tests=is_proof)
+    since = ctx.since if isinstance(ctx, FreshContext) else 0
+    return Job(script, args, timeout, paths, env, about, reusable, is_proof, since)
 
 
 def tests(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import logging
 import os
@@ -13,6 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from gatework.checks import passes
 from gatework.checks.result import Result
 from gatework.config.model import Config
 from gatework.config.project import Project
@@ -62,6 +64,7 @@ class Job(NamedTuple):
     about: str = ""  # what the result depends on besides the code
     reusable: bool = True
     must_run_tests: bool = False  # it fails if the runner says that it ran none
+    since: float = 0  # a run that ended before this time does not answer for it
 
     @property
     def key(self) -> str:
@@ -84,6 +87,7 @@ class Outcome(NamedTuple):
     tail: list[str]
     unsettled: list[str]  # files that changed during the run, and again during a second one
     ran_nothing: bool = False
+    at: float = 0  # when it ended
 
     @property
     def passed(self) -> bool:
@@ -123,40 +127,53 @@ class Outcome(NamedTuple):
 
 
 def _memory(project: Project, job: Job) -> dict[str, Any]:
-    """`passed` and `failed` are by digest. `last` is a detached run's outcome, not yet collected.
+    """`failed` is by digest. `last` is a detached run's outcome, not yet collected.
     `running` is the code that a run began with, until it ends. `restarts` counts stopped runs.
     """
     found = cache.load(str(project.root), f"commands/{job.key}")
     if isinstance(found, dict):
         return found
-    return {"passed": [], "failed": {}, "last": None, "running": None, "restarts": 0}
+    return {"failed": {}, "last": None, "running": None, "restarts": 0}
 
 
 def _remember(project: Project, job: Job, **changes: Any) -> None:
     cache.save(str(project.root), f"commands/{job.key}", _memory(project, job) | changes)
 
 
-def passes(project: Project, job: Job) -> list[str]:
-    """The digests on which the command passed."""
-    return list(_memory(project, job)["passed"]) if job.reusable else []
+def stored_pass(project: Project, job: Job, digest: str) -> Outcome | None:
+    """A pass on that code, if one may stand in for a run."""
+    for one in passes.of_job(project, job.key) if job.reusable else ():
+        if one.digest == digest and one.at >= job.since:
+            return Outcome(digest, 0, [], [], at=one.at)
+    return None
 
 
 def known_outcome(project: Project, job: Job, digest: str) -> Outcome | None:
     """How the command last ended on that code. Only a pass may stand in for a gate's run."""
-    if digest in passes(project, job):
-        return Outcome(digest, 0, [], [])
     failed = _memory(project, job)["failed"].get(digest)
-    return Outcome(*failed) if failed else None
+    return stored_pass(project, job, digest) or (Outcome(*failed) if failed else None)
 
 
 def record(project: Project, job: Job, outcome: Outcome) -> None:
-    memory = _memory(project, job)
-    passed, failed = memory["passed"], list(memory["failed"].items())[-_KEPT_RESULTS:]
+    failed = dict(list(_memory(project, job)["failed"].items())[-_KEPT_RESULTS:])
     if outcome.passed:
-        passed = [*passed[-_KEPT_RESULTS:], outcome.digest]
+        failed.pop(outcome.digest, None)
+        passes.add(project, passes.Pass(job.key, job.script, job.paths, outcome.digest, outcome.at))
     else:
-        failed.append((outcome.digest, tuple(outcome)))
-    _remember(project, job, passed=passed, failed=dict(failed))
+        failed[outcome.digest] = tuple(outcome)
+    _remember(project, job, failed=failed)
+
+
+def end_passes(project: Project, script: str, code: tree.Tree, run: str = "") -> None:
+    """The command has failed on that code. stop_command and test_command speak for each other."""
+    config, byproducts = project.config, tree.byproducts(project)
+    tests = {config.stop_command, (config.settings.get("test_command") or "").strip()}
+
+    @functools.cache
+    def digest_of(paths: tuple[str, ...]) -> str:
+        return tree.digest(code.without(byproducts, paths))
+
+    passes.end(project, tests if script in tests else [script], digest_of, run)
 
 
 def is_running(project: Project, job: Job) -> bool:
@@ -187,17 +204,20 @@ def run(project: Project, job: Job, *, detached: bool = False) -> Outcome:
     with locks.locked(job.lock(project), timeout=2 * job.timeout + 60):
         files.remove(job.stop_file(project))
         code = tree.read(project)
-        outcome = Outcome(job.digest(project, code), 0, [], [])
-        if outcome.digest not in passes(project, job):
-            code, outcome = _attempt(project, job, code, [])
+        outcome = stored_pass(project, job, job.digest(project, code))
+        if outcome is None:
+            after, outcome = _attempt(project, job, code, [])
             if outcome.code == 0 and outcome.unsettled:  # What passed is not what stands now.
-                code, outcome = _attempt(project, job, code, outcome.unsettled)
-        if job.stop_file(project).exists():
-            _remember(project, job, running=None)
-        else:
+                code = after
+                _, outcome = _attempt(project, job, code, outcome.unsettled)
+            if job.stop_file(project).exists():
+                _remember(project, job, running=None)
+                return outcome
             record(project, job, outcome)
-            last = tuple(outcome) if detached else None
-            _remember(project, job, last=last, running=None, restarts=0)
+            if not outcome.passed:
+                end_passes(project, job.script, code)
+        last = tuple(outcome) if detached else None
+        _remember(project, job, last=last, running=None, restarts=0)
         return outcome
 
 
@@ -251,7 +271,15 @@ def _attempt(
     )
     # A failure is about the code that the run began with.
     digest = tree.digest(now if done.code == 0 else was)
-    return after, Outcome(digest, done.code, done.tail(), unsettled, bool(ran_nothing))
+    return after, Outcome(digest, done.code, done.tail(), unsettled, bool(ran_nothing), time.time())
+
+
+def _still_answers(project: Project, job: Job, outcome: Outcome) -> bool:
+    """Whether a run that nobody collected may be given now."""
+    if outcome.at < job.since or outcome.digest != job.digest(project, tree.read(project)):
+        return False
+    is_stored = outcome.passed and job.reusable
+    return not is_stored or stored_pass(project, job, outcome.digest) is not None
 
 
 def run_for_agent(project: Project, job: Job, deadline: float) -> Outcome | None:
@@ -272,7 +300,7 @@ def run_for_agent(project: Project, job: Job, deadline: float) -> Outcome | None
         if process:
             process.wait()
             return outcome or run(project, job)  # No outcome: the cache is unwritable.
-        if outcome and outcome.digest == job.digest(project, tree.read(project)):
+        if outcome and _still_answers(project, job, outcome):
             return outcome
         if memory["running"]:
             logging.getLogger("gatework").warning(

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from gatework.checks import Context, Mode, output_log
-from gatework.checks.commands import COMMAND_CHECKS
+from gatework.checks.commands import BY_COMMAND, COMMAND_CHECKS
 from gatework.checks.items import children_closed
-from gatework.checks.result import FAIL, PASS
+from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.config.model import Table
-from gatework.engine import executor, routing, sent_back
+from gatework.engine import executor, routed, routing, sent_back
 from gatework.engine.gates import Line, Report, context, evaluate, rules
 from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit, stopped
 from gatework.evidence import closing_record, ledgers
@@ -20,25 +21,46 @@ from gatework.work.item import ABANDONED, COMPLETE
 _MACHINE_PATH = r"(?<![\w.~)}>/\\-])(?:/|[A-Za-z]:[\\/])(?:[^\s/\\'\"`]+[/\\])+"
 
 
-def _gates_and_visits(ctx: Context) -> tuple[list[str], list[Visit]]:
-    """The gates left in the item's cycle and in the closing cycle, and the latter's phases.
+class _Way(NamedTuple):
+    """What lies between an item and its close."""
 
-    The phases left in the item's own cycle were never worked in, so they leave no trace or effect.
+    gates: list[str]
+    visits: list[Visit]  # the closing cycle's phases
+    notes: list[str]  # why a cycle's gates are among them
+    undecided: Report | None  # a route's `when` that is pending or an error
+
+
+def _way(ctx: Context, at: Visit | None) -> _Way:
+    """The gates left in the item's cycle, in those that a route selects, and in the closing cycle.
+
+    The phases of all but the last were never worked in, so they leave no trace or effect.
     """
-    at, closing = routing.here(ctx), ctx.config.cycle(ctx.config.routing["close"])
+    closing, name = ctx.config.cycle(ctx.config.routing["close"]), ctx.item.id
     left: list[str] = []
     if at and not routing.is_closing(ctx, at.cycle):
         left, _ = executor.walk_to_end(ctx, at.cycle, at.phase)
     gates, visits = executor.walk_to_end(ctx, closing, None)
     if at:  # It may already stand in the closing cycle's first phase.
         visits = [v for v in visits if (v.cycle.name, v.phase) != (at.cycle.name, at.phase)]
-    return list(dict.fromkeys([*closing.entry_gates, *left, *gates, *ctx.added_gates()])), visits
+    notes, undecided = [], None
+    try:
+        for cycle in routed.skipped_cycles(ctx):
+            own, _ = executor.walk_to_end(ctx, cycle, None)
+            if more := [gate for gate in dict.fromkeys(own) if gate not in (*left, *gates)]:
+                notes.append(
+                    f"A route sends {name} to {cycle.name}, so it needs {', '.join(more)}."
+                )
+                left += more
+    except routing.Undecided as error:
+        undecided = error.report
+    needed = dict.fromkeys([*closing.entry_gates, *left, *gates, *ctx.added_gates()])
+    return _Way(list(needed), visits, notes, undecided)
 
 
 def report(ctx: Context) -> Report:
     """What `close-work` would say."""
     try:
-        return _report(ctx, _gates_and_visits(ctx)[0])
+        return _report(ctx, _way(ctx, routing.here(ctx)))
     except routing.Undecided as undecided:
         return undecided.report
 
@@ -51,9 +73,14 @@ def _rules(ctx: Context) -> Report:
     return Report(FAIL, [Line("children_closed", children), *ruled.lines])
 
 
-def _report(ctx: Context, gates: list[str]) -> Report:
+def _report(ctx: Context, way: _Way) -> Report:
     ruled = _rules(ctx)
-    found = evaluate(ctx, gates, asking=ruled.passed)
+    found = evaluate(ctx, way.gates, asking=ruled.passed and not way.undecided)
+    if way.undecided:
+        named = {line.name for line in found.lines}
+        lines = [*(line for line in way.undecided.lines if line.name not in named), *found.lines]
+        result = FAIL if FAIL in (found.result, way.undecided.result) else PENDING
+        found = found._replace(result=result, lines=lines)
     # A check may include a rule's findings among its own; they are shown once.
     said = {text for line in found.lines for text in line.found.details}
     unsaid = [line for line in ruled.lines if not said.intersection(line.found.details)]
@@ -117,33 +144,56 @@ def close(ctx: Context, event: Event) -> Decision:
             transition=unmoved,
             notes=["It was closed already, and its text and files are as they were then."],
         )
-    gates, visits = _gates_and_visits(ctx)
-    found = _report(ctx, gates)
+    way = _way(ctx, routing.here(ctx))
+    found = _report(ctx, way)
     if not found.passed:
-        return stopped(found)
+        return stopped(found)._replace(notes=way.notes)
     lines = _recorded(ctx, found)
     state = closing_record.state(item, ctx.changes, ctx.tree)
     closing = record(ctx, COMPLETE, gates=lines, **state)
     if item.is_closed:
         renewed = Transition(record=closing, archive=True)
         return Decision(FINISHED, found, renewed, notes=["Its closing record is renewed."])
-    return Decision(FINISHED, found, Transition(visits, record=closing))
+    return Decision(FINISHED, found, Transition(way.visits, record=closing))
 
 
 def _runs_a_command(ctx: Context, gate: str | Table) -> bool:
     table = ctx.config.gate(gate) if isinstance(gate, str) else gate
-    if "check" in table:
-        return table["check"] in (*COMMAND_CHECKS, "proofs")
-    inner = table.get("all") or table.get("any") or [table.get("not")]
-    return any(_runs_a_command(ctx, one) for one in inner if one)
+    inner = [*table.get("all", []), *table.get("any", []), table.get("not"), table.get("when")]
+    is_command = table.get("check") in (*COMMAND_CHECKS, "proofs")
+    return is_command or any(_runs_a_command(ctx, one) for one in inner if one)
 
 
-def _command_gates(ctx: Context, record: Json) -> list[str]:
+def _closed_from(ctx: Context) -> Visit | None:
+    """Where a closed item last stood before the closing cycle."""
+    for name, phase in reversed(ctx.ledger.get("visited", [])):
+        if name in ctx.config.cycles and not routing.is_closing(
+            ctx, cycle := ctx.config.cycle(name)
+        ):
+            return next((Visit(cycle, one) for one in cycle.phases if one.name == phase), None)
+    return None
+
+
+def _commands_again(ctx: Context, record: Json) -> Report:
     """Of the gates that the item passed to close, and of those that closing has now."""
-    passed = (line["name"] for line in record["gates"] if line["result"] == PASS)
-    names = (name if name in ctx.config.gates else name.rpartition(".")[0] for name in passed)
-    known = [*_gates_and_visits(ctx)[0], *(name for name in names if name in ctx.config.gates)]
-    return [name for name in dict.fromkeys(known) if _runs_a_command(ctx, name)]
+    way, gates = _way(ctx, _closed_from(ctx)), ctx.config.gates
+    if way.undecided:
+        return way.undecided
+    passed = [ln for ln in record["gates"] if ln["result"] == PASS and ln.get("blocking", True)]
+    names = (ln["name"] if ln["name"] in gates else ln["name"].rpartition(".")[0] for ln in passed)
+    known = dict.fromkeys([*way.gates, *(name for name in names if name in gates)])
+    # What passed by no command, such as the review, an answer or the proof, stands as it is.
+    judged = {line["name"] for line in passed if BY_COMMAND not in line["by"]}
+    standing: Table = {
+        name: {"all": []}
+        for name in judged & gates.keys()
+        if "check" in gates[name] and not _runs_a_command(ctx, {"check": gates[name]["check"]})
+    }
+    ctx.config = ctx.config._replace(gates=gates | standing)
+    found = evaluate(ctx, [name for name in known if _runs_a_command(ctx, name)], asking=False)
+    lines = [line for line in found.lines if not (line.found.deferred and line.name in judged)]
+    is_settled = all(line.found.result == PASS for line in lines if line.blocking)
+    return found._replace(result=PASS if is_settled else found.result, lines=lines)
 
 
 def recheck(ctx: Context) -> Decision:
@@ -154,8 +204,8 @@ def recheck(ctx: Context) -> Decision:
     # Not `ctx` itself, which would run the formatter, and so change what was reviewed.
     checking = context(item, ctx.caller, Mode.CHECK)
     checking.busy = ctx.busy
-    found = evaluate(checking, _command_gates(ctx, before), asking=False)
-    if found.result == FAIL:
+    found = _commands_again(checking, before)
+    if not found.passed:
         return stopped(found)
     again = {line["name"]: line for line in _recorded(ctx, found) if line["result"] == PASS}
     lines = [again.pop(line["name"], line) for line in before["gates"]]

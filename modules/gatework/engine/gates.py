@@ -8,7 +8,8 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gatework.checks import Context, Mode, Result, registry
+from gatework.checks import Context, Mode, Result, passes, registry
+from gatework.checks.commands import FreshContext
 from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.config.catalog import GATE_KEYS
 from gatework.config.model import Config, Table
@@ -77,6 +78,12 @@ def context(item: Item, caller: Caller, mode: Mode) -> Context:
     return Context(item, caller, mode, config_of(item), _as_result)
 
 
+def fresh_context(item: Item, caller: Caller, since: float) -> Context:
+    ctx = FreshContext(item, caller, Mode.CHECK, config_of(item), _as_result)
+    ctx.since = since
+    return ctx
+
+
 def _as_result(ctx: Context, gate: str) -> Result:
     """For a check that builds on another gate."""
     outer = ctx.gate
@@ -117,6 +124,18 @@ class _Evaluation:
         self.ctx = ctx
         self.named: dict[str, Report] = {}
         self.checked: dict[int, Result] = {}
+
+    def on_standing_passes(self, gates: Sequence[str]) -> Report:
+        """A later check may see a command fail, and so end the pass that an earlier one used."""
+        if self.ctx.mode < Mode.CHECK:
+            return self.all(gates)
+        ended = passes.last_ended(self.ctx.project)
+        report = self.all(gates)
+        if report.result == FAIL or ended == passes.last_ended(self.ctx.project):
+            return report
+        self.named.clear()
+        self.checked = {key: one for key, one in self.checked.items() if one.result != PASS}
+        return self.all(gates)
 
     def all(self, gates: Iterable[str | Table], name: str = "") -> Report:
         reports = [self.gate(gate, name) for gate in gates]
@@ -217,7 +236,7 @@ def rules(ctx: Context, kind: str) -> Report:
 def evaluate(ctx: Context, gates: Iterable[str], *, asking: bool = True) -> Report:
     """Every gate's result. Checks that ask someone get their turn once all the others pass."""
     gates, evaluation = list(gates), _Evaluation(ctx)
-    report = evaluation.all(gates)
+    report = evaluation.on_standing_passes(gates)
     if report.result == _LATER and asking:
         evaluation.named.clear()
         ctx.others_pass = True

@@ -105,7 +105,8 @@ def _start(ctx: Context, event: Event) -> Decision:
         return decision
     taken = decision.transition._replace(starts=True)
     if not ctx.caller.is_agent:
-        taken = taken._replace(release=True, forget=_ledger_keys_to_drop(ctx))
+        chosen = wanted.name if wanted and not event.quick else None
+        taken = taken._replace(release=True, forget=_ledger_keys_to_drop(ctx), chosen=chosen)
     taken, notes = ownership.on_start(ctx, _back_in_play(ctx, taken), take=event.take)
     notes = [*decision.notes, *notes, *_blocker_notes(ctx)]
     return decision._replace(transition=taken, notes=notes)
@@ -230,7 +231,7 @@ def _reopen(ctx: Context, event: Event) -> Decision:
         raise Refused("open", f"{item.id} is not closed.", f"gatework start {item.id}")
     if item.is_closed and item.status != ABANDONED:  # New work on something that was done.
         forget = ["started", "began", "since", "blockers", "config", "visited", "changes"]
-        forget += ["observed", "damaged"]
+        forget += ["observed", "damaged", "chosen"]
         afresh = Transition(reopen=True, release=True, forget=forget)
         return Decision(WORKING, transition=_back_in_play(ctx, afresh))
     # It goes on where it was, so that abandoning and reopening skips no gate.

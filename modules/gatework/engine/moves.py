@@ -32,6 +32,7 @@ class Event(NamedTuple):
     until: str | None = None  # defer: the day, as YYYY-MM-DD
     busy: Busy = nullcontext
     follows: bool = False  # it continues a step that has already moved the item
+    quick: bool = False  # start: `cycle` is the one for small fixes, and nobody named it
 
 
 class Visit(NamedTuple):
@@ -55,6 +56,7 @@ class Transition(NamedTuple):
     status: str | None = None  # an open status, such as deferred
     fields: Mapping[str, Any] = {}  # frontmatter that changes with it
     assigned: Sequence[str] | None = None  # for the ledger: whom `start` made an assignee
+    chosen: str | None = None  # for the ledger: the cycle that a person named
 
 
 class Decision(NamedTuple):

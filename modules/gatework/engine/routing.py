@@ -13,14 +13,17 @@ from gatework.evidence import ledgers
 
 
 class Undecided(Exception):
-    """A `when` gate is pending or crashed, so the way ahead is not known yet."""
+    """A `when` gate is pending or an error, so the way ahead is not known yet."""
 
     def __init__(self, report: Report) -> None:
         self.report = report
 
 
-def applies(ctx: Context, gate: str | None) -> bool:
-    report = evaluate(ctx, [gate] if gate else [])
+def applies(ctx: Context, gate: str | None, *, asking: bool = True) -> bool:
+    """Without `asking`, a gate that waits for nothing but someone's answer does not apply."""
+    report = evaluate(ctx, [gate] if gate else [], asking=asking)
+    if report.result == PENDING and not asking and report.waiting_on is None:
+        return False
     if report.result == PENDING or report.crashed:
         raise Undecided(report)
     return report.passed

@@ -8,6 +8,7 @@ since     where a person said that the work began
 blockers  its blockers when an agent took it up
 config    the gate config when an agent took it up
 visited   each cycle and phase that the writer put it in, the latest last
+chosen    the cycle that a person chose by name, in place of the routes
 changes   each `reword` and `descope`, with its reason
 observed  whether an agent said that it has no observations
 """

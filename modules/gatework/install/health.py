@@ -25,6 +25,7 @@ from gatework.install import (
     probe,
     recipe,
     report,
+    test_command,
 )
 from gatework.install.findings import Finding, Note, Seen
 from gatework.install.plan import Plan
@@ -115,8 +116,8 @@ def _config(root: Path) -> Seen:
     config, problems = load.validate(root, layout.config_folder(str(root)), discover(), strict=True)
     yield from (_of_problem("bad-config", problem) for problem in problems)
     yield f"{prose.count(len(config.cycles), 'cycle')}, {prose.count(len(config.gates), 'gate')}"
-    if not config.settings.get("test_command"):
-        yield "no test_command, so closing runs no tests"
+    if not problems:
+        yield from test_command.examine(root, config, f"{copies.config_folder(root)}/gatework.yaml")
     if not problems and (plan := Plan(root)).installed:
         off = report.switched_off(config, copies.config_folder(root), plan.manifest)
         yield from (Note(f"Off: {line}") for line in off)

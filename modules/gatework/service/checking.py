@@ -8,6 +8,7 @@ from gatework.checks.context import Busy
 from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.engine import gates, sent_back
 from gatework.engine.gates import Report
+from gatework.service import afresh
 from gatework.service.results import next_command
 from gatework.support.sealed import Json
 from gatework.work.item import Item
@@ -34,8 +35,12 @@ class Checked(NamedTuple):
 
 
 def check(item: Item, gate: str, caller: Caller, busy: Busy = nullcontext) -> Checked:
-    ctx = gates.context(item, caller, Mode.CHECK)
-    ctx.busy = busy
-    report = sent_back.added_to(gates.evaluate(ctx, [gate]), item)
+    def evaluate(since: float) -> Report:
+        fresh = gates.fresh_context(item, caller, since)
+        fresh.busy = busy
+        return gates.evaluate(fresh, [gate])
+
+    report = afresh.checked(item.project, caller, f"{item.id} {gate}", evaluate)
+    report, ctx = sent_back.added_to(report, item), gates.context(item, caller, Mode.HOOK)
     following = f"gatework show {item.id}" if report.result == FAIL else next_command(ctx)
     return Checked(item, gate, report, following)

@@ -10,7 +10,9 @@ from gatework.checks.commands import NO_TEST_COMMAND
 from gatework.checks.context import Busy
 from gatework.checks.job import Job
 from gatework.config.project import Project
+from gatework.engine.gates import Line, Report
 from gatework.git import tree
+from gatework.service import afresh
 from gatework.support import prose
 from gatework.work import sessions
 from gatework.work.sessions import Caller
@@ -32,11 +34,19 @@ def shown(command: str) -> str:
     return f"`{prose.clip(prose.one_line(command), 120)}`"
 
 
-def check(project: Project, caller: Caller, busy: Busy = nullcontext) -> Result:
+def check(project: Project, caller: Caller, busy: Busy = nullcontext) -> Report:
+    def evaluate(since: float) -> Report:
+        found = _run(project, caller, busy, since)
+        return Report(found.result, [Line("tests", found)])
+
+    return afresh.checked(project, caller, "tests", evaluate)
+
+
+def _run(project: Project, caller: Caller, busy: Busy, since: float) -> Result:
     command, started = command_for(project, caller.session), time.monotonic()
     if not command:
         return Result.ok(NO_TEST_COMMAND)._replace(warns=True)
-    tests = job_for(command)
+    tests = job_for(command)._replace(since=since)
     with busy(command):
         job.stop_if_outdated(project, tests, tree.read(project))
         if caller.is_agent:
@@ -44,7 +54,8 @@ def check(project: Project, caller: Caller, busy: Busy = nullcontext) -> Result:
         else:
             outcome = job.run(project, tests)
     if outcome is None:
-        return Result.pending(f"{shown(command)} is still running; the same call again collects it")
+        said = f"{shown(command)} is still running; the same call again collects it"
+        return Result.pending(said)._replace(running=True)
     if outcome.passed:
         return Result.ok(shown(command))
     found = outcome.failure(tests, shown(command))

@@ -246,4 +246,5 @@ def start_run(
 
 def start_quick(item: Item, caller: Caller, busy: Busy = nullcontext) -> Step:
     """Start an item in the cycle for small fixes."""
-    return take(item, Event("start", caller, item.project.config.routing["quick"], busy=busy))
+    cycle = item.project.config.routing["quick"]
+    return take(item, Event("start", caller, cycle, busy=busy, quick=True))

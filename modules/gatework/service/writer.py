@@ -95,6 +95,8 @@ def _ledger(item: Item, move: Transition, caller: Caller) -> Json:
         ledger["started"] = ledgers.moment(item)
     if move.assigned is not None:
         ledger["assigned"] = list(move.assigned)
+    if move.chosen:
+        ledger["chosen"] = move.chosen
     if move.begins_work:
         ledger = ledgers.with_work_begun(item, ledger)
     for visit in move.enter:

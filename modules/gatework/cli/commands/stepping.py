@@ -90,12 +90,11 @@ def pause(name: str, reason: str) -> Output:
 
 
 def _check_session() -> Output:
-    from gatework.engine.gates import Line, Report
     from gatework.service import session_tests
 
     project = open_project()
-    found = session_tests.check(project, sessions.caller(project), output.busy)
-    report = Report(found.result, [Line("tests", found)])
+    report = session_tests.check(project, sessions.caller(project), output.busy)
+    found = report.lines[0].found
     said = {"pass": "The tests pass.", "fail": "The tests fail."}.get(found.result, "Not yet.")
     if found.warns or found.crashed:
         said = "Nothing was checked." if found.warns else "The tests gave no result."
@@ -118,7 +117,7 @@ def _check_session() -> Output:
 def check(name: str | None, gate: str) -> Output:
     """Evaluate a gate on an item, or with no ID run the tests.
 
-    It changes no item. With no ID, it runs what the Stop hook would.
+    It changes no item, and takes no stored pass. With no ID, it runs what the Stop hook would.
     """
     if name is None and gate != checking.DEFAULT_GATE:
         raise click.UsageError("--gate needs an ID.", click.get_current_context())

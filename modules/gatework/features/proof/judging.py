@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gatework.checks import job
 from gatework.features.proof import findings, lost, planting
-from gatework.features.proof.change import BEFORE, NEW, NOW, OLD, OLD_CODE, OLD_TESTS, Mix
+from gatework.features.proof.change import BEFORE, NEW, NOW, OLD, OLD_CODE, OLD_TESTS, Change, Mix
 from gatework.features.proof.findings import Finding, Proof
 from gatework.features.proof.results import (
     FAILED,
@@ -17,7 +18,9 @@ from gatework.features.proof.results import (
     without_parameters,
 )
 from gatework.features.proof.runs import Runs, Trial
+from gatework.git import tree
 from gatework.support import prose
+from gatework.support.hashing import fingerprint
 
 _MOST_NAMES_TO_SELECT = 100
 _WHOLE_SUITE = "the test command"  # stands for the tests where no report names them
@@ -200,8 +203,16 @@ def _why_unproven(runs: Runs, blamed: set[str]) -> Finding:
     return Finding(findings.UNPROVEN, "no test fails on the old code and passes now")
 
 
+def _end_stored_passes(change: Change, now: Run) -> None:
+    """The copy may be to blame, so this refuses nothing. The tests must only run again."""
+    project = change.project
+    job.end_passes(project, change.commands[NEW], tree.read(project), fingerprint(now))
+
+
 def judge(runs: Runs) -> Proof:
     now = runs.of(NOW)
+    if now.exit_code != 0:
+        _end_stored_passes(runs.change, now)
     if now.exit_code is None:
         return Proof([_timed_out(NOW, now)])
     before = _before(runs)
