@@ -50,7 +50,8 @@ def _with_code(text: str) -> Markup:
 
 def _check(line: Line) -> dict[str, Any]:
     """A gate's line in the shape that a closing record has."""
-    return line.to_json() | {"by": line.found.by, "running": line.found.running}
+    found = line.found
+    return line.to_json() | {"by": found.by, "running": found.running, "warns": found.warns}
 
 
 def _places_once(

@@ -160,7 +160,7 @@ def run(call: Call, item: Item, *, proof: bool) -> Notice:
         raise Refused("no-tests", "No test_command is set.", "Set one in gatework.yaml.")
     found = gates.call(ctx, "check", "proof" if proof else "tests", {})
     if found.crashed or found.result == PENDING:
-        return Notice(found.summary, "bad" if found.crashed else "waits", found.details)
+        return Notice(found.summary, "bad" if found.crashed else "waits", found.shown)
     if proof:
         is_clean = found.result == PASS and not found.warns
         return Notice("The proof has run.", "good" if is_clean else "waits", [found.summary])

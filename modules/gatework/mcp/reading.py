@@ -99,7 +99,8 @@ def show(project: Project, given: Json) -> Json:
     rows = index.items(project)
     item = store.find(project, given["id"], rows)
     shown = queries.detail(item, rows)
-    following = next_up.for_parent(shown, sessions.PERSON)
+    following = next_up.for_withdrawn(shown, _AN_AGENT)
+    following = following or next_up.for_parent(shown, sessions.PERSON)
     following = following or next_command(gates.context(item, sessions.PERSON, Mode.HOOK))
     context = " ".join(map(item.outline.visible, item.outline.named("Context")))
     return shown | notes.read(item).to_json() | {"context": context, "next": following}

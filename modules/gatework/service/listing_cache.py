@@ -12,7 +12,7 @@ from collections.abc import Callable
 from gatework.config.project import Project
 from gatework.support import cache, stamps
 from gatework.support.stamps import Progress
-from gatework.work import index, loop_branches, people, planning, sessions
+from gatework.work import index, loop_branches, people, planning, sessions, withdrawn
 from gatework.work.index import Row
 from gatework.work.item import CLOSING, EVIDENCE
 
@@ -56,7 +56,7 @@ def text_of(
     if sum(map(len, taken.stamps)) < LONG:
         return render(index.items(project, progress, taken))
     scope = [key, root, project.config.fingerprints, list(project.config.nodes), taken.stamps]
-    scope += [planning.today(), people.claims_elsewhere(project)]
+    scope += [planning.today(), people.claims_elsewhere(project), withdrawn.capabilities(project)]
     scope += map(repr, loop_branches.standings(project).items())
     saved = cache.load(root, name)
     if (

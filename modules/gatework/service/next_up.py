@@ -8,6 +8,7 @@ from gatework.work.family import Family
 from gatework.work.index import Row
 from gatework.work.item import CLOSED
 from gatework.work.sessions import Caller
+from gatework.work.withdrawn import Withdrawn
 
 
 def takes_short_path(project: Project, caller: Caller) -> bool:
@@ -17,6 +18,13 @@ def takes_short_path(project: Project, caller: Caller) -> bool:
 
 def _close_command(name: str, caller: Caller) -> str:
     return f"gatework close-work {name}" + (' --observe "TEXT"' if caller.is_agent else "")
+
+
+def for_withdrawn(summary: Json, caller: Caller) -> str | None:
+    """The next command for an item that is no longer wanted, unless a session is at work on it."""
+    if not summary["withdrawn"] or summary["holder"]:
+        return None
+    return "gatework ready" if caller.is_agent else Withdrawn(**summary["withdrawn"]).drop_command
 
 
 def for_parent(summary: Json, caller: Caller) -> str | None:

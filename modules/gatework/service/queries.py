@@ -9,7 +9,17 @@ from gatework.config.project import Project
 from gatework.evidence import ledgers, requests
 from gatework.support.errors import Problem
 from gatework.support.sealed import Json
-from gatework.work import ids, index, links, loop_branches, people, planning, sessions, store
+from gatework.work import (
+    ids,
+    index,
+    links,
+    loop_branches,
+    people,
+    planning,
+    sessions,
+    store,
+    withdrawn,
+)
 from gatework.work.family import Family
 from gatework.work.index import Row
 from gatework.work.item import CLOSED, OWNED_KEYS, RUN_BOOKKEEPING, RUN_KEYS, Item
@@ -38,7 +48,8 @@ def summaries(
     schedule = schedule or Schedule(rows)
     family, claimed = schedule.family, people.claims_elsewhere(project)
     in_loop = loop_branches.standings(project)
-    recent = links.stale_before(project)
+    recent, shown = links.stale_before(project), list(shown)
+    unwanted = withdrawn.among(project, shown, family)
     for row in shown:
         is_open = not row.is_closed
         known = family.known if row.blocked_by and is_open else None
@@ -71,6 +82,7 @@ def summaries(
             "parent": parent.id if (parent := family.parent(row)) else row.parent,
             "children": family.progress(row),
             "held_back_by": above.id if above else None,
+            "withdrawn": unwanted[row.path]._asdict() if row.path in unwanted else None,
             "deferred_until": row.until,
             "claimed_by": claimed.get(row.key) if is_open else None,
             "loop": standing._asdict() if standing else None,
@@ -90,6 +102,7 @@ def remarks(summary: Json) -> list[str]:
         "blocked by the circuit breaker": summary["tripped"],
         f"held by session {(summary['holder'] or '')[:8]}": summary["holder"],
         "waits for approval": links.NEEDS_APPROVAL in summary["labels"],
+        "its capability is withdrawn": summary["withdrawn"],
         "rests on a superseded record": NEEDS_REVIEW in map(str.casefold, summary["labels"]),
         "its session is gone": summary["crashed"],
         "interrupted": summary["interrupted"] and not summary["crashed"],

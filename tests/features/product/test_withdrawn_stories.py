@@ -1,9 +1,11 @@
 """A story whose capabilities are all withdrawn is not ready, however that came about."""
 
 import random
+import time
 
 import pytest
 
+from gatework.service import listing_cache
 from harness import product
 from harness.mcp_wire import Server
 
@@ -111,6 +113,51 @@ def test_an_agent_that_is_at_work_on_it_is_warned_at_the_close(project, story):
     checked = agent.run("close-work", story, "--tick", "1", "--observe", "none")
     assert "only what is withdrawn" in checked.text
     assert "only a person may begin" not in checked.text
+
+
+def test_an_agent_cannot_resume_it(project, story):
+    agent = project.session()
+    agent.ok("start", story)
+    agent.ok("pause", story, "--reason", "Lunch")
+    withdraw(project)
+    assert "Only a person may start" in agent.run("start", story).err
+    project.ok("start", story)
+
+
+def test_show_says_why_and_what_to_do(project, story):
+    withdraw(project)
+    shown = project.ok("show", story).out
+    assert "not ready, as it implements only what is withdrawn: CAP-F-001-v2" in shown
+    assert "gatework record supersede CAP-F-001-v2" in shown
+    assert "its capability is withdrawn" in project.ok("list").out
+    assert project.session().json("show", story)["next"] == "gatework ready"
+    with Server(project) as server:
+        assert server.call("show", id=story)["next"] == "gatework ready"
+    project.ok(*project.json("show", story)["next"].split()[1:])
+    assert project.is_closed(story)
+
+
+@pytest.mark.slow
+def test_the_board_marks_it(project, story, board):
+    withdraw(project)
+    assert "Capability withdrawn" in board.get(f"/items/{story}").text
+
+
+def test_a_kept_list_follows_a_withdrawal_that_changes_no_item(project, story, monkeypatch):
+    monkeypatch.setattr(listing_cache, "LONG", 1)
+    project.ok("record", "supersede", "CAP-F-001", "--name", "Logins")
+    time.sleep(0.06)  # A list is kept only once its files are old enough.
+    assert ready(project) == [story]
+    withdraw(project, "CAP-F-001-v2")
+    assert ready(project) == []
+
+
+@pytest.mark.slow
+def test_the_loop_heeds_a_withdrawal_that_is_not_committed(project, story, queue):
+    queue.add(None, "--parent", story)
+    other = queue.add()
+    withdraw(project)
+    assert queue.outcomes() == {other: "landed"}
 
 
 @pytest.mark.slow

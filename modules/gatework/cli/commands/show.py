@@ -19,6 +19,7 @@ from gatework.support.sealed import Json
 from gatework.work import index, notes, records, sessions, store
 from gatework.work.item import Item
 from gatework.work.loop_branches import Standing
+from gatework.work.withdrawn import Withdrawn
 
 
 def _trail_line(step: Json) -> str:
@@ -89,6 +90,9 @@ def _lines(item: Item, shown: Json) -> Iterator[str]:
     if (loop := shown["loop"]) and loop["worktree"]:
         yield f"Its work is in {loop['worktree']}, on the branch {loop['branch']}."
         yield f"The logs of its attempts are in {layout.STATE}/loop/{item.id}."
+    if shown["withdrawn"]:
+        unwanted = Withdrawn(**shown["withdrawn"])
+        yield f"It is not ready, as {unwanted.reason}. {unwanted.advice}"
     if problem := index.summarise(item).problem:
         yield f"! {problem}"
     if context := " ".join(map(item.outline.visible, item.outline.named("Context"))).strip():
@@ -136,7 +140,8 @@ def show(name: str) -> Output:
         raise
     shown = queries.detail(item, rows) | notes.read(item).to_json()
     ctx = gates.context(item, sessions.caller(project), Mode.HOOK)
-    following = next_up.for_parent(shown, ctx.caller) or next_command(ctx)
+    following = next_up.for_withdrawn(shown, ctx.caller) or next_up.for_parent(shown, ctx.caller)
+    following = following or next_command(ctx)
     if shown["loop"] and not ctx.caller.is_agent:
         following = Standing(**shown["loop"]).next
     return Output(shown, _lines(item, shown), following)
