@@ -18,12 +18,15 @@ lint:
     mypy --platform win32
     lint-imports
 
-# Install the outside programs that some tests drive into .tools/: the four clients, Backlog.md, jest and vitest
+# Install the outside programs that some tests drive into .tools/: the four clients, Backlog.md, test runners and package managers
 tools:
     python -m pip install --quiet --no-deps --upgrade --target .tools/client claude-agent-sdk==0.2.205
     npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix .tools/agents @openai/codex@0.177.3 @github/copilot@1.0.102 @google/gemini-cli@0.72.0
     npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/backlog backlog.md@1.52.0
     npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/js jest@30.5.2 vitest@4.1.12
+    npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/pnpm pnpm@10.34.10
+    python -m pip install --quiet --upgrade --target .tools/uv uv==0.13.15
+    python -m venv .tools/poetry && .tools/poetry/bin/pip install --quiet poetry==2.5.4
 
 # Run the tests of files, locks and processes on Windows's Python, under Wine; arguments go to pytest
 wine *ARGS:

@@ -41,12 +41,31 @@ def _loop(bench, root, items, *, jobs, wait):
     return expect([one["outcome"] for one in ran.json["results"]] == ["landed"] * items, ran)
 
 
+def _cost_of_an_item(bench, root, items, what, target):
+    """With the run's own start and end shared among its items."""
+    ran = _loop(bench, root, items, jobs=1, wait=0)
+    each = ran.seconds / items
+    work = f"`loop`, for each of {items} items, with an agent that returns at once; {what}"
+    return Row(
+        work, f"{each:.1f} s", "", "", f"≤ {target} s", each <= target, f"{ran.mebibytes:.0f} MiB"
+    )
+
+
 def loop_for_each_item(bench):
     items = 3 if bench.quick else 10
-    ran = _loop(bench, _queue(bench, "loop-quick", items), items, jobs=1, wait=0)
-    each = ran.seconds / items
-    work = f"`loop`, for each item, with an agent that returns at once; {bench.size(1000):,} files"
-    yield Row(work, f"{each:.1f} s", "", "", "≤ 2 s", each <= 2, f"{ran.mebibytes:.0f} MiB")
+    root = _queue(bench, "loop-quick", items)
+    yield _cost_of_an_item(bench, root, items, f"{bench.size(1000):,} files", 3)
+
+
+def loop_with_dependencies(bench):
+    items, count = 2 if bench.quick else 5, bench.size(30_000)
+    root = _queue(bench, "loop-dependencies", items)
+    (root / ".git/info/exclude").write_text("node_modules/\n")
+    for number in range(count):
+        file = root / f"node_modules/package-{number // 30}/lib-{number % 3}/{number}.js"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"module.exports = {number};\n" * 150)
+    yield _cost_of_an_item(bench, root, items, f"also a node_modules of {count:,} files", 10)
 
 
 def loop_with_four_jobs(bench):
@@ -61,4 +80,4 @@ def loop_with_four_jobs(bench):
     )
 
 
-CASES = [loop_for_each_item, loop_with_four_jobs]
+CASES = [loop_for_each_item, loop_with_dependencies, loop_with_four_jobs]

@@ -61,7 +61,8 @@ team:
 
 # For `gatework loop`, which leaves the ready items to agents.
 loop:
-  # A bash command that readies each item's worktree, e.g. npm ci
+  # A bash command that readies each worktree, e.g. npm run build
+  # Installed packages and submodules are there already.
   setup: null
   # Files and folders that git ignores and a worktree needs, as globs, e.g. [.env]
   copy: []

@@ -14,6 +14,7 @@ from harness.project import Project
 DOCS = REPOSITORY / "docs"
 PAGES = [
     REPOSITORY / "README.md",
+    REPOSITORY / "CHANGELOG.md",
     *sorted(page for page in DOCS.rglob("*.md") if not page.is_relative_to(DOCS / "work")),
 ]
 SKILLS = sorted(

@@ -25,6 +25,7 @@ class Sessions:
 
     def __init__(self, script, project):
         self.script, self.project, self.lock = script, project, threading.Lock()
+        self.state = None  # the loop's XDG_STATE_HOME, where its worktrees are
         self.models, self.names, self.attempts = {}, {}, Counter()
 
     def answer(self, request, agent):
@@ -41,7 +42,7 @@ class Sessions:
             attempts = self.script["sessions"][item]
             turns = attempts[min(self.attempts[item], len(attempts) - 1)]
             self.attempts[item] += 1
-            folder = self.project / f".claude/worktrees/loop-{item.lower()}"
+            (folder,) = self.state.glob(f"gatework/*/loop-{item.lower()}")
             name = f"{item}.{self.attempts[item]}"
         script = {"main": turns, "subagents": {REVIEWER_ROLE: verdict}}
         self.models[session] = Model(script | {"captures": self.script["captures"]}, folder)
@@ -78,6 +79,7 @@ def main():
         env = CLIENT_ENV | {"HOME": scratch, "TMPDIR": f"{home}/tmp"}
         env |= {"CLAUDE_CONFIG_DIR": f"{home}/.claude", "ANTHROPIC_BASE_URL": serve(sessions)}
         env |= dict(pair.split("=", 1) for pair in given.env)
+        sessions.state = Path(env.get("XDG_STATE_HOME", home / ".local/state"))
         env["PATH"] = f"{home}/bin{os.pathsep}{env['PATH']}"
         done = subprocess.run(
             given.command,

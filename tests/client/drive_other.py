@@ -31,11 +31,13 @@ class Model:
         self.turns = {"main": script["main"], **script.get("subagents", {})}
         self.captures, self.project = script.get("captures", {}), project
         self.shown, self.tools, self.requests, self.client = {}, {}, 0, None
+        self.opening = ""  # all of the first request, which a later conversation does not replace
 
     def next_turn(self, system, messages, tools):
         opening = "\n".join(texts_in(system))
         who = next((name for name in self.turns if name != "main" and name in opening), "main")
         self.requests += 1
+        self.opening = self.opening or (tools and "\n".join(texts_in([system, messages])))
         self.shown[who], self.tools[who] = "\n".join(texts_in(messages)), tools
         turns = self.turns[who]
         if turns and "status" in turns[0]:  # An API that fails goes on failing.
@@ -106,6 +108,7 @@ def main():
             code = model.client.wait()
         report = {"exit_code": code, "out": streams[1].read_text(), "err": streams[2].read_text()}
     unplayed = {who: turns for who, turns in model.turns.items() if turns}
+    report["opening"] = model.opening
     print(json.dumps(report | {"shown": model.shown, "tools": model.tools, "unplayed": unplayed}))
 
 

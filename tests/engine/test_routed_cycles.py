@@ -2,8 +2,9 @@
 
 import pytest
 
-from gatework.engine.moves import Event
-from gatework.service import steps
+from gatework.checks import Mode
+from gatework.engine import rechecking
+from gatework.engine.gates import context
 from gatework.service.opening import open_project
 from gatework.work import store
 from gatework.work.sessions import PERSON
@@ -113,7 +114,8 @@ ABSENT = {"check": "file_exists", "path": "absent"}
 
 
 def recheck(project, name):
-    return steps.take(store.find(open_project(project.root), name), Event("recheck", PERSON))
+    item = store.find(open_project(project.root), name)
+    return rechecking.commands_again(context(item, PERSON, Mode.CHECK))
 
 
 @pytest.mark.parametrize("place", ["route", "own cycle"])
@@ -137,6 +139,6 @@ def test_a_recheck_stops_on_whatever_no_longer_passes_by_a_command(project, gate
         project.ok("start", name)
     project.ok("close-work", name)
     project.write("other.txt", "Someone else's work\n")
-    assert recheck(project, name).state == "finished"
+    assert recheck(project, name).passed
     project.write("broken", "")
-    assert recheck(project, name).state in ("blocked", "waiting")
+    assert not recheck(project, name).passed

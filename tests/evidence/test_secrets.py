@@ -109,7 +109,7 @@ def test_a_proof_names_its_cases_on_the_screen_and_by_a_hash_in_git(project, cha
     session.ok("close-work", name)
     assert leaks(project) == []
     assert "test_calc.py::test_size[case-" in str(project.record(name))
-    assert SECRET not in project.ok("report", name).out.partition(f"## {name}")[2]
+    assert SECRET not in project.ok("report", name).out
 
 
 @pytest.mark.slow

@@ -114,7 +114,7 @@ def test_a_shallow_clone_is_an_error_whose_fix_works(project, tmp_path, branches
         error = ours.json(*command)["error"]
         assert error["code"] == "shallow-clone", command
     refused = ours.run("close-work", ITEM)
-    assert refused.exit_code != 0 and "which is shallow" in refused.text
+    assert refused.exit_code != 0 and "--unshallow" in refused.text
     assert ours.execute("bash", "-c", error["fix"].split("`")[1]).exit_code == 0
     ours.ok("close-work", ITEM)
     assert list(ours.record(ITEM)["files"]) == ["first", "second"]

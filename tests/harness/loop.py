@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from gatework.support import processes
-from harness.project import BIN, outcome, verdict
+from harness.project import BIN, Project, outcome, verdict
 
 TARGET = "gatework/loop"
 PATIENCE = 60  # seconds
@@ -79,6 +79,17 @@ class Queue:
         if script is not None:
             self.script(name, script)
         return name
+
+    def add_submodule(self, path, file):
+        """A committed one, with that file. Returns the repository that it comes from."""
+        library = Project(self.out / "library")
+        library.git("init", "--quiet", "--initial-branch=main")
+        library.write(file, "data\n")
+        library.commit()
+        adding = ("submodule", "--quiet", "add", library.root, path)
+        self.project.git("-c", "protocol.file.allow=always", *adding)
+        self.project.commit("Add a submodule")
+        return library
 
     def script(self, name, script):
         (self.out / f"{name}.sh").write_text(script + "\n")
@@ -153,6 +164,15 @@ class Queue:
     def worktrees(self):
         listed = self.project.git("worktree", "list", "--porcelain").splitlines()
         return [Path(line).name for line in listed if line.startswith("worktree ")][1:]
+
+    def in_any_ref(self, text):
+        """Whether a file, a name or a message has that text, in any commit that a ref leads to."""
+        everything = (
+            "git rev-list --all --objects | cut -c-40 | git cat-file --batch | grep -acF -e"
+        )
+        return (
+            self.project.execute("bash", "-c", f"{everything} {shlex.quote(text)}").exit_code == 0
+        )
 
     def assert_sound(self):
         """Merge the target, as the summary says to. It passes its tests and its audit."""

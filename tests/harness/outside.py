@@ -29,6 +29,13 @@ def _program(name, how, *folders):
     raise Absent(f"{name} is not installed: {how}")
 
 
+def _tool(name, folder):
+    """A package manager, in the version that `./just tools` installed."""
+    if found := shutil.which(name, path=TOOLS / folder):
+        return found
+    raise Absent(f"{name} is not installed: run `./just tools`")
+
+
 def _client():
     """The client that `./just tools` installed, never the user's own."""
     found = TOOLS / "client/claude_agent_sdk/_bundled/claude"
@@ -105,7 +112,11 @@ _FINDERS = {
     "model": _model,
     "node": lambda: _program("node", "install Node.js 20.16 or later"),
     "other-clients": _other_clients,
+    "npm": lambda: _program("npm", "install Node.js 20.16 or later"),
+    "pnpm": lambda: _tool("pnpm", "pnpm/node_modules/.bin"),
+    "poetry": lambda: _tool("poetry", "poetry/bin"),
     "sandbox": _sandbox,
+    "uv": lambda: _tool("uv", "uv/bin"),
     "unshare": lambda: _program("unshare", "it is in util-linux"),
 }
 _needed = {}

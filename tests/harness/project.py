@@ -69,6 +69,14 @@ def remove_tree(folder):
 
 
 @functools.cache
+def _state_home():
+    """The loop's worktrees go there, and never into the user's own."""
+    folder = Path(tempfile.mkdtemp(prefix="gatework-state-")).resolve()
+    atexit.register(remove_tree, folder)
+    return folder
+
+
+@functools.cache
 def _template():
     """The usual project, made once: committed, with few files in .git, and its config cached."""
     folder = Path(tempfile.mkdtemp(prefix="gatework-template-")).resolve()
@@ -96,6 +104,7 @@ class Project:
             "GATEWORK_",
             "BASH_DEFAULT",
             "PYTHON",
+            "VIRTUAL_ENV",
         )
         self.env = {
             key: value
@@ -107,6 +116,7 @@ class Project:
             "GIT_CONFIG_GLOBAL": "/dev/null",  # Git knows this name on Windows too.
             "GIT_CONFIG_NOSYSTEM": "1",  # Git for Windows converts line ends there.
             "GATEWORK_DEBUG": "1",
+            "XDG_STATE_HOME": str(_state_home()),
         }
         self.sessions = []
 

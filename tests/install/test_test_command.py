@@ -6,10 +6,15 @@ from gatework.install.test_command import missing_program
 
 
 @pytest.mark.slow
+def test_doctor_warns_if_there_is_no_test_command(installed):
+    installed.configure(test_command=None)
+    assert "! No test_command is set" in installed.ok("doctor").out
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "codes"),
     [
-        ({"test_command": None}, ["no-test-command"]),
         ({"test_command": "no-such-runner"}, ["tests-cannot-run"]),
         ({"test_command": "true", "stop_command": "no-such-runner"}, ["tests-cannot-run"]),
         ({"test_command": "touch ran; false"}, []),

@@ -110,3 +110,20 @@ def test_the_next_loop_lands_the_parked_item_with_the_work_that_it_had(person):
     (note,) = person.json("show", PARKED)["notes"]
     assert note["text"].startswith("Parked by the loop: after 1 attempt")
     assert person.json("audit", "--since", before)["findings"] == []
+
+
+@pytest.mark.slow
+@pytest.mark.posix
+@pytest.mark.parametrize("command", [("upgrade",), ("loop", *MENDS_IT)], ids=lambda one: one[0])
+def test_the_parked_worktree_leaves_the_checkout_with_all_that_it_held(second_project, command):
+    second_project.write(".git/info/exclude", "*.local\n")
+    second_project.write(f"{second.OLD_WORKTREE}/idea.local", "mine\n")
+
+    assert "A worktree of the loop has moved to " in second_project.ok(*command).out
+
+    worktree = second_project.root / second_project.json("show", PARKED)["loop"]["worktree"]
+    assert not worktree.is_relative_to(second_project.root)
+    assert not (second_project.root / second.OLD_WORKTREE).exists()
+    assert (worktree / "idea.local").read_text() == "mine\n"
+    assert second_project.git("status", "--porcelain", cwd=worktree) == ""
+    assert f"{worktree} " in second_project.git("worktree", "list")

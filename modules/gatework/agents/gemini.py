@@ -16,7 +16,7 @@ from gatework.agents.interface import (
     call_in_brief,
     text_at,
 )
-from gatework.support.layout import REVIEWER
+from gatework.support.layout import REVIEWER, ancestors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from gatework.agents.interface import Payload
 
+_TRUST, _TRUSTED_FOLDERS = "GEMINI_CLI_TRUST_WORKSPACE", ".gemini/trustedFolders.json"
 _EVENTS = {
     "SessionStart": "SessionStart",
     "BeforeAgent": "UserPromptSubmit",
@@ -166,6 +167,21 @@ class Gemini(Agent):
 
     def hook_environment(self, root: str) -> dict[str, str]:
         return {"GEMINI_PROJECT_DIR": root}
+
+    def trust_for_worktrees(self, root: str) -> dict[str, str]:
+        """It trusts by path alone, and the longest rule that covers a folder decides."""
+        home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+        file = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or f"{home}/{_TRUSTED_FOLDERS}"
+        try:
+            rules = dict(json.loads(protocol.text_of(file)))
+        except (ValueError, TypeError):
+            return {}
+        for path in sorted(rules, key=len, reverse=True):
+            folder = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
+            if os.path.realpath(folder) in ancestors(root):
+                is_trusted = rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
+                return {_TRUST: os.environ.get(_TRUST, "true")} if is_trusted else {}
+        return {}
 
     def read_headless(self, line: "Payload", report: SessionReport) -> None:
         kind = line.get("type")

@@ -244,6 +244,13 @@ class Agent:
 
     # With no person present
 
+    def trust_for_worktrees(self, root: str) -> dict[str, str]:
+        """Variables by which the client trusts the loop's worktrees just as far as that checkout.
+
+        Most clients need none: they follow a worktree back to its checkout.
+        """
+        return {}
+
     def read_headless(self, line: "Payload", report: SessionReport) -> None:
         """Add to the report what one line of JSON from a headless session says."""
         raise NotImplementedError

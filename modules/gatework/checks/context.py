@@ -87,10 +87,11 @@ class Context:
         """Run prepare_command, once, so that evidence is about formatted code."""
         script = self.config.settings.get("prepare_command")
         if script and not self._prepared:
-            from gatework.support import shell
+            from gatework.support import redirection, shell
 
+            root = self.project.root
             with self.busy("prepare_command"):
-                finished = shell.run(script, self.project.root, 600)
+                finished = shell.run(redirection.of(root).text(script), root, 600)
             if finished.code != 0:
                 message = "\n".join(["prepare_command failed:", *finished.tail()])
                 raise Refused("prepare-failed", message, "Mend what it reports.")

@@ -19,7 +19,7 @@ from gatework.checks.result import Result
 from gatework.config.model import Config
 from gatework.config.project import Project
 from gatework.git import tree
-from gatework.support import cache, files, layout, locks, prose, shell
+from gatework.support import cache, files, layout, locks, prose, redirection, shell
 from gatework.support.hashing import fingerprint
 from gatework.work import sessions
 
@@ -109,7 +109,8 @@ class Outcome(NamedTuple):
         if self.code == 0 and self.unsettled:
             why = "A pass is about code that stands still. Git should ignore what a run rewrites."
             return make(f"{command} {self.cause(job)}", [why])
-        return make(f"{command} {self.cause(job)}", output=self.tail)
+        found = make(f"{command} {self.cause(job)}", output=self.tail)
+        return found._replace(could_not_start=self.could_not_start)
 
     def cause(self, job: Job) -> str:
         """Why it did not pass, to follow the command."""
@@ -260,7 +261,8 @@ def _attempt(
     files.remove(project.root / layout.EDITED)
     _remember(project, job, running=tree.keep(project, was))
     stop = job.stop_file(project).exists
-    done = shell.run(job.script, project.root, job.timeout, args=job.args, env=job.env, stop=stop)
+    script = redirection.of(project.root).text(job.script)  # It may name the person's checkout.
+    done = shell.run(script, project.root, job.timeout, args=job.args, env=job.env, stop=stop)
     after = tree.read(project)
     made = _byproducts(project, before, after, suspects)
     tree.note_byproducts(project, made, after)

@@ -31,6 +31,7 @@ class Result(NamedTuple):
     crashed: bool = False  # it is an error: it fails, and says nothing about what was asked
     running: bool = False  # it is pending on a command that has not ended yet
     output: Sequence[str] = ()  # what a command printed; it may hold secrets, so it is only shown
+    could_not_start: bool = False  # it is an error, because a command's program is missing
 
     @property
     def shown(self) -> list[str]:

@@ -212,11 +212,12 @@ def _by_command(ctx: Context, request: Request, script: str) -> Result:
     # These two carry the request, which stays open: it is not the work that has failed.
     if finished.code != 0 or answer is None:
         said = "reviewer_command failed, or gave no verdict"
-        return Result(FAIL, said, finished.tail(8), request=request)
+        return Result.error(said, output=finished.tail(8))._replace(request=request)
     if wrong := answer_faults(ctx, request, answer):
-        return Result(FAIL, "reviewer_command gave no well-formed verdict", wrong, request=request)
+        said = "reviewer_command gave no well-formed verdict"
+        return Result.error(said, output=wrong)._replace(request=request)
     recorded = record(ctx, request, answer, "reviewer-command")
     if changed := bindings.changed(ctx.item, request.question.binding, ctx.tree):
         details = [*_last_failure(ctx), *cure(ctx)]
-        return Result.fail(f"changed during the review: {prose.some(changed)}", details)
+        return Result.error(f"changed during the review: {prose.some(changed)}", details)
     return _result(recorded)

@@ -6,12 +6,10 @@ import re
 from typing import NamedTuple
 
 from gatework.checks import Context, Mode, output_log
-from gatework.checks.commands import BY_COMMAND, COMMAND_CHECKS
 from gatework.checks.items import children_closed
 from gatework.checks.result import FAIL, PASS, PENDING
-from gatework.config.model import Table
 from gatework.engine import executor, routed, routing, sent_back
-from gatework.engine.gates import Line, Report, context, evaluate, rules
+from gatework.engine.gates import Line, Report, evaluate, rules
 from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit, stopped
 from gatework.evidence import closing_record, ledgers
 from gatework.support.errors import Refused
@@ -21,7 +19,7 @@ from gatework.work.item import ABANDONED, COMPLETE
 _MACHINE_PATH = r"(?<![\w.~)}>/\\-])(?:/|[A-Za-z]:[\\/])(?:[^\s/\\'\"`]+[/\\])+"
 
 
-class _Way(NamedTuple):
+class Way(NamedTuple):
     """What lies between an item and its close."""
 
     gates: list[str]
@@ -30,7 +28,7 @@ class _Way(NamedTuple):
     undecided: Report | None  # a route's `when` that is pending or an error
 
 
-def _way(ctx: Context, at: Visit | None) -> _Way:
+def way_from(ctx: Context, at: Visit | None) -> Way:
     """The gates left in the item's cycle, in those that a route selects, and in the closing cycle.
 
     The phases of all but the last were never worked in, so they leave no trace or effect.
@@ -54,13 +52,13 @@ def _way(ctx: Context, at: Visit | None) -> _Way:
     except routing.Undecided as error:
         undecided = error.report
     needed = dict.fromkeys([*closing.entry_gates, *left, *gates, *ctx.added_gates()])
-    return _Way(list(needed), visits, notes, undecided)
+    return Way(list(needed), visits, notes, undecided)
 
 
 def report(ctx: Context) -> Report:
     """What `close-work` would say."""
     try:
-        return _report(ctx, _way(ctx, routing.here(ctx)))
+        return _report(ctx, way_from(ctx, routing.here(ctx)))
     except routing.Undecided as undecided:
         return undecided.report
 
@@ -73,7 +71,7 @@ def _rules(ctx: Context) -> Report:
     return Report(FAIL, [Line("children_closed", children), *ruled.lines])
 
 
-def _report(ctx: Context, way: _Way) -> Report:
+def _report(ctx: Context, way: Way) -> Report:
     ruled = _rules(ctx)
     found = evaluate(ctx, way.gates, asking=ruled.passed and not way.undecided)
     if way.undecided:
@@ -144,7 +142,7 @@ def close(ctx: Context, event: Event) -> Decision:
             transition=unmoved,
             notes=["It was closed already, and its text and files are as they were then."],
         )
-    way = _way(ctx, routing.here(ctx))
+    way = way_from(ctx, routing.here(ctx))
     found = _report(ctx, way)
     if not found.passed:
         return stopped(found)._replace(notes=way.notes)
@@ -155,65 +153,3 @@ def close(ctx: Context, event: Event) -> Decision:
         renewed = Transition(record=closing, archive=True)
         return Decision(FINISHED, found, renewed, notes=["Its closing record is renewed."])
     return Decision(FINISHED, found, Transition(way.visits, record=closing))
-
-
-def _runs_a_command(ctx: Context, gate: str | Table) -> bool:
-    table = ctx.config.gate(gate) if isinstance(gate, str) else gate
-    inner = [*table.get("all", []), *table.get("any", []), table.get("not"), table.get("when")]
-    is_command = table.get("check") in (*COMMAND_CHECKS, "proofs")
-    return is_command or any(_runs_a_command(ctx, one) for one in inner if one)
-
-
-def _closed_from(ctx: Context) -> Visit | None:
-    """Where a closed item last stood before the closing cycle."""
-    for name, phase in reversed(ctx.ledger.get("visited", [])):
-        if name in ctx.config.cycles and not routing.is_closing(
-            ctx, cycle := ctx.config.cycle(name)
-        ):
-            return next((Visit(cycle, one) for one in cycle.phases if one.name == phase), None)
-    return None
-
-
-def _commands_again(ctx: Context, record: Json) -> Report:
-    """Of the gates that the item passed to close, and of those that closing has now."""
-    way, gates = _way(ctx, _closed_from(ctx)), ctx.config.gates
-    if way.undecided:
-        return way.undecided
-    passed = [ln for ln in record["gates"] if ln["result"] == PASS and ln.get("blocking", True)]
-    names = (ln["name"] if ln["name"] in gates else ln["name"].rpartition(".")[0] for ln in passed)
-    known = dict.fromkeys([*way.gates, *(name for name in names if name in gates)])
-    # What passed by no command, such as the review, an answer or the proof, stands as it is.
-    judged = {line["name"] for line in passed if BY_COMMAND not in line["by"]}
-    standing: Table = {
-        name: {"all": []}
-        for name in judged & gates.keys()
-        if "check" in gates[name] and not _runs_a_command(ctx, {"check": gates[name]["check"]})
-    }
-    ctx.config = ctx.config._replace(gates=gates | standing)
-    found = evaluate(ctx, [name for name in known if _runs_a_command(ctx, name)], asking=False)
-    lines = [line for line in found.lines if not (line.found.deferred and line.name in judged)]
-    is_settled = all(line.found.result == PASS for line in lines if line.blocking)
-    return found._replace(result=PASS if is_settled else found.result, lines=lines)
-
-
-def recheck(ctx: Context) -> Decision:
-    """Closed work was put, unchanged, on other code. Its verdict stands; its commands run again."""
-    item, before = ctx.item, ctx.item.closing_record
-    if before is None or item.status != COMPLETE:
-        raise Refused("open", f"{item.id} is not closed.", f"gatework close-work {item.id}")
-    # Not `ctx` itself, which would run the formatter, and so change what was reviewed.
-    checking = context(item, ctx.caller, Mode.CHECK)
-    checking.busy = ctx.busy
-    found = _commands_again(checking, before)
-    if not found.passed:
-        return stopped(found)
-    again = {line["name"]: line for line in _recorded(ctx, found) if line["result"] == PASS}
-    lines = [again.pop(line["name"], line) for line in before["gates"]]
-    work, code = checking.changes, checking.tree()
-    paths = [path for path in work.every_path if path not in code.untracked] if work else []
-    renewed = {key: value for key, value in before.items() if key != "at"} | {
-        "gates": [*lines, *again.values()],
-        "base": work.base if work else None,
-        "files": {path: code.files.get(path) for path in paths[: closing_record.MOST_FILES]},
-    }
-    return Decision(FINISHED, found, Transition(record=renewed))

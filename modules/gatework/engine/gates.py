@@ -102,7 +102,9 @@ def _folded(result: str, summary: str, lines: Sequence[Line]) -> Result:
     waiting = Report(lines=lines).waiting_on if result == PENDING else None
     found = waiting or Result(PENDING if result == _LATER else result, deferred=result == _LATER)
     crashed = result == FAIL and Report(lines=lines).crashed
-    return found._replace(summary=summary, details=details, output=output, by="", crashed=crashed)
+    lacks = crashed and any(line.blocking and line.found.could_not_start for line in lines)
+    found = found._replace(by="", crashed=crashed, could_not_start=lacks)
+    return found._replace(summary=summary, details=details, output=output)
 
 
 def _passed_by_one(reports: Sequence[Report]) -> Result:
@@ -213,7 +215,7 @@ def call(ctx: Context, kind: str, name: str, options: Table) -> Result:
         lines = error.message.splitlines()
         if error.code == "git":
             return Result.error("git failed", output=lines)
-        return Result.error(lines[0], output=lines[1:])
+        return Result.error(lines[0], [error.advice], lines[1:])
     except (Exception, SystemExit) as error:
         import traceback
 

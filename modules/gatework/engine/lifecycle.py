@@ -9,7 +9,7 @@ from gatework.engine import executor, ownership, routing
 from gatework.engine.moves import FINISHED, WORKING, Decision, Event, Transition, Visit, stopped
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.work import claims, planning
+from gatework.work import claims, planning, withdrawn
 from gatework.work.item import ABANDONED, ACTIVE
 
 
@@ -34,6 +34,15 @@ def _require_untripped(ctx: Context) -> None:
             f"{ctx.item.id} is blocked: the circuit breaker ended its on_fail loop.",
             f"A person resets it with `gatework start {ctx.item.id}`.",
         )
+
+
+def _require_wanted(ctx: Context) -> None:
+    """The starting rules guard the way into a cycle. To resume one is to start too."""
+    item = ctx.item
+    resumes = item.entry.get("cycle") and item.session != ctx.caller.session
+    if resumes and (unwanted := withdrawn.of_item(item)):
+        message = f"Only a person may start {item.id}, as {unwanted.reason}."
+        raise Refused("withdrawn", message, unwanted.advice)
 
 
 def _require_item(ctx: Context) -> None:
@@ -82,6 +91,7 @@ def _start(ctx: Context, event: Event) -> Decision:
         claims.require_free(ctx.item, ctx.caller)
     if ctx.caller.is_agent:
         _require_untripped(ctx)
+        _require_wanted(ctx)
     wanted = ctx.config.cycle(event.cycle) if event.cycle else None
     try:
         at = routing.here(ctx)
@@ -242,10 +252,10 @@ def _reopen(ctx: Context, event: Event) -> Decision:
     return Decision(WORKING, transition=_back_in_play(ctx, Transition(visits, reopen=True)))
 
 
-def _recheck(ctx: Context, event: Event) -> Decision:
-    from gatework.engine import closing
+def _renew(ctx: Context, event: Event) -> Decision:
+    from gatework.engine import rechecking
 
-    return closing.recheck(ctx)
+    return rechecking.renew(ctx)
 
 
 def _rework(ctx: Context, event: Event) -> Decision:
@@ -273,7 +283,7 @@ _EVENTS: dict[str, Callable[[Context, Event], Decision]] = {
     "close": _close,
     "abandon": _abandon,
     "reopen": _reopen,
-    "recheck": _recheck,
+    "renew": _renew,
     "rework": _rework,
 }
 

@@ -17,7 +17,7 @@ WORKING, WAITING, BLOCKED, FINISHED = "working", "waiting", "blocked", "finished
 class Event(NamedTuple):
     """`kind` is start, advance, edit, claim, back, pause, defer, close, abandon or reopen.
 
-    The loop also sends recheck and rework.
+    The loop also sends renew and rework.
     """
 
     kind: str

@@ -9,8 +9,6 @@ from gatework.support import sealed
 from gatework.support.sealed import Json
 from gatework.work.item import CLOSING, LEDGER, Item
 
-__all__ = ["beginning", "of_item", "since", "since_for"]
-
 
 def beginning(ledger: Json) -> Json | None:
     """The moment at which the item's work began, if the ledger knows one."""

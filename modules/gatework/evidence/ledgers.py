@@ -61,12 +61,11 @@ def _work_of_other_items(item: Item, code: Tree, uncommitted: list[str]) -> Json
 
 
 def _beginning(item: Item, start: Json) -> Json:
-    from gatework.evidence import changes
-    from gatework.git import tree
+    from gatework.git import change, tree
     from gatework.git.command import Git
 
     began = start | {"deliverables": [box.text for box in item.deliverables]}
-    if found := changes.since(item.project, None):
+    if found := change.since(item.project, None):
         code = tree.read(item.project)
         if heads := {path: Git(item.project.root / path).head() for path in code.nested}:
             began["nested"] = heads | start.get("nested", {})
@@ -97,7 +96,9 @@ def _first_moment(item: Item, ledger: Json, session: Json, *, starting: bool) ->
 
     git = Git(item.project.root)
     start = ledger.get("began") or ledger.get("started")
-    start = start or (history.now(git) if starting else history.branch_start(git))
+    start = start or (
+        history.now(git) if starting else history.branch_start(git, session.get("began"))
+    )
     return history.earlier(git, start, session["began"]) if "began" in session else start
 
 

@@ -129,6 +129,7 @@ class Demo:
         self.gatework("new", "Keep slugs short", "-d", "No slug has more than 20 characters")
         self.commit("File two items")
         self.lines += ["", "Two scripts stand in for the agent and the reviewer.", ""]
+        self.env["XDG_STATE_HOME"] = tempfile.mkdtemp(prefix="gatework-demo-worktrees-")
         self.gatework("loop", "--agent-command", f"{python} agent.py", "--attempts", "2", expect=1)
 
     def play(self) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gatework.config.model import Config
 from gatework.install import probe
-from gatework.install.findings import Finding, Seen
+from gatework.install.findings import Finding, Note, Seen
 from gatework.support import shell
 
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -76,8 +76,10 @@ def missing_program(script: str, folder: Path) -> str | None:
 def examine(root: Path, config: Config, path: str) -> Seen:
     """`path` is that of gatework.yaml."""
     if not (config.settings.get("test_command") or "").strip():
-        message = "No test_command is set, so items close with no test run."
-        yield Finding("no-test-command", path, message, "gatework init --test-command CMD")
+        yield Note(
+            "No test_command is set, so items close with no test run. To set one: "
+            "gatework init --test-command CMD"
+        )
     for key in ("test_command", "stop_command"):
         if lacking := missing_program((config.settings.get(key) or "").strip(), root):
             message = f"{key} cannot run: {lacking} is missing, or not executable."

@@ -12,12 +12,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from gatework.support import redirection
 from gatework.support.errors import GateworkError
 
 KEPT_BYTES = 256 * 1024
 _MOST_BYTES = 32 * 1024 * 1024  # of output on disk; what came before is dropped
 # Its input closes when gatework dies, however it dies. Only a line there means a normal end.
-_WATCHDOG = 'read -r _ || kill -9 -- "-$1"'
+_WATCHDOG = "read -r _ || {{ {}; }}"
 _GIT_BASH = "CLAUDE_CODE_GIT_BASH_PATH"  # With it set, gates run in the same bash as the agent.
 
 
@@ -68,13 +69,13 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 
 
 @contextlib.contextmanager
-def _ended_with_us(process: subprocess.Popen[bytes]) -> Iterator[None]:
-    """Have the command's processes killed if this one is, even by a signal that it cannot catch."""
+def if_killed(script: str, argument: str) -> Iterator[None]:
+    """Have `script` run if this process dies in the block, even by a signal it cannot catch."""
     if sys.platform == "win32":
         yield
         return
     with subprocess.Popen(
-        [bash(), "-c", _WATCHDOG, "gatework", str(process.pid)],
+        [bash(), "-c", _WATCHDOG.format(script), "gatework", argument],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -122,7 +123,7 @@ def run(
 ) -> Finished:
     """Run `script`, which sees `args` as "$1"…. With `apart`, stderr is kept apart.
 
-    It is ended early once `stop` returns true.
+    It is ended early once `stop` returns true. In a workspace, it gets that one's environment.
     """
     # Files, not pipes: a server that the command leaves running cannot keep us waiting.
     with (
@@ -135,13 +136,13 @@ def run(
         process = subprocess.Popen(
             [bash(), "-o", "pipefail", "-c", script, "gatework", *args],
             cwd=folder,
-            env={**os.environ, **(env or {})},
+            env=redirection.of(folder).environment(os.environ) | (env or {}),
             stdin=given,
             stdout=out,
             stderr=err if apart else out,
             start_new_session=True,
         )
-        with _ended_with_us(process):
+        with if_killed('kill -9 -- "-$1"', str(process.pid)):
             try:
                 code = _wait(process, timeout, stop, (out, err))
             finally:

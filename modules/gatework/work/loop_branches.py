@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 from gatework import agents
 from gatework.config.project import Project
-from gatework.support import clock, locks, prose, worktrees
+from gatework.support import clock, hashing, locks, prose, worktrees
 from gatework.support.errors import FORMAT, Refused, require_known_format
 from gatework.support.sealed import Json
 from gatework.work import ids
@@ -23,6 +24,7 @@ SQUASHED = "squashed"  # said of landings that reached the person's branch as ot
 TRAILER = "Gatework-Loop: "
 _ANSWERED = "a person has answered; the next run goes on with it"
 _WORKTREE_PREFIX = "loop-"
+WHOLE = "gatework-checked-out"  # in git's folder for a worktree that the loop has made
 
 
 class Standing(NamedTuple):
@@ -31,7 +33,7 @@ class Standing(NamedTuple):
     state: str
     branch: str  # the item's; once it has landed, the target
     reason: str = ""  # why it is parked
-    worktree: str | None = None  # from the project's root
+    worktree: str | None = None
     is_answered: bool = False  # by a person, since it was parked
 
     @property
@@ -88,26 +90,74 @@ def note_answer(project: Project, name: str, line: str) -> None:
         answered_mark(project, name).touch()
 
 
+def _plain(path: str) -> str:
+    return "".join(c if c.isalnum() else "-" for c in path)
+
+
 def branch_prefix(project: Project) -> str:
     """Projects that share a repository have the same IDs, so each has branches of its own."""
     inner = project.root.relative_to(project.top).as_posix()
-    name = "".join(c if c.isalnum() else "-" for c in inner)
-    return "gatework/" if inner == "." else f"gatework/{name}/"
+    return "gatework/" if inner == "." else f"gatework/{_plain(inner)}/"
+
+
+def _place_file(project: Project) -> Path:
+    return folder(project) / "place"
+
+
+def _clones_place(project: Project) -> Path:
+    """The one that the first run chose, unless this clone is a copy of the one that it ran in."""
+    clone = str(folder(project).parents[1])
+    with contextlib.suppress(OSError, ValueError):
+        first, place = json.loads(_place_file(project).read_bytes())
+        if os.path.isdir(place) and (first == clone or not os.path.exists(first)):
+            return Path(place)
+    named = (os.environ.get(key, "") for key in ("XDG_STATE_HOME", "LOCALAPPDATA"))
+    state = next(filter(os.path.isabs, named), os.path.expanduser("~/.local/state"))
+    name = f"{_plain(project.top.name)[:30]}-{hashing.of_text(clone)[:8]}"
+    return Path(os.path.realpath(state), "gatework", name)
+
+
+def place(project: Project) -> Path:
+    """Where the worktrees are: in a lasting folder of the user's, since they hold work.
+
+    Inside the checkout, test runners would collect their tests, and Node its packages.
+    """
+    return _clones_place(project) / branch_prefix(project).removeprefix("gatework/")
+
+
+def keep_place(project: Project) -> None:
+    """So that a command with other variables, as the board may be, finds them too."""
+    from gatework.support import files
+
+    (chosen := _clones_place(project)).mkdir(0o700, parents=True, exist_ok=True)
+    files.write(_place_file(project), json.dumps([str(folder(project).parents[1]), str(chosen)]))
+
+
+def worktree_name(name: str) -> str:
+    return f"{_WORKTREE_PREFIX}{name.lower()}"
+
+
+def worktrees_in_checkout(project: Project) -> list[Path]:
+    """Those that 0.1.0 made. The next run, or `upgrade`, moves them."""
+    tops = (project.root / agents.DEFAULT.worktrees_folder).glob(worktree_name("*"))
+    return sorted(filter(_is_loops, tops))
 
 
 def worktree_top(project: Project, name: str) -> Path:
-    """Inside the project, since an agent's client trusts no other folder."""
-    return project.root / agents.DEFAULT.worktrees_folder / f"{_WORKTREE_PREFIX}{name.lower()}"
+    unmoved = (top for top in worktrees_in_checkout(project) if top.name == worktree_name(name))
+    return next(unmoved, place(project) / worktree_name(name))
 
 
 def worktree_root(project: Project, name: str) -> Path:
     return worktree_top(project, name) / project.root.relative_to(project.top)
 
 
+def _is_loops(top: Path) -> bool:
+    return top.name.startswith(_WORKTREE_PREFIX) and (worktrees.git_folder(top) / WHOLE).exists()
+
+
 def is_loops_worktree(project: Project) -> bool:
-    here = project.top
-    in_place = here.parent.as_posix().endswith(f"/{agents.DEFAULT.worktrees_folder}")
-    return in_place and here.name.startswith(_WORKTREE_PREFIX) and worktrees.is_linked(here)
+    return _is_loops(project.top)
 
 
 def trailer(values: Json) -> str:

@@ -33,6 +33,7 @@ def drive(queue, sessions, *options, **env):
         json.dumps({"sessions": sessions, "verdict": verdict(), "captures": CAPTURES})
     )
     env |= {"PATH": f"{BIN}:/usr/local/bin:/usr/bin:/bin", **GIT_IDENTITY}
+    env["XDG_STATE_HOME"] = queue.project.env["XDG_STATE_HOME"] = str(queue.out / "state")
     settings = [word for pair in env.items() for word in ("--env", "=".join(pair))]
     command = [BIN / "gatework", "loop", "--json", *options]
     words = [outside.get("client"), script, *settings, "--", *command]
@@ -101,7 +102,7 @@ def test_a_tool_that_the_persons_settings_deny_is_the_reason_for_parking(governe
     name = governed_queue.add()
     sessions = {name: [[write("src/new.txt", "new\n"), say("May I write the file?")]]}
     (result,) = drive(governed_queue, sessions)[0].json["results"]
-    assert result["reason"].startswith("your permission settings denied the agent Write: ")
+    assert result["reason"].startswith("your permission settings denied the agent: Write: ")
     assert result["attempts"] == 1
 
     governed_queue.configure(loop={"arguments": {"claude": ["--permission-mode", "acceptEdits"]}})
@@ -124,6 +125,7 @@ ALLOWING = {
         "workspace-write",
         "-c",
         "sandbox_workspace_write.exclude_slash_tmp=true",
+        "--dangerously-bypass-hook-trust",  # A person trusts each hook once, under /hooks.
     ],
     "copilot": ["--allow-all-tools"],
     "gemini": ["--approval-mode", "yolo"],
@@ -145,6 +147,25 @@ def test_each_other_client_does_an_item_and_reviews_it(queue, project, client):
     words = [client.name, project.root, script, *settings, "--", *command]
     driven = project.execute(sys.executable, clients.DRIVE, *words).json
     assert queue.landed() == [name], driven["out"]
+    assert f"You hold {name}" in driven["opening"]  # as only the hook at its start says
+
+
+@pytest.mark.parametrize(
+    ("rules", "trusted"),
+    [
+        ({}, ""),
+        ({"{root}": "TRUST_FOLDER"}, "true"),
+        ({"{root}-other": "TRUST_PARENT"}, "true"),
+        ({"{root}/src": "TRUST_FOLDER"}, ""),
+        ({"{root}/..": "TRUST_FOLDER", "{root}/./.": "DO_NOT_TRUST"}, ""),
+    ],
+)
+def test_gemini_trusts_a_worktree_only_as_far_as_the_checkout(queue, project, rules, trusted):
+    rules = {path.format(root=project.root): rule for path, rule in rules.items()}
+    (file := queue.out / "trusted.json").write_text(json.dumps(rules))
+    queue.add('echo "$GEMINI_CLI_TRUST_WORKSPACE" > $OUT/trusted; work')
+    queue.run(env={"GEMINI_CLI_TRUSTED_FOLDERS_PATH": str(file)})
+    assert queue.lines("trusted") == [trusted]
 
 
 @pytest.fixture
@@ -183,6 +204,14 @@ def test_a_client_that_fails_at_once_does_not_burn_through_the_queue(stand_in):
     ran = stand_in.run("--json")
     assert "Claude Code failed: Please sign in" in ran.json["stopped"]
     assert stand_in.lines("sessions") == names[:3]
+
+
+def test_a_session_whose_cost_is_unknown_stops_a_loop_that_has_a_limit(stand_in):
+    first, second = stand_in.add("sleep 60"), stand_in.add()
+    ran = stand_in.run("--max-cost", "5", "--timeout", "1", "--json")
+    assert ran.exit_code == 1 and "without telling its cost" in ran.json["stopped"]
+    assert stand_in.lines("sessions") == [first]
+    assert stand_in.outcomes("--timeout", "2", "--attempts", "1")[second] == "landed"
 
 
 def test_no_attempt_begins_once_the_money_is_spent(stand_in):

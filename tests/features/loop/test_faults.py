@@ -108,7 +108,7 @@ def test_an_agent_that_cannot_work_at_all_stops_the_loop(queue, script, said):
 def test_a_mistyped_agent_command_is_named_and_can_simply_be_run_again(queue, project):
     name = queue.add()
     ran = project.run("loop", "--agent-command", "echo No such model; exit 2", "--attempts", "1")
-    assert "the agent changed nothing, and exited with 2 (No such model)" in ran.out
+    assert "the agent changed nothing, and exited with 2: No such model" in ran.out
     assert queue.outcomes() == {name: "landed"}
 
 

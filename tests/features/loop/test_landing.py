@@ -62,15 +62,13 @@ def test_a_teams_own_command_gate_runs_again_too(queue, project):
     assert queue.landed() == [first] and "few.command" in results[second]["reason"]
 
 
-def test_an_item_that_an_agent_closed_by_hand_on_the_side_fails_the_audit(queue):
-    other = queue.add(None, "--label", "later")
+def test_an_item_that_an_agent_filed_and_closed_by_hand_fails_the_audit(queue):
     name = queue.add(
-        f"work; sed -i 's/^status: .*/status: complete/' docs/work/active/{other}/WORK.md",
-        "--label",
-        "now",
+        "work; gatework new Next -d It\n"
+        "sed -i 's/^status: .*/status: complete/' docs/work/active/WORK-002/WORK.md"
     )
-    result = queue.results("--label", "now", "--attempts", "1")[name]
-    assert "the audit finds" in result["reason"] and queue.landed() == []
+    assert "the audit finds" in queue.results("--attempts", "1")[name]["reason"]
+    assert queue.landed() == []
 
 
 def test_two_items_that_agents_wrote_under_one_id_both_survive(queue, project):
@@ -100,3 +98,12 @@ def test_a_deliverable_that_a_person_adds_meanwhile_must_be_met_too(queue, proje
     assert "2. [ ] It waves" in queue.prompt(name, 2)
     assert "the item itself was changed on main" in queue.prompt(name, 2)
     assert result["outcome"] == "parked" and "no entry for 2" in result["reason"]
+
+
+def test_a_conflict_that_breaks_the_set_up_still_goes_to_an_agent(queue, project):
+    project.write("packages.lock", "old\n")
+    queue.configure(loop={"setup": "! grep '<<<' packages.lock"})
+    first = queue.add(FIRST + "echo one > packages.lock; tick")
+    second = queue.add(SECOND + "echo two $N > packages.lock; tick")
+    assert queue.outcomes("--jobs", "2") == {first: "landed", second: "landed"}
+    assert queue.file("packages.lock") == "two 2\n"

@@ -43,9 +43,8 @@ def test_a_rejection_reaches_the_next_agent(gated, project):
 
 
 def test_a_request_comes_back_after_its_worktree_was_deleted(gated, project):
-    gated.add(None, "--label", "risky")
-    gated.results()
-    shutil.rmtree(project.root / ".claude/worktrees")
+    name = gated.add(None, "--label", "risky")
+    shutil.rmtree(gated.results()[name]["worktree"])
     shutil.rmtree(project.root / ".gatework")
     assert gated.results() == {}
     assert len(project.json("requests")["requests"]) == 1
@@ -53,7 +52,7 @@ def test_a_request_comes_back_after_its_worktree_was_deleted(gated, project):
 
 def test_status_ready_and_list_know_what_the_loop_has(queue, project):
     landed, parked, untouched = queue.add(), queue.add("true"), queue.add()
-    queue.results("--max", "2", "--attempts", "1")
+    worktree = queue.results("--max", "2", "--attempts", "1")[parked]["worktree"]
 
     status = project.ok("status").out
     assert f"(landed on {TARGET})" in status and f"Next: git merge {TARGET}" in status
@@ -62,7 +61,7 @@ def test_status_ready_and_list_know_what_the_loop_has(queue, project):
     assert states == {landed: "landed", parked: "parked"}
     assert [item["id"] for item in project.json("ready")["items"]] == [untouched]
     shown = project.ok("show", parked).out
-    assert f"Its work is in .claude/worktrees/loop-{parked.lower()}" in shown
+    assert f"Its work is in {worktree}" in shown
     assert shown.endswith(f"Next: git diff HEAD...gatework/{parked.lower()}\n")
     assert f"is on the branch gatework/{parked.lower()}" in project.ok("start", parked).out
 

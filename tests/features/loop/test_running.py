@@ -3,9 +3,9 @@
 import json
 import os
 import re
+import shutil
 import subprocess
-import sys
-import venv
+from pathlib import Path
 
 import pytest
 
@@ -54,7 +54,10 @@ def test_the_prompt_has_the_item_and_no_shell_sees_its_text(queue, project):
     prompt = queue.prompt(name)
     assert nasty in prompt and "Use the old greeting." in prompt and "quick, phase DO" in prompt
     assert not (queue.out / "ran").exists()
-    assert queue.lines("folder") == [f"{project.root}/.claude/worktrees/loop-{name.lower()}"]
+    folder = Path(*queue.lines("folder"))
+    assert folder.name == f"loop-{name.lower()}" and folder.is_relative_to(
+        project.env["XDG_STATE_HOME"]
+    )
     assert (result["outcome"], result["attempts"], result["reason"]) == ("landed", 1, None)
     assert project.read(result["log"]) == "to-the-log\n"
 
@@ -82,7 +85,8 @@ def test_the_gates_decide_and_not_the_agents_words_or_exit_code(queue, project):
     assert queue.file("src/liar.txt") is None
     assert queue.file("src/liar.txt", results[liar]["branch"]) == "bug\n"
     (note,) = project.json("show", liar, cwd=results[liar]["worktree"])["notes"]
-    assert note["text"] == f"Parked by the loop: {results[liar]['reason']}"
+    log = f".gatework/loop/{liar}/parked.log"
+    assert note["text"] == f"Parked by the loop: {results[liar]['reason']}; see {log}"
 
 
 def test_a_second_attempt_mends_what_the_reviewer_found_and_both_are_recorded(queue):
@@ -190,44 +194,12 @@ def test_a_file_to_copy_that_git_would_commit_is_refused(queue, project):
     assert ran.exit_code == 2 and ".env, which git does not ignore" in ran.err
 
 
-def test_a_set_up_that_keeps_failing_stops_the_loop_and_costs_no_attempt(queue):
-    queue.configure(loop={"setup": "echo no network; exit 7"})
-    names = [queue.add() for _ in range(4)]
-    ran = queue.run("--json")
-    assert [one["reason"] for one in ran.json["results"]] == [
-        "loop.setup exited with 7: no network"
-    ] * 3
-    assert "3 items in a row" in ran.json["stopped"] and queue.lines("sessions") == []
-
-    queue.configure(loop={"setup": "true"})
-    assert queue.outcomes("--max", "1") == {names[0]: "landed"}
-
-
-def test_no_agent_is_paid_for_where_the_tests_cannot_run(queue, project):
-    project.write(".gitignore", ".venv/\n")
-    project.write(".venv/bin/pytest", "")
-    queue.configure(test_command=".venv/bin/pytest -q")
-    name = queue.add()
-    assert "which a new worktree lacks: set loop.setup" in queue.results()[name]["reason"]
-    assert queue.lines("sessions") == []
-
-
-@pytest.mark.parametrize("command", ["no-such-runner -q", f"{sys.executable} -m no_such_runner"])
-def test_nor_where_the_shell_lacks_the_test_runner(queue, command):
-    queue.configure(test_command=command)
-    name = queue.add()
-    assert "such" in queue.results()[name]["reason"].partition("which a new worktree lacks")[0]
-    assert queue.lines("sessions") == []
-
-
-@pytest.mark.needs("make")
-def test_a_runner_that_the_test_script_lacks_costs_one_session_and_is_tried_again(queue, project):
-    project.write("Makefile", "test:\n\t@no-such-runner\n")
-    queue.configure(test_command="make test")
-    name = queue.add()
-    reason = queue.results()[name]["reason"]
-    assert "with or without the work" in reason and "no-such-runner" in reason
-    queue.configure(test_command="sh check.sh")
+def test_a_runner_that_goes_missing_during_the_run_costs_one_session(queue):
+    (runner := queue.out / "runner").symlink_to(shutil.which("true"))
+    queue.configure(test_command='"$OUT/runner"')
+    name = queue.add('rm "$OUT/runner"; work')
+    assert "cannot run" in queue.results()[name]["reason"]
+    runner.symlink_to(shutil.which("true"))
     assert queue.outcomes() == {name: "landed"} and queue.lines("sessions") == [name]
 
 
@@ -257,20 +229,6 @@ def test_an_item_with_no_deliverables_is_named_beforehand(queue):
     queue.add()
     bare = queue.add(boxes=())
     assert f"so the agent must write them: {bare}." in queue.run("--dry-run").out
-
-
-def test_the_tests_import_the_worktrees_code_and_not_an_editable_install(queue, project, tmp_path):
-    venv.create(tmp_path / "venv", symlinks=True)
-    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
-    (packages / "app.pth").write_text(str(project.root / "src"))
-    (packages / "app-1.dist-info").mkdir()
-    source = {"url": project.root.as_uri(), "dir_info": {"editable": True}}
-    (packages / "app-1.dist-info/direct_url.json").write_text(json.dumps(source))
-    project.env["PATH"] = f"{tmp_path}/venv/bin{os.pathsep}{project.env['PATH']}"
-    project.write("pyproject.toml", "")
-    queue.configure(test_command="python -B -c 'import app'")
-    name = queue.add("echo 'raise SystemExit(1)' > src/app.py; tick")
-    assert "tests_pass" in queue.results("--attempts", "1")[name]["reason"]
 
 
 def test_the_target_may_be_the_branch_that_is_checked_out(queue, project):

@@ -112,11 +112,14 @@ def test_an_editable_install_runs_the_copys_code_and_is_left_alone(calc):
     assert (packages / "_calc.pth").read_text() == installed
     assert not (calc.root / ".venv/touched").exists()
 
-    # An environment outside the project is not copied, and leads to the user's own src/.
+    # An environment outside the project gets a stand-in.
     outside = (calc.root / ".venv").rename(calc.root.parent / "environment")
-    calc.command = f"{outside}/bin/python -m pytest"
+    calc.command = f"PYTHONPATH= {outside}/bin/python -m pytest"
     assert calc.prove()["proven_by"] == [f"{FILE}::test_double"]
-    calc.command = f"PYTHONPATH= {calc.command}"
+
+    # One that only a script knows of leads to the user's own src/.
+    (calc.root.parent / "hidden.sh").write_text(calc.command)
+    calc.command = f"sh {calc.root.parent}/hidden.sh"
     assert calc.found() == {"inconclusive": []}
     assert "do not use it" in calc.last.out
 

@@ -1,13 +1,13 @@
 """Runners with no report, what counts as the change, and runs that cannot be made."""
 
-import os
 import signal
 import subprocess
-import time
 
 import pytest
 
+from harness import outside
 from harness.installing import snapshot
+from harness.loop import until
 from harness.project import BIN
 
 
@@ -85,18 +85,48 @@ def test_with_no_git_or_no_command_the_cause_is_named(empty):
 
 
 @pytest.mark.slow
-def test_the_next_run_removes_a_killed_runs_copy(plain, tmp_path):
+@pytest.mark.posix
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP", "SIGKILL"])
+def test_no_copy_of_a_secret_outlives_a_proof_that_is_ended(plain, tmp_path, ending):
+    plain.write(".git/info/exclude", ".env\n")
+    plain.write(".env", "KEY=1\n")
     raise_the_price(plain)
-    mark = tmp_path / "pid"
-    command = [BIN / "gatework", "prove", "--test-command", f"echo $$ > {mark}; exec sleep 60"]
+    command = [BIN / "gatework", "prove", "--test-command", "touch began; sleep 300"]
     with subprocess.Popen(command, cwd=plain.root, env=plain.env) as process:
-        while process.poll() is None and not (mark.exists() and mark.read_text()):
-            time.sleep(0.02)
-        process.kill()
-    os.kill(int(mark.read_text()), signal.SIGKILL)
-    assert list((tmp_path / "tmp").iterdir())
-    plain.run("prove", "--test-command", plain.command, process=True)
-    assert list((tmp_path / "tmp").iterdir()) == []
+        until(lambda: list(tmp_path.glob("tmp/*/copy/*/began")))
+        assert list(tmp_path.glob("tmp/*/copy/*/.env"))
+        process.send_signal(getattr(signal, ending))
+    until(lambda: not list((tmp_path / "tmp").iterdir()))
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("text", ["10\n", "#!/bin/sh\n"])
+def test_nothing_is_written_through_a_link_to_the_outside(plain, tmp_path, text):
+    (store := tmp_path / "store").mkdir()
+    (store / "data").write_text(text)
+    (store / "data").chmod(0o755)
+    (store / "latest").symlink_to(store / "data")
+    (plain.root / "data").symlink_to(store / "data")
+    (plain.root / "all").symlink_to(store)
+    raise_the_price(plain)
+    plain.command = f"echo x | tee data all/latest; {plain.command}"
+    assert "behaviour-changed" in plain.found()
+    assert (store / "data").read_text() == text
+
+
+@pytest.mark.needs("sandbox")
+@pytest.mark.parametrize("size", [64 * 1024, 8 * 1024**2], ids=["for-the-copy", "for-the-tests"])
+def test_a_run_on_a_full_disk_does_not_count_once_there_is_room(plain, tmp_path, size):
+    raise_the_price(plain)
+    plain.write("tests/price.sh", "echo true\n" + plain.read("tests/price.sh"))
+    filling = "head -c 16000000 /dev/zero > big; code=$?; rm big; [ $code = 0 ]"
+    plain.command = f"{filling} && {plain.command}"
+    small = ["--dev-bind", "/", "/", "--size", size, "--tmpfs", tmp_path / "tmp"]
+    proving = [BIN / "gatework", "prove", "--test-command", plain.command]
+    ran = plain.execute(outside.get("sandbox"), *small, *proving)
+    assert "inconclusive" in ran.out and ("No space left on device" in ran.out) == (size < 1e6)
+    (plain.root / ".gatework/cache/proof-latest").unlink(missing_ok=True)  # as after another proof
+    assert list(plain.found()) == ["behaviour-changed"]
 
 
 def test_a_project_in_a_subfolder_is_proved_with_its_neighbours(empty):

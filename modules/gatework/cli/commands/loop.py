@@ -21,7 +21,7 @@ from gatework.features.loop import options
 from gatework.service.opening import open_project
 from gatework.service.queries import Query
 from gatework.support import prose
-from gatework.work import sessions
+from gatework.work import loop_branches, sessions
 from gatework.work.loop_branches import LANDED
 
 if TYPE_CHECKING:
@@ -77,7 +77,11 @@ def _dry_run(run: Run) -> Output:
     order = list(itertools.islice(run.chooser.order(), run.crew.options.most_items))
     rows = ([str(n), row.id, prose.clip(row.title, 100)] for n, row in enumerate(order, 1))
     lines = list(output.table(["#", "ID", "TITLE"], rows)) or ["Nothing is ready."]
+    place, parts = str(loop_branches.place(run.crew.home)), run.set_up()
     values = {"dry_run": True, "order": [row.id for row in order], "results": []}
+    values |= {"worktrees": place, "set_up": parts}
+    lines.append(f"Each item gets a worktree in {place}{', with:' if parts else '.'}")
+    lines += (f"  {prose.one_line(part)}" for part in parts)
     return Output(values | _left_out(run), [*lines, *_left_lines(run), *run.warnings()])
 
 
@@ -115,6 +119,10 @@ def _summary_lines(run: Run, summary: Summary) -> Iterator[str]:
         yield f"{one.id} is parked: {one.reason}"
         yield from (prose.clip(line, 200) for line in one.details[:_MOST_DETAILS])
         yield f"  Its work is in {one.worktree}, on the branch {one.branch}."
+    for one in found:
+        for files in one.set_aside:
+            yield f"{one.id}: {files}"
+    yield from (f"Warning: {line}" for line in crew.warnings)
     yield from _left_lines(run)
     if summary.filed:
         yield f"Filed during the run, and left for the next: {prose.some(summary.filed, 10)}."
@@ -125,7 +133,8 @@ def _summary_lines(run: Run, summary: Summary) -> Iterator[str]:
 def _result(run: Run, summary: Summary) -> Output:
     crew = run.crew
     values = {
-        "results": [one._asdict() for one in summary.outcomes],
+        "results": [one.to_json() for one in summary.outcomes],
+        "warnings": crew.warnings,
         "cost": crew.cost,
         "stopped": "interrupted" if crew.interrupted else crew.stopped,
         "filed": summary.filed,
@@ -161,7 +170,9 @@ def _result(run: Run, summary: Summary) -> Output:
     metavar="CMD",
     help="Any other agent: a bash command that reads its prompt from standard input.",
 )
-@click.option("--dry-run", is_flag=True, help="Only list the items that it would take, in order.")
+@click.option(
+    "--dry-run", is_flag=True, help="Only say which items it would take, and what it would set up."
+)
 @click.option(
     "--attempts", type=_COUNT, metavar="N", help="For each item, in place of circuit_breaker."
 )
@@ -191,8 +202,9 @@ def loop(
 ) -> Output:
     """Leave the ready items to agents, and land what passes.
 
-    Each item gets a worktree and a fresh agent. What closes is tested again on top of the target
-    branch, and only then lands there. The rest is parked, with the reason. For people only.
+    Each item gets a worktree and a fresh agent. What closes is committed on top of the target
+    branch, and lands if a clean checkout of that passes. The rest is parked, with the reason.
+    For people only.
     """
     from gatework.features.loop import running
     from gatework.features.loop.crew import Crew

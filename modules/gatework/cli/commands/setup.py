@@ -83,6 +83,7 @@ def upgrade(dry_run: bool) -> Output:
     Replaces the files that nobody edited, keeps the others and says which.
     """
     from gatework.install import installer, report
+    from gatework.work import loop_branches
 
     (plan, project, _), version = installer.upgrade(installer.root_here()), gatework.__version__
     off = report.switched_off(project.config, str(project.config_folder), plan.manifest)
@@ -91,6 +92,10 @@ def upgrade(dry_run: bool) -> Output:
         plan.notes += report.first_steps(plan.manifest)
     if plan.kept:
         plan.notes.append(f"To compare, this version's files are in {shipped.ROOT}")
+    if not dry_run and loop_branches.worktrees_in_checkout(project):
+        from gatework.features.loop import running
+
+        plan.notes += running.move_worktrees(project)
     done, nothing = f"Upgraded to gatework {version}:", f"Up to date with gatework {version}."
     values = report.values(plan, dry_run=dry_run)
     lines = report.lines(plan, done, nothing, dry_run=dry_run)

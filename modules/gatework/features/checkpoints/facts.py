@@ -117,11 +117,10 @@ def first_moment(items: list[Item]) -> Json | None:
 
 def git_facts(project: Project, moment: Json | None) -> dict[str, str]:
     """The template's `changes` and `commits`: since the moment, or else since the last commit."""
-    from gatework.evidence import changes
-    from gatework.git import tree
+    from gatework.git import change, tree
     from gatework.git.command import Git, names
 
-    found = changes.since(project, moment)
+    found = change.since(project, moment)
     if found is None:
         return dict.fromkeys(("changes", "commits"), "Unknown: this is no git repository.")
     git, shown, sizes = Git(project.root), found.own[:MOST_LINES], {}

@@ -9,13 +9,14 @@ from gatework import agents
 from gatework.config.project import Project
 from gatework.features.loop import outcomes
 from gatework.features.loop.crew import Crew
+from gatework.features.loop.saving import Contents
 from gatework.features.loop.workplace import Workplace
-from gatework.features.loop.worktree import CHECKED_OUT
 from gatework.git.command import Git
 from gatework.service import queries
 from gatework.support.errors import GateworkError
 from gatework.teams import audit_since
-from gatework.work import claims, ids, index, loop_branches, store
+from gatework.work import claims, ids, index, loop_branches, store, withdrawn
+from gatework.work.family import Family
 from gatework.work.index import Row
 from gatework.work.item import COMPLETE
 from gatework.work.schedule import Schedule
@@ -46,6 +47,9 @@ class Chooser:
         self._in_checkout = index.items(home)
         self.uncommitted = uncommitted(home, self._in_checkout)
         self.passed_over = {row.key for row in self.uncommitted}  # also what was taken
+        # The target does not know of a withdrawal that is not committed yet.
+        unwanted = withdrawn.among(home, self._in_checkout, Family(self._in_checkout))
+        self.passed_over.update(ids.key(one.item) for one in unwanted.values())
         self.left: dict[str, str] = {}  # by ID: why a ready item is not taken
         self.leaves_parked = False
         self._known: set[str] | None = None
@@ -83,7 +87,7 @@ class Chooser:
             return None
         if said["cause"] == outcomes.REVIEW and crew.reviewer:
             return None
-        if place.worktree.has(CHECKED_OUT) and place.worktree.unsaved():  # Such as an approval.
+        if place.worktree.is_whole and Contents(place.worktree).unsaved():  # Such as an approval.
             return None
         # A dry run has not merged HEAD into the target.
         branch = None if is_ours else tip

@@ -5,12 +5,17 @@ from __future__ import annotations
 import queue
 import threading
 import time
+from functools import cached_property
 
 from gatework.config.project import Project
 from gatework.features.loop import options as options_module
+from gatework.features.loop import setting_up
+from gatework.features.loop.branch_watch import BranchWatch
+from gatework.features.loop.clean_checkout import CleanCheckout
 from gatework.features.loop.options import Options
 from gatework.features.loop.sharing import Remote
 from gatework.features.loop.target import Target
+from gatework.running.workspace import Origin
 
 _MOST_SETBACKS = 3
 
@@ -18,7 +23,8 @@ _MOST_SETBACKS = 3
 class Crew:
     def __init__(self, home: Project, options: Options) -> None:
         self.home, self.options = home, options  # `home` is the person's checkout
-        self.target = Target(home, options.target)
+        self.target = Target(home, options.target, self.warn)
+        self.branches = BranchWatch(home, self.target, self.warn)
         self.remote = Remote(home, self.target, pushes=options.push)
         self.reviewer = options_module.reviewer_command(home, options)
         self.merge_queue = threading.Lock()
@@ -28,7 +34,22 @@ class Crew:
         self.failed = False  # it stopped for something that a person must mend
         self.paused_until = 0.0
         self.costs: list[float] = []
+        self.warnings: list[str] = []  # what the summary repeats
+        self.shown_to_run: set[tuple[str, str]] = set()  # each a gate, and a type of item
         self._setbacks = 0
+
+    @cached_property
+    def origin(self) -> Origin:
+        return setting_up.origin_of(self.home)
+
+    @cached_property
+    def clean(self) -> CleanCheckout:
+        return CleanCheckout(self.home, self.origin, self.is_interrupted)
+
+    def warn(self, line: str) -> None:
+        if line not in self.warnings:
+            self.warnings.append(line)
+            self.news.put(f"Warning: {line}")
 
     def is_interrupted(self) -> bool:
         return self.interrupted
@@ -48,6 +69,14 @@ class Crew:
         limit = self.options.max_cost
         if limit is not None and sum(self.costs) >= limit:
             self.stop(f"${sum(self.costs):.2f} is spent, and the limit is ${limit:g}", failed=False)
+
+    def note_unknown_cost(self, name: str) -> None:
+        """Such a session is the dearest of all. Counted as free, it would defeat the limit."""
+        if self.options.max_cost is not None:
+            self.stop(
+                f"the session for {name} ended without telling its cost, so the limit of "
+                f"${self.options.max_cost:g} cannot be kept"
+            )
 
     def pause_until(self, moment: float | None) -> bool:
         """Wait for a usage limit to end. False if that is not known, or is too far off."""

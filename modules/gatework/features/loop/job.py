@@ -10,25 +10,24 @@ from pathlib import Path
 
 from gatework import agents
 from gatework.agents.interface import SessionReport
-from gatework.checks import Context, review
-from gatework.engine import routing
+from gatework.checks import review
 from gatework.engine.moves import WORKING
 from gatework.features.loop import (
     judging,
     keeper,
     landing,
     outcomes,
+    preflight,
     prompt,
     record,
     session,
-    setting_up,
 )
 from gatework.features.loop import options as options_module
 from gatework.features.loop.crew import Crew
-from gatework.features.loop.outcomes import Interrupted, Outcome, Parked, Refusal
+from gatework.features.loop.outcomes import LOOP, CannotSetUp, Interrupted, Outcome, Parked, Refusal
 from gatework.features.loop.target import CannotMove
-from gatework.features.loop.workplace import LOOP, Workplace
-from gatework.features.loop.worktree import ON_TRIAL
+from gatework.features.loop.workplace import Workplace
+from gatework.features.loop.worktree import Worktree
 from gatework.support import prose
 from gatework.support.errors import GateworkError, explained
 from gatework.teams.reservations import Unreachable
@@ -38,18 +37,8 @@ from gatework.work.item import COMPLETE
 
 TRY_LATER = 75  # EX_TEMPFAIL: with this exit code, an agent command stops the loop
 _NOT_A_COMMAND = (126, keeper.CANNOT_START)
+_DENIED = "your permission settings denied the agent"
 _INTERRUPTED = "the loop was interrupted; the next run goes on with it"
-
-
-def _first_cycle(ctx: Context) -> str | None:
-    """The quick cycle, unless the item has begun, or a route singles it out (a plan does)."""
-    if routing.here(ctx) or ctx.item.is_interrupted:
-        return None
-    routes = ctx.config.routing["start"].get("routes", [])
-    with contextlib.suppress(routing.Undecided):
-        if not any(way.get("when") and routing.applies(ctx, way["when"]) for way in routes):
-            return str(ctx.config.routing["quick"])
-    return None
 
 
 class Job:
@@ -59,9 +48,9 @@ class Job:
         self.began = time.monotonic()
         self.report: SessionReport | None = None  # of the session that is running
         self.outcome: Outcome | None = None  # None if it was interrupted
-        self.has_ended = False
+        self.has_begun = self.has_ended = False
         self._denied: list[str] = []
-        self._failure = ""  # of an agent command that changed nothing
+        self._failure: Refusal | None = None  # of an agent command that changed nothing
         self._prompt = ""
 
     def _say(self, text: str) -> None:
@@ -79,10 +68,17 @@ class Job:
                     raise Interrupted from error
                 if isinstance(error, CannotMove):
                     self.crew.stop(f"{error.message} {error.fix}")
-                raise Parked(outcomes.CIRCUMSTANCES, explained(error).message) from error
-            self._clear_up()
+                said = explained(error).message
+                raise Parked(
+                    outcomes.CIRCUMSTANCES, "the loop met an error", quoted=said
+                ) from error
         except Parked as parked:
-            self._park(parked)
+            if self.has_begun:
+                self._park(parked)
+            else:
+                fix = f" {parked.fix}" if isinstance(parked, CannotSetUp) else ""
+                cause = str(parked).rstrip(".")
+                self.crew.stop(f"the gates cannot run in a fresh workspace: {cause}.{fix}")
         except Interrupted:
             pass
         finally:
@@ -91,14 +87,19 @@ class Job:
 
     def _work(self) -> None:
         place = self.place
+        preflight.require_gates_to_run(place)
+        if self.crew.stopped:
+            return
+        self.has_begun = True
         needs_agent = self._begin()
         while True:
             refusal = self._attempt() if needs_agent else None
             refusal = refusal or self._close() or landing.land(place)
             if refusal is None:
+                self._clear_up()
                 return
             place.record.refusal, needs_agent = refusal, True
-            self._say(f"refused: {prose.clip(refusal.summary, 300)}")
+            self._say(f"refused: {prose.clip(str(refusal), 300)}")
             self._save("refused")
 
     def _save(self, what: str, *, even_if_empty: bool = False) -> str:
@@ -115,9 +116,9 @@ class Job:
             place.save("taken up again", even_if_empty=True)
         self._say(f"{'resumed' if had_begun else 'started'}: {prose.clip(self.row.title, 80)}")
         if had_begun:
-            judging.park_if_rules_changed(place)
-        place.set_up()
-        ctx, was_changed = place.context(), place.changed_on(self.crew.target.ref, notes_too=True)
+            judging.park_if_it_overstepped(place)
+            judging.park_if_work_is_stranded(place)
+        ctx, was_changed = place.context(), place.changed_on(self.crew.target.tip(), notes_too=True)
         if ctx.item.status == COMPLETE:
             return False
         if ctx.item.is_closed:  # An agent had abandoned it.
@@ -126,10 +127,11 @@ class Job:
         # To move the work would put a verdict on it out of date.
         if had_begun and (was_changed or not review.valid_verdict(place.context())):
             refusal = place.catch_up()
-        step = place.send("start", cycle=_first_cycle(place.context()))
+        place.set_up()
+        step = place.send("start", cycle=preflight.first_cycle(place.context()))
         if step.state != WORKING:
-            summary, details = judging.refusal_of(step)
-            raise Parked(outcomes.GATES, f"it cannot start: {summary}", details)
+            refusal = judging.refusal_of(step)
+            raise Parked.over(refusal, f"it cannot start: {refusal.summary}")
         ctx = place.context()
         judging.park_if_it_waits(ctx)
         if review.signed_off(ctx) or self.is_finished_parent:
@@ -150,28 +152,30 @@ class Job:
         last = known.refusal or Refusal("")
         if known.counted >= crew.options.attempts:
             tried = f"after {prose.count(known.counted, 'attempt')}, {last.summary}"
+            if failing := judging.failing_tests(self.place, last):
+                tried += f" ({prose.some(failing)})"
             if self._denied:
-                raise Parked(outcomes.GATES, f"{self._denial()}; {tried}", last.details)
+                raise Parked.over(last, f"{tried}; {_DENIED}", quoted=self._denials())
             if self._failure:
                 known.count_afresh()
-                raise Parked(outcomes.CIRCUMSTANCES, f"{self._failure}; {tried}")
-            raise Parked(outcomes.GATES, tried, last.details)
+                reason = f"{tried}; {self._failure.summary}"
+                raise Parked(outcomes.CIRCUMSTANCES, reason, quoted=self._failure.quoted)
+            raise Parked.over(last, tried)
         self.place.doing = "waiting for the usage limit to end"
         while crew.is_paused and not (crew.interrupted or crew.stopped):
             time.sleep(0.05)
         if crew.interrupted:
             raise Interrupted
         if crew.stopped:
-            before = f"; before that, {last.summary}" if last.summary else ""
-            raise Parked(outcomes.CIRCUMSTANCES, f"the loop stopped: {crew.stopped}{before}")
+            before = f"{last.summary}, and then " if last.summary else ""
+            raise Parked(outcomes.CIRCUMSTANCES, f"{before}the loop stopped", quoted=crew.stopped)
 
-    def _denial(self) -> str:
-        calls = prose.some(list(dict.fromkeys(self._denied)), 3)
-        return f"your permission settings denied the agent {calls}"
+    def _denials(self) -> str:
+        return prose.some(list(dict.fromkeys(self._denied)), 3)
 
     def _log(self) -> Path:
         number = len(self.place.record.attempts)
-        return self.crew.home.state_path("loop", self.row.id, f"attempt-{number}.log")
+        return self.place.logs / f"attempt-{number}.log"
 
     def _attempt(self) -> Refusal | None:
         """Run an agent. None if it came to its end by itself: then the gates decide."""
@@ -187,25 +191,29 @@ class Job:
                 break
             if self.crew.interrupted:
                 raise Interrupted
-        self._denied, self._failure = report.denied, ""
+        self._denied, self._failure = report.denied, None
         if ended.how == record.ENDED and ended.code and not changed_anything:
-            said = f" ({ended.last_line})" if ended.last_line else ""
-            self._failure = f"the agent changed nothing, and exited with {ended.code}{said}"
-            self._say(self._failure)
-        judging.park_if_rules_changed(place)
+            said = f"the agent changed nothing, and exited with {ended.code}"
+            self._failure = Refusal(said, quoted=ended.last_line)
+            self._say(str(self._failure))
+        judging.park_if_it_overstepped(place)
+        judging.park_if_work_is_stranded(place)
         if not changed_anything and (obstacle := self._obstacle(ended, report)):
             place.record.count_afresh()
-            raise Parked(outcomes.CIRCUMSTANCES, obstacle)
+            raise obstacle
         return self._breakdown(ended)
 
-    def _obstacle(self, ended: session.Ended, report: SessionReport) -> str | None:
+    def _obstacle(self, ended: session.Ended, report: SessionReport) -> Parked | None:
         """What kept a client from doing anything at all. It would keep the next one too."""
         agent = self.crew.options.agent
         if agent is None or ended.how != record.ENDED:
             return None
         if report.error or ended.code:
-            return f"{agent.title} failed: {prose.clip(report.error or ended.last_line, 300)}"
-        return self._denial() if report.denied and not self.place.item().all_ticked else None
+            said = report.error or ended.last_line
+            return Parked(outcomes.CIRCUMSTANCES, f"{agent.title} failed", quoted=said)
+        if report.denied and not self.place.item().all_ticked:
+            return Parked(outcomes.CIRCUMSTANCES, _DENIED, quoted=self._denials())
+        return None
 
     def _breakdown(self, ended: session.Ended) -> Refusal | None:
         """Such a session may have stopped in the middle of anything, so its work is not judged."""
@@ -213,6 +221,7 @@ class Job:
             record.TIMED_OUT: f"the agent timed out after {self.crew.options.timeout:g} s",
             record.FLOODED: f"the agent flooded its output, past {session.MOST_OUTPUT >> 20} MiB",
             record.CRASHED: f"the agent crashed, with exit code {ended.code}",
+            record.WRECKED: "the agent deleted its worktree, or cut it off from git",
         }
         if ended.how not in said:
             return None
@@ -226,17 +235,19 @@ class Job:
         attempt = place.record.begin_attempt(agent.name if agent else "command")
         number, log = len(place.record.attempts), self._log()
         before = self._save(f"before attempt {number}")
-        setting_up.copy_permissions(place.worktree)
+        place.set_up()  # If the work keeps that from succeeding, the agent has been told.
+        ignoring = place.setting_up().for_attempt()
         self._say(f"attempt {number}, log: {crew.home.relative(log)}")
         name = f"loop-{os.urandom(6).hex()}"
         told = self._prompt
         if place.record.refusal and place.record.refusal.summary not in told:
-            told += f"\nThe last attempt failed: {place.record.refusal.summary}\n"
+            told += f"\nThe last attempt failed: {place.record.refusal}\n"
         order = session.Session(
             options_module.agent_words(crew.home, crew.options),
             agent,
             place.worktree.root,
-            {
+            ignoring
+            | {
                 "GATEWORK_ID": self.row.id,
                 agents.LOOP_VARIABLE: name,
                 "PWD": str(place.worktree.root),
@@ -252,19 +263,19 @@ class Job:
         self.report = None
         if self._stops_the_loop(ended, report):
             ended = ended._replace(how=record.CUT_SHORT)
+        crew.spend(report.cost)
+        if agent and agent.reports_cost and report.cost is None and ended.how != record.CUT_SHORT:
+            crew.note_unknown_cost(self.row.id)
+        crew.branches.check(self.row.id)
+        if not place.take_back_from_agent(before):
+            ended = ended._replace(how=record.WRECKED)
         attempt |= {"end": ended.how, "exit_code": ended.code, "cost": report.cost}
         attempt["seconds"] = round(time.monotonic() - began, 1)
-        crew.spend(report.cost)
-        place.worktree.remove_dead_locks()
-        place.worktree.forget_unfinished_command()
-        place.worktree.attach()
         with contextlib.suppress(GateworkError):
             if judging.void_answers(place.unchecked_item(), genuine):
                 place.take_back_close("the agent answered for a person")
         after = self._save(f"attempt {number}")
-        work = f"{crew.home.relative(crew.home.work)}/"
-        changed = (path for path in place.git.changed(before, after) if not path.startswith(work))
-        return ended, report, any(changed)
+        return ended, report, place.changed_code(before, after)
 
     def _stops_the_loop(self, ended: session.Ended, report: SessionReport) -> bool:
         """Whether the session met something that every other session would meet too."""
@@ -298,6 +309,7 @@ class Job:
             None if has_landed else home.relative(worktree.root),
             home.relative(log) if log.exists() else None,
             list(details),
+            worktree.set_aside,
         )
 
     def as_interrupted(self) -> Outcome:
@@ -306,37 +318,61 @@ class Job:
     def _clear_up(self) -> None:
         """After the landing. If this is cut short, the next run finishes it."""
         crew, worktree = self.crew, self.place.worktree
-        self.outcome = self._outcome(loop_branches.LANDED, None)
         self._say(f"landed on {crew.target.name}")
         crew.note_setback(None)
         with contextlib.suppress(Unreachable):
             if crew.remote.pushes and not crew.failed:
                 crew.remote.delete(worktree.branch)
         with contextlib.suppress(GateworkError, OSError):
-            worktree.remove()
-            crew.target.git.run("update-ref", "-d", worktree.ref)
+            remove_landed(crew, worktree, self.row.id)
+        self.outcome = self._outcome(loop_branches.LANDED, None)
 
     def _park(self, parked: Parked) -> None:
+        """What is committed names the cause. What a program said of it stays in the local log."""
         place, reason = self.place, prose.clip(parked.reason, 1000)
+        shown = outcomes.with_quote(reason, parked.quoted)
         if parked.cause != outcomes.CIRCUMSTANCES:
             place.record.count_afresh()
-        said = {"state": loop_branches.PARKED, "cause": parked.cause, "reason": reason}
-        said["folder"] = self.row.path.split("/")[-2]
         with contextlib.suppress(GateworkError, OSError):  # Then it counts as interrupted.
-            if place.worktree.has(ON_TRIAL):
-                place.worktree.end_trial()
+            if parked.has_output:
+                record.write_log(log := place.logs / "parked.log", [shown, *parked.details])
+                reason += f"; see {self.crew.home.relative(log)}"
+            said = {"state": loop_branches.PARKED, "cause": parked.cause, "reason": reason}
+            said["folder"] = self.row.path.split("/")[-2]
             with contextlib.suppress(GateworkError):
                 self._leave_note(reason)
-            self._save(f"parked\n\n{reason}\n\n{loop_branches.trailer(said)}", even_if_empty=True)
-        self._say(f"parked: {reason}")
+            message = f"parked\n\n{reason}\n\n{loop_branches.trailer(said)}"
+            self.crew.branches.laid_down(
+                place.worktree.ref, self._save(message, even_if_empty=True)
+            )
+        self._say(f"parked: {shown}")
         is_setback = parked.cause == outcomes.CIRCUMSTANCES or self._denied
-        self.crew.note_setback(reason if is_setback else None)
-        self.outcome = self._outcome(loop_branches.PARKED, reason, parked.details)
+        self.crew.note_setback(shown if is_setback else None)
+        self.outcome = self._outcome(loop_branches.PARKED, shown, parked.details)
 
     def _leave_note(self, reason: str) -> None:
         item, text = self.place.unchecked_item(), f"Parked by the loop: {reason}"
         if text not in (note.text for note in notes.read(item).intact[-1:]):
             notes.add(item, text, LOOP)
+
+
+def remove_landed(crew: Crew, worktree: Worktree, name: str) -> None:
+    """Its worktree and its branch, unless that has gained a commit since."""
+    git = crew.target.git
+    tip = git.run("rev-parse", worktree.ref).strip()
+    landings = loop_branches.landings(crew.home, crew.target.tip(), f"^{tip}")
+    # The second: it was parked here, and another clone has finished it.
+    is_spent = any(one["closed"] == tip for one in landings) or (
+        any(one["item"] == name for one in landings) and crew.remote.has_had(worktree.branch, tip)
+    )
+    if is_spent:
+        worktree.remove()
+        git.run("update-ref", "-d", worktree.ref, tip)
+    else:
+        crew.warn(
+            f"{name} is closed, and the loop's unfinished work on it is still on "
+            f"{worktree.branch}. Remove that branch and its worktree when you like."
+        )
 
 
 def agent_lock(crew: Crew, name: str) -> Path:

@@ -5,22 +5,27 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from gatework import agents
-from gatework.checks import Context, commands, job, review
+from gatework.checks import Context, review
 from gatework.checks.result import FAIL
 from gatework.engine.moves import BLOCKED, FINISHED
-from gatework.evidence import bindings, closing_record, gate_config, requests
+from gatework.evidence import bindings, closing_record, gate_config, requests, test_names
 from gatework.evidence.requests import Request
-from gatework.features.loop import outcomes
+from gatework.features.loop import outcomes, preflight
 from gatework.features.loop.outcomes import Parked, Refusal
+from gatework.features.loop.saving import Contents
 from gatework.features.loop.workplace import Workplace
 from gatework.features.proof import checks as proof_checks
 from gatework.features.proof import proving
+from gatework.features.proof import settings as proof_settings
+from gatework.features.proof.runs import Limits
+from gatework.git.command import names
 from gatework.service.results import Step
 from gatework.support import prose
 from gatework.support.errors import GateworkError
-from gatework.work import planning
+from gatework.work import ids, logs, planning
 from gatework.work.item import ABANDONED, Item
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
@@ -67,28 +72,65 @@ def void_answers(item: Item, genuine: set[str]) -> bool:
     return bool(forged)
 
 
-def park_if_rules_changed(place: Workplace) -> None:
+def _changed_rules(place: Workplace, base: str) -> list[str]:
     """Git tells, and not the item's ledger, which the agent could have replaced too."""
     home = place.crew.home
     folder = home.config_folder or "config"
     rules = [*gate_config.paths(home), f"{folder}/workflows", f"{folder}/thresholds.yaml"]
     rules += (f for agent in agents.every() for f in (agent.settings_file, agent.more_hook_files))
-    base, branch = place.base(), place.worktree.ref
+    branch = place.worktree.ref
     changed = place.git.changed(base, branch, *filter(None, rules))
     reviewer = {
         word.removeprefix("./") for word in re.findall(r"[\w./-]+", place.crew.reviewer or "")
     }
     changed += (path for path in place.git.changed(base, branch) if path in reviewer)
-    if not changed:
+    return changed
+
+
+def _changed_items(place: Workplace, base: str) -> list[str]:
+    """The other items that the work deletes or changes. To add an item or a note is no change."""
+    home, git, branch = place.crew.home, place.git, place.worktree.ref
+    folders = [f"{home.relative(folder)}/" for folder in (home.active, home.archive)]
+    changed = set(git.changed(base, branch, *folders))
+    changed &= set(git.changed(place.crew.target.tip(), branch, *folders))  # It may have merged.
+    own, touched = place.row.path.split("/")[-2], set()
+    for path in changed:
+        _, name, *inner = PurePosixPath(path).relative_to(home.relative(home.work)).parts
+        is_note = "/".join(inner).startswith(f"{logs.NOTES.folder}/")
+        if name != own and not (is_note and git.ask("cat-file", "-e", f"{base}:./{path}") is None):
+            touched.add(name)
+    listed = names(git.run("ls-tree", "-z", "--name-only", base, *folders)) if touched else []
+    known = {PurePosixPath(path).name for path in listed}
+    return sorted(touched & known, key=ids.order)
+
+
+def park_if_it_overstepped(place: Workplace) -> None:
+    """A person's sign-off allows it."""
+    base, done = place.base(), []
+    if rules := _changed_rules(place, base):
+        done.append(f"changed the gate config or its own settings ({prose.some(rules)})")
+    if items := _changed_items(place, base):
+        done.append(f"changed or deleted other items ({prose.some(items, 20)})")
+    if not done:
         return
     with contextlib.suppress(GateworkError):  # The config may no longer load.
         if review.signed_off(place.context()):
             return
     raise Parked(
         outcomes.PERSON,
-        f"the agent changed the gate config or its own settings ({prose.some(changed)}). A person "
-        f"must undo that in its worktree, or sign off: gatework sign-off {place.row.id}",
+        f"the agent {', and '.join(done)}. A person must undo that in its worktree, or sign off: "
+        f"gatework sign-off {place.row.id}",
     )
+
+
+def park_if_work_is_stranded(place: Workplace) -> None:
+    if inside := Contents(place.worktree).stranded():
+        raise Parked(
+            outcomes.GATES,
+            f"no commit can hold the work in {prose.some(inside)}, which is a submodule or a "
+            "repository of its own. In the worktree, push that work and commit the submodule, "
+            "or make it plain files by removing its .git",
+        )
 
 
 def _park_if_given_up(item: Item) -> None:
@@ -123,35 +165,44 @@ def _close_holds(ctx: Context) -> bool:
 def _reviewers_fault(step: Step) -> Parked | None:
     for found in (line.found for line in step.report.lines):
         if found.result == FAIL and found.request:
-            said = prose.clip(" ".join(found.details[-2:]), 300)
-            return Parked(outcomes.CIRCUMSTANCES, f"{found.summary}: {said}".rstrip(": "))
+            said = " ".join(found.shown[-2:])
+            return Parked(outcomes.CIRCUMSTANCES, found.summary, quoted=said)
     return None
 
 
-def _park_if_tests_cannot_start(place: Workplace) -> None:
-    """If they could not start before the work either, no further attempt is worth paying for."""
-    ctx = place.context()
-    tests, outcome = commands.last_test_run(ctx)
-    if outcome is None or job.why_it_could_not_start(outcome.code, outcome.tail) is None:
-        return
-    if change := proof_checks.change_of(ctx, tests.script):
-        before = proving.run_as_it_was(change)
-        if (why := job.why_it_could_not_start(before.exit_code, before.output)) is not None:
-            place.record.count_afresh()
-            reason = f"test_command cannot run, with or without the work ({prose.clip(why, 200)})"
-            raise Parked(outcomes.CIRCUMSTANCES, f"{reason}: correct it, or set loop.setup")
+def failing_tests(place: Workplace, refusal: Refusal) -> list[str]:
+    """By names that are fit to commit. It takes one more run, in which the runner names them."""
+    with contextlib.suppress(GateworkError, OSError):
+        ctx = place.context()
+        if any(ctx.config.gates.get(name, {}).get("check") == "tests" for name in refusal.commands):
+            change = proof_checks.change_of(ctx, proof_settings.test_command(ctx.config))
+            found = proving.failing_now(change, Limits(busy=place.busy)) if change else []
+            return test_names.for_commit(ctx.project, found)
+    return []
+
+
+def _unless_it_never_runs(place: Workplace, refusal: Refusal) -> Refusal:
+    """If the gates cannot run without the work either, no attempt is worth its cost."""
+    if refusal.cannot_run:
+        with place.merge_queue():
+            preflight.try_gates(place)
+    return refusal
 
 
 def close(place: Workplace) -> Refusal | None:
     """None if the item is now closed, on the saved work exactly as it stands."""
     place.doing = "closing"
-    park_if_rules_changed(place)
+    park_if_it_overstepped(place)
+    park_if_work_is_stranded(place)
     ctx = place.context()
     _park_if_given_up(ctx.item)
     if unsettled := _unsettled_conflicts(place):
         place.take_back_close("conflict markers are left")
         return place.conflict(unsettled)
     place.record.conflicts = []
+    if refusal := place.set_up():
+        place.take_back_close(refusal.summary)
+        return _unless_it_never_runs(place, refusal)
     if ctx.item.is_closed and _close_holds(ctx):
         return None
     place.take_back_close("the work was changed after the close")
@@ -163,5 +214,4 @@ def close(place: Workplace) -> Refusal | None:
         raise fault
     if step.state == FINISHED and step.item.is_closed:
         return None
-    _park_if_tests_cannot_start(place)
-    return refusal_of(step)
+    return _unless_it_never_runs(place, refusal_of(step))

@@ -55,8 +55,11 @@ def _end_group(pid: int, *, at_once: bool) -> None:
             os.killpg(pid, signal.SIGKILL if at_once else signal.SIGTERM)
 
 
-def wait_until_gone(lock: Path) -> None:
-    """Wait for the keeper with that lock. If it was itself killed, end its agent here."""
+def wait_until_gone(lock: Path) -> float:
+    """Wait for the keeper with that lock, and return the time by which its agent had ended.
+
+    If the keeper was itself killed, its agent is ended here.
+    """
     with locks.locked(lock):
         note = lock.with_suffix(".pid")
         pid, _, identity = (note.read_text("utf-8") if note.exists() else "").partition(" ")
@@ -64,6 +67,7 @@ def wait_until_gone(lock: Path) -> None:
         if identity[-1:].isdecimal() and processes.identity(int(pid)) == identity:
             _end_group(int(pid), at_once=True)
         note.unlink(missing_ok=True)
+    return time.time() if pid else lock.stat().st_mtime
 
 
 def _keep(lock: Path, prompt: Path, command: list[str]) -> int:
@@ -94,6 +98,7 @@ def _keep(lock: Path, prompt: Path, command: list[str]) -> int:
             _end_group(agent.pid, at_once=True)
             code = agent.wait()
             _end_orphans()
+            lock.touch()  # See `wait_until_gone`.
             lock.with_suffix(".pid").unlink(missing_ok=True)
     return code if code >= 0 else 128 - code
 

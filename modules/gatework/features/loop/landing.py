@@ -1,13 +1,13 @@
-"""The merge queue: closed work goes on top of the target, is checked there, and only then lands."""
+"""The merge queue: closed work becomes one commit on the target, and lands if that passes."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
 
-from gatework.engine.moves import FINISHED
-from gatework.features.loop.outcomes import Interrupted, Refusal
-from gatework.features.loop.workplace import LOOP, Workplace
+from gatework.features.loop import preflight
+from gatework.features.loop.outcomes import LOOP, CannotSetUp, Refusal
+from gatework.features.loop.saving import Contents
+from gatework.features.loop.workplace import Trial, Workplace
 from gatework.service import audits
 from gatework.support import prose
 from gatework.teams import audit, audit_since, renumbering
@@ -16,20 +16,11 @@ from gatework.work import ids, index, loop_branches, store
 from gatework.work.item import FILE
 
 
-@contextlib.contextmanager
-def _turn(place: Workplace) -> Iterator[None]:
-    place.doing = "in the merge queue"
-    while not place.crew.merge_queue.acquire(timeout=0.05):
-        if place.crew.interrupted:
-            raise Interrupted
-    try:
-        yield
-    finally:
-        place.crew.merge_queue.release()
+def _renumber_clashes(place: Workplace, tip: str, closed: str) -> str:
+    """An item that the agent filed may have an ID that the target has gained meanwhile.
 
-
-def _renumber_clashes(place: Workplace, tip: str) -> None:
-    """An item that the agent filed may have an ID that the target has gained meanwhile."""
+    Returns the commit that has the work now.
+    """
     project, base = place.project(), place.base()
     work = project.relative(project.work)
 
@@ -43,36 +34,64 @@ def _renumber_clashes(place: Workplace, tip: str) -> None:
             if not place.git.ask("ls-tree", base, f"{work}/active/{name}", f"{work}/archive/{name}")
         }
 
-    ours = new_items(place.worktree.ref)
+    ours = new_items(closed)
     for key in ours.keys() & new_items(tip).keys() if ours else ():
         new = renumbering.renumber(store.find(project, ours[key]), LOOP).item
-        place.save(f"renumber {ours[key]} to {new.id}")
+        closed = place.save(f"renumber {ours[key]} to {new.id}")
+    return closed
 
 
-def _audit(place: Workplace, tip: str) -> Refusal | None:
-    project = place.project()
-    found = audit_since.findings(project, index.items(project), tip, audits.everything)
+def _audit(trial: Trial) -> Refusal | None:
+    project = trial.project()
+    found = audit_since.findings(project, index.items(project), trial.tip, audits.everything)
     errors = [f"{f.code}: {f.id} {f.message}" for f in found if f.severity == audit.ERROR]
     return Refusal(f"the audit finds {prose.some(errors, 2)}", errors) if errors else None
 
 
-def _check_on(place: Workplace, tip: str) -> Refusal | None:
-    if conflicts := place.try_on(tip):
-        return place.conflict(conflicts)
-    step = place.send("recheck")
-    if step.state != FINISHED:
-        summary, details = Refusal.of_step(step)
-        together = f"it passed alone, and fails on top of {place.crew.target.name}: {summary}"
-        return Refusal(together, details)
-    return _audit(place, tip)
+def _commit(place: Workplace, tip: str, closed: str) -> str | Refusal:
+    """The commit that will land, if its gates pass."""
+    with place.on_top_of(tip, closed) as trial:
+        if trial.conflicts:
+            return place.conflict(trial.conflicts)
+        item, branch = trial.send("renew").item, place.worktree.branch
+        done = "".join(f"- {prose.one_line(box.typed)}\n" for box in item.deliverables)
+        said = {"state": loop_branches.LANDED, "item": item.id, "branch": branch, "closed": closed}
+        parts = (prose.clip(item.title, 200), done.rstrip(), loop_branches.trailer(said))
+        return _audit(trial) or trial.commit("\n\n".join(filter(None, parts)))
 
 
-def _commit(place: Workplace, closed: str) -> str:
-    item, branch = place.item(), place.worktree.branch
-    done = "".join(f"- {prose.one_line(box.typed)}\n" for box in item.deliverables)
-    said = {"state": loop_branches.LANDED, "item": item.id, "branch": branch, "closed": closed}
-    parts = (prose.clip(item.title, 200), done.rstrip(), loop_branches.trailer(said))
-    return place.save("\n\n".join(filter(None, parts)), even_if_empty=True)
+def _recheck(place: Workplace, commit: str) -> Refusal | None:
+    """If nothing can run there, the target alone shows whether that is the work's fault."""
+    try:
+        report = place.crew.clean.recheck(commit, place.row.id, place.busy)
+    except CannotSetUp as cause:
+        refusal = cause.refusal
+    else:
+        if report.passed:
+            return None
+        refusal = Refusal.of_report(report)
+    if refusal.cannot_run:
+        preflight.try_gates(place)
+    return refusal
+
+
+def _explained(place: Workplace, tip: str, refusal: Refusal) -> Refusal:
+    """The same gates have just passed in the item's worktree. Say what differs."""
+    if place.base() != tip:
+        summary = f"it passed alone, and fails on top of {place.crew.target.name}"
+    else:
+        summary = "it passed in its worktree, and fails in a clean checkout of its commit"
+    details = [
+        *refusal.details,
+        "That checkout has only what is committed, with the packages that the lock files name.",
+    ]
+    if left_out := Contents(place.worktree).left_out():
+        summary += f", which lacks {prose.some(left_out)}"
+        details.append(
+            f"No commit holds {prose.some(left_out, 30)}. Git ignores them, or a run of the tests "
+            "made them. If one is part of the work, change .gitignore or use `git add -f`."
+        )
+    return refusal._replace(summary=f"{summary}: {refusal.summary}", details=details)
 
 
 def _publish(place: Workplace, tip: str, commit: str) -> bool:
@@ -94,25 +113,22 @@ def land(place: Workplace) -> Refusal | None:
     crew = place.crew
     place.record.refusal = None
     place.record.save(place.item())
-    place.save("closed")
-    with _turn(place):
+    closed = place.save("closed")
+    with place.merge_queue():
         while True:
             place.doing = "landing"
             if crew.remote.pushes:
                 with contextlib.suppress(Unreachable):  # The push will tell.
                     crew.remote.catch_up()
             tip = crew.target.tip()
-            if place.changed_on(crew.target.ref, notes_too=False):
+            if place.changed_on(tip, notes_too=False, branch=closed):
                 changed = Refusal(f"the item itself was changed on {crew.target.name}")
                 place.take_back_close(changed.summary)
-                place.save("open again")
-                return place.catch_up() or changed
-            _renumber_clashes(place, tip)
-            closed = place.git.run("rev-parse", place.worktree.ref).strip()
-            if refusal := _check_on(place, tip):
-                place.keep_trial(refusal)
-                return refusal
-            if _publish(place, tip, _commit(place, closed)):
+                return place.catch_up(changed)
+            closed = _renumber_clashes(place, tip, closed)
+            if isinstance(commit := _commit(place, tip, closed), Refusal):
+                return place.catch_up(commit)
+            if refusal := _recheck(place, commit):
+                return place.catch_up(_explained(place, tip, refusal))
+            if _publish(place, tip, commit):
                 return None
-            place.worktree.end_trial()
-            place.set_up()

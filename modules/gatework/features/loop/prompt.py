@@ -40,8 +40,10 @@ def text(ctx: Context, refusal: Refusal | None) -> str:
     parts = [
         f"Do the work item {item.id}: {item.title}",
         "You work unattended, so nobody can answer a question: decide, and note why. This folder "
-        "is the item's own git worktree. Stay in it and on its branch, and push nothing. The item "
-        "is started already. Take no other; file what else you find with `gatework new`.",
+        "is the item's own git worktree. Stay in it and on its branch, and push nothing. Only what "
+        "git can commit here will land: no ignored file, nested repository or change in a "
+        "submodule. The item is started already. Take or change no other; file what else you find "
+        "with `gatework new`.",
         f"<item path={json.dumps(item.path)}>\n"
         f"{prose.clip(item.parts.body.strip(), _MOST_OF_THE_ITEM)}\n</item>",
         *_part("Also read", [item.project.relative(item.folder / name) for name in beside]),
@@ -51,7 +53,7 @@ def text(ctx: Context, refusal: Refusal | None) -> str:
         *_part(f"Where it stands: {wording.place(item)}", phase),
         *_part(
             "Why the last attempt failed (its work is still here)",
-            [refusal.summary, *refusal.details] if refusal else [],
+            [str(refusal), *refusal.details] if refusal else [],
         ),
         "## How it ends\n"
         "The gates decide whether it is done, not your words. Tick only what you have seen work "

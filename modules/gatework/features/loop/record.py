@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from pathlib import Path
+
 from gatework.features.loop.outcomes import Refusal
-from gatework.support import clock, files, sealed
+from gatework.support import clock, files, prose, sealed
 from gatework.support.sealed import Json
 from gatework.work.item import EVIDENCE, Item
 
@@ -11,28 +14,42 @@ FILE = f"{EVIDENCE}/loop.json"
 # How an attempt ended.
 ENDED = "ended"  # by itself, with whatever exit code
 TIMED_OUT, FLOODED, CRASHED = "timed-out", "flooded", "crashed"
+WRECKED = "wrecked"  # it destroyed its worktree
 CUT_SHORT = "cut-short"  # through no fault of its own, so it does not count
-BROKE_DOWN = (TIMED_OUT, FLOODED, CRASHED)
+BROKE_DOWN = (TIMED_OUT, FLOODED, CRASHED, WRECKED)
+
+
+def write_log(file: Path, lines: Iterable[str]) -> None:
+    files.write(file, "".join(f"{prose.printable(line)}\n" for line in lines), sync=False)
 
 
 class Record:
     """The loop holds it in memory while it has the item, so no agent's edit to the file counts."""
 
-    def __init__(self, values: Json | None = None) -> None:
-        values = values or {}
+    def __init__(self, log: Path, values: Json | None = None) -> None:
+        """`log` is a file that git does not see, for what a refusal quotes."""
+        values, self._log = values or {}, log
         self.attempts: list[Json] = values.get("attempts", [])
         self.counted_from: int = values.get("counted_from", 0)  # the limit is on those from here
         self.conflicts: list[str] = values.get("conflicts", [])
-        self.refusal = Refusal(**values["refusal"]) if values.get("refusal") else None
+        self.refusal = self._in_full(values["refusal"]) if values.get("refusal") else None
 
-    @classmethod
-    def of(cls, item: Item) -> Record:
-        return cls(item.read_evidence(FILE))
+    def _in_full(self, stored: Json) -> Refusal:
+        kept = self._log.read_text("utf-8", "replace").splitlines() if self._log.exists() else []
+        is_its_log = kept[:1] == [stored["summary"]]
+        details = kept[1:] if is_its_log else stored.get("details", [])
+        return Refusal(stored["summary"], details, has_output=is_its_log)
+
+    def read_from(self, item: Item) -> Record:
+        return Record(self._log, item.read_evidence(FILE))
 
     def save(self, item: Item) -> None:
         values = {"attempts": self.attempts, "counted_from": self.counted_from}
         values |= {"conflicts": self.conflicts} if self.conflicts else {}
-        values |= {"refusal": self.refusal._asdict()} if self.refusal else {}
+        if refusal := self.refusal:
+            lines = filter(None, (refusal.summary, refusal.quoted, *refusal.details))
+            write_log(self._log, lines)
+            values |= {"refusal": {"summary": refusal.summary, "details": []}}
         files.write(item.folder / FILE, sealed.render(values), sync=False)
 
     def begin_attempt(self, agent: str) -> Json:

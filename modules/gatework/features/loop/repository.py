@@ -60,6 +60,15 @@ class Repository(Git):
         options = ("-r", "--name-only", "--relative", "-z")
         return names(self.run("diff-tree", *options, old, new, "--", *paths))
 
+    def stage(self, paths: Iterable[str]) -> None:
+        adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        self.run(*adding, stdin="".join(f"{path}\0" for path in paths))
+
+    def commit_index(self, parent: str, message: str) -> str:
+        """It moves no ref."""
+        files = self.run("write-tree").strip()
+        return self.run("commit-tree", files, "-p", parent, stdin=f"{message}\n").strip()
+
     def conflicts(self) -> list[str]:
         entries = names(self.run("ls-files", "--unmerged", "-z"))
         return sorted({entry.partition("\t")[2] for entry in entries})

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from gatework.config.project import Project
 from gatework.evidence import gate_config
-from gatework.features.loop import keeper, options, setting_up
+from gatework.features.loop import keeper, options, setting_up, worktree
 from gatework.features.loop.choosing import Chooser
 from gatework.features.loop.crew import Crew
-from gatework.features.loop.job import Job
+from gatework.features.loop.job import Job, remove_landed
 from gatework.features.loop.outcomes import Outcome
 from gatework.features.loop.repository import remove_dead_locks
-from gatework.features.loop.worktree import CHECKED_OUT, Worktree
+from gatework.features.loop.worktree import Worktree
 from gatework.features.proof import report
 from gatework.git.command import Git
 from gatework.service import checkouts
@@ -46,6 +46,9 @@ def require_fit(home: Project) -> None:
     checkouts.require_committed_setup(home, git)
     if cause := git.too_old():
         raise GateworkError("git", f"{cause}.", "Upgrade git.")
+    if (place := loop_branches.place(home)).is_relative_to(home.top):
+        message = f"The loop's worktrees would be in {place}, which is inside this checkout."
+        raise GateworkError("workspace", message, "Set XDG_STATE_HOME to a folder outside it.")
     if loop_branches.is_loops_worktree(home):
         message = "This is one of the loop's own worktrees."
         raise Refused("loop-worktree", message, "Run it in your own checkout.")
@@ -75,6 +78,12 @@ def _only_loop(home: Project) -> Iterator[None]:
         yield
 
 
+def move_worktrees(home: Project) -> list[str]:
+    """Out of the checkout, where 0.1.0 had them. Returns a line for each."""
+    with locks.locked(loop_branches.lock(home), timeout=0.5):
+        return [f"A worktree of the loop has moved to {top}." for top in worktree.gather(home)]
+
+
 class Run:
     def __init__(self, crew: Crew) -> None:
         self.crew, self.chooser = crew, Chooser(crew)
@@ -98,9 +107,15 @@ class Run:
             lines.append("No test_command is set, so no tests guard what lands.")
         if not crew.reviewer:
             lines.append("No reviewer_command is set, so each item will wait for your sign-off.")
-        if crew.options.max_cost is not None and not crew.options.agent:
-            lines.append("An agent command reports no cost, so the limit on cost has no effect.")
+        agent = crew.options.agent
+        if crew.options.max_cost is not None and not (agent and agent.reports_cost):
+            who = agent.title if agent else "An agent command"
+            lines.append(f"{who} reports no cost, so the limit on cost has no effect.")
         return lines
+
+    def set_up(self) -> list[str]:
+        """What each worktree gets besides its commit."""
+        return setting_up.described(self.crew.home, self.crew.origin)
 
     def go(self, watch: Watcher) -> Summary:
         crew, home, self.watch = self.crew, self.crew.home, watch
@@ -110,7 +125,7 @@ class Run:
         os.environ.update(setting_up.environment(home))
         with _only_loop(home):
             self._recover()
-            with crew.target.opened():
+            with crew.target.opened(), contextlib.closing(crew.clean):
                 self._prepare()
                 try:
                     self._work()
@@ -124,17 +139,25 @@ class Run:
     def _recover(self) -> None:
         """After a kill: wait for the last loop's agents to be ended, and free its git locks."""
         folder, home = loop_branches.folder(self.crew.home), self.crew.home
-        for lock in folder.glob("agents/*.lock"):
-            keeper.wait_until_gone(lock)
-            lock.unlink()
+        home.state_path()  # The logs go there, and git must ignore them.
+        agent_locks = list(folder.glob("agents/*.lock"))
+        agents_ended = max(map(keeper.wait_until_gone, agent_locks), default=0)
         common = folder.parents[1]
         remove_dead_locks(common.glob(f"refs/heads/{loop_branches.branch_prefix(home)}*.lock"))
         remove_dead_locks([common / f"{self.crew.target.ref}.lock"])
+        self.crew.target.recover(agents_ended)
+        for lock in agent_locks:
+            lock.unlink()
+        loop_branches.keep_place(home)
+        for line in move_worktrees(home):
+            self._tell(line)
 
     def _prepare(self) -> None:
         crew = self.crew
         for line in self.warnings():
             self._tell(line)
+        if parts := self.set_up():
+            self._tell(f"Each worktree gets {prose.some(parts, 10)}.")
         crew.remote.stop = crew.is_interrupted
         try:
             crew.target.merge(crew.target.persons_commit(), self._persons_branch())
@@ -142,6 +165,7 @@ class Run:
             with crew.target.project() as project:
                 rows = index.items(project)
             self._tidy(rows)
+            crew.branches.begin()
             crew.remote.release_arrived(rows)
         except Unreachable as cause:
             if crew.interrupted:
@@ -157,30 +181,18 @@ class Run:
 
     def _tidy(self, rows: list[Row]) -> None:
         """Remove what is left of landed items, and restore the worktrees of parked ones."""
-        crew, git, known = self.crew, self.crew.target.git, index.by_key(rows)
+        crew, known = self.crew, index.by_key(rows)
         for name, said in loop_branches.branches(crew.home).items():
-            worktree, row = Worktree(crew.home, name), known.get(ids.key(name))
-            if row is None or worktree.branch in loop_branches.targets(crew.home):
+            own, row = Worktree(crew.home, name), known.get(ids.key(name))
+            if row is None or own.branch in loop_branches.targets(crew.home):
                 continue
-            tip = git.run("rev-parse", worktree.ref).strip()
             if row.is_closed:
-                landings = loop_branches.landings(crew.home, crew.target.ref, f"^{tip}")
-                # The second: it was parked here, and another clone has finished it.
-                is_spent = any(one["closed"] == tip for one in landings) or (
-                    any(one["item"] == row.id for one in landings)
-                    and crew.remote.has_had(worktree.branch, tip)
-                )
-                if is_spent:
-                    worktree.remove()
-                    git.run("update-ref", "-d", worktree.ref, tip)
-                else:
-                    self._tell(
-                        f"{row.id} is closed, and the loop's unfinished work on it is still on "
-                        f"{worktree.branch}. Remove that branch and its worktree when you like."
-                    )
-            elif said.get("state") == loop_branches.PARKED and not worktree.has(CHECKED_OUT):
-                worktree.make(tip)
-                worktree.attach()
+                remove_landed(crew, own, row.id)
+            elif said.get("state") == loop_branches.PARKED and not own.is_whole:
+                own.make(own.ref)
+                own.attach()
+            for one in own.set_aside:
+                crew.warn(f"{row.id}: {one}")
 
     def _has_room(self) -> bool:
         crew, most = self.crew, self.crew.options.most_items
@@ -275,9 +287,14 @@ class Run:
         try:
             if self.jobs or not crew.interrupted:
                 remote.push_target()
-            for job in self.jobs if remote.pushes else ():
-                if job.outcome is None or job.outcome.outcome != loop_branches.LANDED:
-                    remote.hand_over(job.row.id, job.place.worktree.branch)
+            for job in self.jobs:
+                own = job.place.worktree
+                if job.outcome and job.outcome.outcome == loop_branches.LANDED:
+                    continue
+                if not (job.has_begun or crew.target.git.commit_at(own.ref)):
+                    remote.release(job.row.id)
+                elif remote.pushes and job.has_begun:
+                    remote.hand_over(job.row.id, own.branch)
             with crew.target.project() as project:
                 remote.release_arrived(index.items(project) if remote.pushes else [])
         except (Unreachable, GateworkError) as cause:
@@ -286,7 +303,7 @@ class Run:
 
     def _summary(self) -> Summary:
         crew = self.crew
-        found = [job.outcome or job.as_interrupted() for job in self.jobs]
+        found = [job.outcome or job.as_interrupted() for job in self.jobs if job.has_begun]
         with crew.target.project() as project:
             rows = index.items(project)
             names = (one.id for one in found if one.outcome == loop_branches.LANDED)

@@ -15,7 +15,7 @@ from typing import IO, NamedTuple
 
 from gatework.agents.interface import Agent, SessionReport
 from gatework.features.loop import keeper, record
-from gatework.support import files, prose
+from gatework.support import files, prose, redirection
 
 MOST_OUTPUT = 64 * 1024 * 1024  # bytes; a session that prints more is ended
 _KEPT_OF_A_FLOOD = 1024 * 1024
@@ -75,7 +75,7 @@ def run(session: Session, report: SessionReport, stop: Callable[[], bool]) -> En
         with subprocess.Popen(
             [*keeping, *session.words],
             cwd=session.folder,
-            env=os.environ | session.env,
+            env=redirection.of(session.folder).environment(os.environ) | session.env,
             stdin=subprocess.PIPE,
             stdout=out,
             stderr=out,

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable
 
 from gatework.config.project import Project
 from gatework.features.loop.repository import ALL_WORKTREES
 from gatework.features.loop.target import Target
+from gatework.git import settings
 from gatework.support import shell
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
@@ -40,10 +42,10 @@ class Remote:
 
     def _talk(self, *command: str) -> None:
         done = shell.run(
-            'exec git "$@"',
+            f'unset {shlex.join(settings.unwanted_variables())}; exec git "$@"',
             self.home.root,
             _TIMEOUT,
-            args=command,
+            args=settings.with_defaults(command),
             env=reservations.NO_PROMPT,
             stop=self.stop,
         )

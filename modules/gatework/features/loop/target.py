@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from gatework.features.loop.repository import ALL_WORKTREES, Repository
 from gatework.features.loop.worktree import Worktree
 from gatework.git.command import GitError
 from gatework.service.opening import open_at
-from gatework.support import files, prose
+from gatework.support import files, layout, prose
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
 from gatework.work import loop_branches
@@ -22,22 +24,62 @@ from gatework.work.item import CLOSING
 
 
 class Target:
-    def __init__(self, home: Project, name: str) -> None:
+    def __init__(self, home: Project, name: str, warn: Callable[[str], None]) -> None:
         self.home, self.name, self.ref = home, name, f"refs/heads/{name}"
         self.git = Repository(home.root)
         if self.git.ask("check-ref-format", "--branch", name) != name:
             message = f"'{name[:80]}' cannot be the name of a branch."
             raise GateworkError("usage", message, "Give --into a name such as agents/tonight.")
-        self._view = Worktree(home, "-target")  # No ID begins with a dash.
         self._viewed = ""
-        self._lock = threading.RLock()
+        self._lock, self._warn = threading.RLock(), warn
+        self._trusted: str | None = None  # during a run: where the loop has left the branch
+        self._trust_file = loop_branches.folder(home) / "trusted"  # the same, for after a kill
+
+    @cached_property
+    def _view(self) -> Worktree:
+        return Worktree(self.home, "-target")  # No ID begins with a dash.
 
     @property
     def exists(self) -> bool:
         return self.git.commit_at(self.ref) is not None
 
     def tip(self) -> str:
-        return self.git.run("rev-parse", "--verify", self.ref).strip()
+        """During a run, only the loop moves the branch. Any other move has passed no gate."""
+        with self._lock:
+            if self._trusted is None:
+                return self.git.run("rev-parse", "--verify", self.ref).strip()
+            if (now := self.git.commit_at(self.ref)) == self._trusted:
+                return self._trusted
+            if now and self._checkout():  # A person works on it.
+                self._warn(f"{self._moved(self._trusted, now)} Check that you did that.")
+                self._trust(now)
+            else:
+                self._put_back(self.ref, self._trusted, now)
+            return self._trusted
+
+    def _moved(self, old: str, new: str | None, ref: str = "") -> str:
+        how = f"moved from {old[:12]} to {new[:12]}" if new else "deleted"
+        return f"{(ref or self.ref).removeprefix('refs/heads/')} was {how}, and not by the loop."
+
+    def _put_back(self, ref: str, trusted: str, now: str | None) -> None:
+        self.git.run("update-ref", "--create-reflog", "-m", "gatework loop: put back", ref, trusted)
+        self._warn(f"{self._moved(trusted, now, ref)} It is put back.")
+
+    def _trust(self, *commits: str) -> None:
+        files.write(self._trust_file, json.dumps([self.ref, commits]), sync=False)
+        self._trusted = commits[-1]
+
+    def recover(self, agents_ended: float) -> None:
+        """After a kill: undo what an agent did to that run's target. A later move is a person's."""
+        if not self._trust_file.exists():
+            return
+        ref, trusted = json.loads(self._trust_file.read_bytes())
+        now = self.git.commit_at(ref)
+        logged = self.git.ask("log", "-g", "-1", "--date=unix", "--format=%gd", ref, "--") or ""
+        moved_at = int(logged.rpartition("{")[2].rstrip("}") or 0)
+        if now not in trusted and moved_at <= agents_ended and not self._checkout(ref):
+            self._put_back(ref, trusted[-1], now)
+        files.remove(self._trust_file)
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -45,14 +87,19 @@ class Target:
         if self.name not in (known := loop_branches.targets(self.home)):
             files.write(loop_branches.folder(self.home) / "targets", "\n".join([*known, self.name]))
         if not self.exists:
-            self.git.run("update-ref", self.ref, "HEAD", "")
+            self.git.run("update-ref", "--create-reflog", self.ref, "HEAD", "")
         try:
             self._viewed = self.tip()
+            self._trust(self._viewed)
+            self._view.discard()
             self._view.make(self._viewed)
             yield
         finally:
             with self._lock:
-                self._view.remove()
+                self._view.discard()
+                self.tip()
+                self._trusted = None
+                files.remove(self._trust_file)
 
     @contextmanager
     def project(self) -> Iterator[Project]:
@@ -61,16 +108,30 @@ class Target:
             self._view_tip()
             yield open_at(self._view.root)
 
+    def _show(self, commit: str) -> None:
+        if not self._view.is_whole:
+            self._view.discard()
+            self._view.make(commit)
+        self._view.reset_to(commit, kept=[self.git.prefix + layout.STATE])
+
     def _view_tip(self) -> str:
-        if (tip := self.tip()) != self._viewed:
-            self._view.go_to(tip)
+        if (tip := self.tip()) != self._viewed or not self._view.is_whole:
+            self._show(tip)
             self._viewed = tip
         return tip
+
+    @contextmanager
+    def scratch(self, commit: str) -> Iterator[Worktree]:
+        """That commit, checked out where another can be put together. Be brief: others wait."""
+        with self._lock:
+            self._viewed = ""
+            self._show(commit)
+            yield self._view
 
     def merge(self, commit: str, label: str) -> None:
         """Take in what the person's branch, or the remote's copy of the target, has gained."""
         with self._lock:
-            while not self.git.contains(self.ref, commit):
+            while not self.git.contains(self.tip(), commit):
                 tip, self._viewed = self._view_tip(), ""
                 message = f"Merge {label} into {self.name}"
                 try:
@@ -108,21 +169,27 @@ class Target:
             f"Merge {both} into your branch, settle the conflict, and run the loop again.",
         )
 
-    def _checkout(self) -> Path | None:
-        """The checkout that is on the branch, if one is."""
+    def _checkout(self, ref: str = "") -> Path | None:
+        """The person's checkout that is on the branch, if one is."""
         with ALL_WORKTREES:
-            found = self.git.ask("for-each-ref", "--format=%(worktreepath)", self.ref)
-        return Path(found) if found and Path(found).is_dir() else None
+            found = self.git.ask("for-each-ref", "--format=%(worktreepath)", ref or self.ref)
+        is_persons = found and not Path(found).is_relative_to(loop_branches.place(self.home))
+        return Path(found) if found and is_persons and Path(found).is_dir() else None
 
     def move(self, old: str, new: str) -> bool:
         """Move the branch forward. False if it is no longer at `old`."""
         with self._lock:
+            if self.tip() != old:
+                return False
+            self._trust(old, new)
             try:
                 if checkout := self._checkout():  # Its files must move with it.
-                    Repository(checkout).run("merge", "--quiet", "--ff-only", new)
+                    forward = ("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", new)
+                    Repository(checkout).run(*forward)
                 else:
                     self.git.run("update-ref", "-m", "gatework loop", self.ref, new, old)
             except GitError as error:
+                self._trust(old)
                 if self.tip() != old:
                     return False
                 raise CannotMove(
@@ -130,6 +197,7 @@ class Target:
                     f"{self.name} could not be moved: {prose.one_line(error.message)}",
                     "Commit or stash the changes in its checkout, and run the loop again.",
                 ) from error
+            self._trust(new)
         return True
 
 

@@ -11,12 +11,13 @@ from gatework.config.project import Project
 from gatework.engine import gates
 from gatework.engine.moves import Event
 from gatework.evidence import gate_config, ledgers
-from gatework.features.loop import outcomes, setting_up
+from gatework.features.loop import outcomes, saving
 from gatework.features.loop.crew import Crew
-from gatework.features.loop.outcomes import Interrupted, Parked, Refusal
+from gatework.features.loop.outcomes import LOOP, CannotSetUp, Interrupted, Parked, Refusal
 from gatework.features.loop.record import Record
 from gatework.features.loop.repository import Repository
-from gatework.features.loop.worktree import CHECKED_OUT, ON_TRIAL, Worktree
+from gatework.features.loop.setting_up import SetUp
+from gatework.features.loop.worktree import Worktree
 from gatework.service import steps
 from gatework.service.opening import open_at
 from gatework.service.results import Step
@@ -24,45 +25,16 @@ from gatework.support import clock, prose
 from gatework.work import store
 from gatework.work.index import Row
 from gatework.work.item import EVIDENCE, Item
-from gatework.work.sessions import Caller
-
-# What the loop does to an item is an agent's doing: it may neither approve nor sign off.
-LOOP = Caller("loop", unseen=True, is_loop=True)
 
 
-class Workplace:
-    def __init__(self, crew: Crew, row: Row) -> None:
-        self.crew, self.row = crew, row
-        self.worktree = Worktree(crew.home, row.id)
-        self.git = Repository(self.worktree.root, **self.worktree.git.own_env)
-        self.record = Record()
-        self.doing = "making its worktree"
+class ItemCopy:
+    """An item as one of the loop's worktrees has it."""
+
+    def __init__(self, crew: Crew, row: Row, worktree: Worktree) -> None:
+        self.crew, self.row, self.worktree = crew, row, worktree
+        self.git = Repository(worktree.root, **worktree.git.own_env)
+        self.doing = "waiting its turn"
         self.is_in_gate = False  # it waits for a command, and has nothing unsaved
-
-    def open(self) -> bool:
-        """Make the worktree, or put right what a kill left of it. True if work had begun."""
-        worktree, git = self.worktree, self.crew.target.git
-        own, theirs = git.commit_at(worktree.ref), self.crew.remote.tip_of(worktree.branch)
-        commit = own or theirs or self.crew.target.tip()
-        if own is None:
-            git.run("update-ref", worktree.ref, commit, "")
-        if own is None or not worktree.has(CHECKED_OUT):
-            worktree.make(commit)
-        worktree.remove_dead_locks()
-        if worktree.has(ON_TRIAL):
-            worktree.end_trial()
-        worktree.attach()
-        if own and theirs and self.is_behind(theirs) and not worktree.unsaved():
-            worktree.mark(ON_TRIAL)  # Someone has gone on with it in another clone.
-            git.run("update-ref", worktree.ref, theirs, own)
-            worktree.end_trial()
-        self.record = Record.of(self.unchecked_item())
-        return bool(own or theirs)
-
-    def is_behind(self, theirs: str) -> bool:
-        """Whether the remote's branch has gone on from ours."""
-        own = self.crew.target.git.run("rev-parse", self.worktree.ref).strip()
-        return own != theirs and self.crew.remote.has_had(self.worktree.branch, own)
 
     def project(self) -> Project:
         """Under the config that the worktree has, with the run's reviewer."""
@@ -83,7 +55,7 @@ class Workplace:
         return gates.context(self.item(), LOOP, Mode.LOOK)
 
     @contextmanager
-    def _busy(self, what: str) -> Iterator[None]:
+    def busy(self, what: str) -> Iterator[None]:
         self.doing, self.is_in_gate = f"running {what}", True
         try:
             yield
@@ -93,50 +65,28 @@ class Workplace:
             raise Interrupted
 
     def send(self, kind: str, **details: Any) -> Step:
-        step = steps.take(self.item(), Event(kind, LOOP, busy=self._busy, **details))
+        step = steps.take(self.item(), Event(kind, LOOP, busy=self.busy, **details))
         if self.crew.interrupted:  # Ctrl-C may have ended a git process that a gate relied on.
             raise Interrupted
         return step
-
-    def save(self, what: str, *, even_if_empty: bool = False) -> str:
-        return self.worktree.commit(f"{self.row.id}: {what}", even_if_empty=even_if_empty)
-
-    def set_up(self) -> None:
-        self.doing = "setting up"
-        setting_up.set_up(self.worktree, self.crew.is_interrupted)
-
-    def base(self) -> str:
-        """The commit of the target that the work stands on."""
-        return self.git.run("merge-base", self.crew.target.ref, self.worktree.ref).strip()
-
-    def changed_on(self, ref: str, *, notes_too: bool, branch: str | None = None) -> bool:
-        """Whether someone has changed the item on `ref` since the item's branch left that."""
-        git = self.crew.target.git
-        base = git.ask("merge-base", ref, branch or self.worktree.ref)
-        folder = self.row.path.rpartition("/")[0]
-        changed = git.changed(base, ref, folder) if base else []
-        return any(notes_too or not path.startswith(f"{folder}/{EVIDENCE}/") for path in changed)
 
     def take_back_close(self, reason: str) -> None:
         if self.item().is_closed:
             self.send("rework", reason=prose.clip(reason, 200))
 
-    def try_on(self, tip: str) -> list[str]:
-        """Begin a trial: the saved work on top of that commit. Returns the files that conflict."""
-        worktree, has_moved = self.worktree, self.base() != tip
-        worktree.mark(ON_TRIAL)
-        worktree.go_to(tip)
-        rules = gate_config.fingerprints(self.project())
-        conflicts = worktree.squash(worktree.ref)
+
+class Trial(ItemCopy):
+    """An item's saved work on top of a commit of the target, away from the item's own worktree."""
+
+    def add_work(self, tip: str, work: str, *, has_moved: bool) -> None:
+        self.tip, rules = tip, gate_config.fingerprints(self.project())
+        self.conflicts = self.worktree.squash(work)
         ours = self.git.prefix + self.crew.home.relative(self.crew.home.work)
-        if stuck := [path for path in conflicts if path.startswith(f"{ours}/")]:
+        if stuck := [path for path in self.conflicts if path.startswith(f"{ours}/")]:
             reason = f"{prose.some(stuck)} was also changed on {self.crew.target.name}"
             raise Parked(outcomes.GATES, f"{reason}: merge that branch in the item's worktree")
         if has_moved:
             self._begin_at(tip, rules)
-            self.doing = "setting up"
-            setting_up.set_up_again(worktree, self.crew.is_interrupted)
-        return conflicts
 
     def _begin_at(self, commit: str, rules: dict[str, str]) -> None:
         """The item's work is what differs from that commit, whose gate config it must keep."""
@@ -146,16 +96,117 @@ class Workplace:
             ledger |= {key: ledger[key] | moment for key in ("began", "since") if key in ledger}
             ledgers.save(item, ledger | {"config": moment | {"files": rules, "own_files": True}})
 
-    def keep_trial(self, refusal: Refusal | None) -> None:
-        """Go on from the trial: it becomes the item's branch."""
-        if refusal:
-            self.take_back_close(refusal.summary)
-            self.record.refusal = refusal
-        self.record.save(self.unchecked_item())
-        commit = self.save(f"the work so far, on {self.crew.target.name}", even_if_empty=True)
-        self.git.run("update-ref", self.worktree.ref, commit)
-        self.worktree.attach()
-        self.worktree.unmark(ON_TRIAL)
+    def commit(self, what: str) -> str:
+        """It moves no branch."""
+        git = self.worktree.git
+        git.stage(git.uncommitted("--ignore-submodules=all"))
+        return git.commit_index(self.tip, f"{self.row.id}: {what}")
+
+
+class Workplace(ItemCopy):
+    """The item in its own worktree, where its agents work."""
+
+    def __init__(self, crew: Crew, row: Row) -> None:
+        super().__init__(crew, row, Worktree(crew.home, row.id))
+        self.logs = crew.home.state / "loop" / row.id
+        self.record = Record(self.logs / "refusal.log")
+
+    def open(self) -> bool:
+        """Make the worktree, or put right what a kill left of it. True if work had begun."""
+        worktree, git = self.worktree, self.crew.target.git
+        self.doing = "making its worktree"
+        self.crew.branches.taken(worktree.ref)
+        own, theirs = git.commit_at(worktree.ref), self.crew.remote.tip_of(worktree.branch)
+        commit = own or theirs or self.crew.target.tip()
+        if own is None:
+            worktree.remove()  # While it still shows what its last commit had.
+            git.run("update-ref", "--create-reflog", worktree.ref, commit, "")
+        if not worktree.is_whole:
+            worktree.make(commit)
+        worktree.remove_dead_locks()
+        worktree.attach()
+        self.setting_up().after_a_kill()
+        if own and theirs and self.is_behind(theirs) and not saving.Contents(worktree).unsaved():
+            worktree.move_to(theirs)  # Someone has gone on with it in another clone.
+        self.record = self.record.read_from(self.unchecked_item())
+        return bool(own or theirs)
+
+    def take_back_from_agent(self, before: str) -> bool:
+        """Whatever it did to its branch. `before` is the commit that it was given.
+
+        False if it has destroyed the worktree, which is then as it was at that commit.
+        """
+        worktree, git = self.worktree, self.crew.target.git
+        began_on = git.run("merge-base", self.crew.target.tip(), before).strip()
+        is_whole = worktree.is_whole and worktree.root.is_dir()
+        if not (git.commit_at(worktree.ref) and git.contains(worktree.ref, began_on)):
+            git.run("update-ref", "--create-reflog", worktree.ref, before)
+        if not is_whole:
+            worktree.make(worktree.ref)
+        worktree.remove_dead_locks()
+        worktree.forget_unfinished_command()
+        worktree.attach()
+        return is_whole
+
+    def is_behind(self, theirs: str) -> bool:
+        """Whether the remote's branch has gone on from ours."""
+        own = self.crew.target.git.run("rev-parse", self.worktree.ref).strip()
+        return own != theirs and self.crew.remote.has_had(self.worktree.branch, own)
+
+    def save(self, what: str, *, even_if_empty: bool = False) -> str:
+        message = f"{self.row.id}: {what}"
+        return saving.commit(self.worktree, self.base(), message, even_if_empty=even_if_empty)
+
+    def setting_up(self) -> SetUp:
+        return SetUp(self.worktree, self.crew.origin, self.crew.is_interrupted)
+
+    def set_up(self) -> Refusal | None:
+        """Once there is work, that may be why it fails, as with a conflict in a lock file."""
+        self.doing = "setting up"
+        try:
+            self.setting_up().as_needed()
+        except CannotSetUp as cause:
+            if not self.changed_code(self.base(), self.worktree.ref):
+                raise
+            return cause.refusal
+        return None
+
+    def changed_code(self, old: str, new: str) -> bool:
+        """Whether those commits differ outside the work folder."""
+        work = f"{self.crew.home.relative(self.crew.home.work)}/"
+        return any(not path.startswith(work) for path in self.git.changed(old, new))
+
+    def base(self) -> str:
+        """The commit of the target that the work stands on."""
+        target = self.crew.target
+        return target.git.run("merge-base", target.tip(), self.worktree.ref).strip()
+
+    def changed_on(self, ref: str, *, notes_too: bool, branch: str | None = None) -> bool:
+        """Whether someone has changed the item on `ref` since the item's branch left that."""
+        git = self.crew.target.git
+        base = git.ask("merge-base", ref, branch or self.worktree.ref)
+        folder = self.row.path.rpartition("/")[0]
+        changed = git.changed(base, ref, folder) if base else []
+        return any(notes_too or not path.startswith(f"{folder}/{EVIDENCE}/") for path in changed)
+
+    @contextmanager
+    def merge_queue(self) -> Iterator[None]:
+        self.doing = "in the merge queue"
+        while not self.crew.merge_queue.acquire(timeout=0.05):
+            if self.crew.interrupted:
+                raise Interrupted
+        try:
+            yield
+        finally:
+            self.crew.merge_queue.release()
+
+    @contextmanager
+    def on_top_of(self, tip: str, work: str) -> Iterator[Trial]:
+        has_moved = self.base() != tip
+        with self.crew.target.scratch(tip) as scratch:
+            trial = Trial(self.crew, self.row, scratch)
+            trial.add_work(tip, work, has_moved=has_moved)
+            yield trial
 
     def conflict(self, paths: list[str]) -> Refusal:
         self.record.conflicts = paths
@@ -166,11 +217,23 @@ class Workplace:
         summary = f"it conflicts with {self.crew.target.name} in {prose.some(paths)}"
         return Refusal(summary, [advice, *paths])
 
-    def catch_up(self) -> Refusal | None:
-        """Put the saved, open work on the target as it stands. A conflict is left for an agent."""
+    def catch_up(self, refusal: Refusal | None = None) -> Refusal | None:
+        """Put the work on the target as it stands. A conflict is left for an agent.
+
+        With a refusal, its own or the one given, the item is open again.
+        """
         if (tip := self.crew.target.tip()) == self.base():
-            return None
-        conflicts = self.try_on(tip)
-        refusal = self.conflict(conflicts) if conflicts else None
-        self.keep_trial(refusal)
+            self._note(self, refusal)
+            return refusal
+        with self.on_top_of(tip, self.save("before it is moved")) as trial:
+            refusal = self.conflict(trial.conflicts) if trial.conflicts else refusal
+            self._note(trial, refusal)
+            commit = trial.commit(f"the work so far, on {self.crew.target.name}")
+        self.worktree.move_to(commit)
         return refusal
+
+    def _note(self, copy: ItemCopy, refusal: Refusal | None) -> None:
+        if refusal:
+            copy.take_back_close(refusal.summary)
+            self.record.refusal = refusal
+        self.record.save(copy.unchecked_item())

@@ -1,27 +1,27 @@
-"""One of the loop's worktrees: making it, committing what is in it, and removing it."""
+"""One of the loop's worktrees: making it, moving it to a commit, and removing it with no loss."""
 
 from __future__ import annotations
 
 import contextlib
+import re
 import shutil
+import tempfile
+import time
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from gatework import agents
 from gatework.config.project import Project
+from gatework.features.loop.provided import Provided
 from gatework.features.loop.repository import ALL_WORKTREES, Repository, remove_dead_locks
-from gatework.features.proof import copying
-from gatework.features.proof.sides import is_left_by_tools
-from gatework.git import tree
 from gatework.git.command import GitError
-from gatework.service import checkouts
-from gatework.support import worktrees
+from gatework.running import copying, submodules
+from gatework.running.leftovers import Leftovers
+from gatework.support import files, prose, worktrees
 from gatework.work import loop_branches
 
-# Marks, kept in git's folder for the worktree, of how far something got before a kill.
-CHECKED_OUT = "checked-out"
-SET_UP = "set-up"
-ON_TRIAL = "on-trial"  # it holds a trial merge, and all the work is safe on the branch
-# What git keeps in that folder while one of its commands waits for a conflict to be settled.
+# What git keeps in its folder while one of its commands waits for a conflict to be settled.
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -31,49 +31,90 @@ _UNFINISHED = {
 }
 
 
+class SetAside(NamedTuple):
+    """Files that were in no commit, and so were moved and not deleted."""
+
+    folder: str
+    files: list[str]
+
+    def __str__(self) -> str:
+        return f"{prose.some(self.files, 10)}: in no commit, so set aside in {self.folder}"
+
+
+def as_pattern(path: str) -> str:
+    """The line of a .gitignore that matches just that path."""
+    return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path).replace("\n", "?")
+
+
 class Worktree:
     def __init__(self, home: Project, name: str) -> None:
-        self.home = home
+        self.home, self.name = home, name.lower()
         self.top = loop_branches.worktree_top(home, name)
         self.root = loop_branches.worktree_root(home, name)
-        self.branch = loop_branches.branch_prefix(home) + name.lower()
+        # For what belongs to it, and must not be in it.
+        self.beside = loop_branches.place(home) / "beside" / self.name
+        self.branch = loop_branches.branch_prefix(home) + self.name
         self.ref = f"refs/heads/{self.branch}"
-        # Should its .git file go, git must not carry on in the person's checkout above it.
+        # Should its .git file go, git must not carry on in a repository above it.
         self.git = Repository(self.top, GIT_CEILING_DIRECTORIES=str(self.top.parent))
+        self.set_aside: list[SetAside] = []
 
     @property
     def as_home(self) -> Project:
         """The project in it, under the person's config: the one there may have been broken."""
         return Project(self.root, self.home.config_folder, self.home.config)
 
-    def _mark_file(self, name: str) -> Path:
-        return worktrees.git_folder(self.top) / f"gatework-{name}"
-
-    def has(self, mark: str, about: str = "") -> bool:
-        file = self._mark_file(mark)
-        return file.exists() and file.read_text("utf-8") == about
-
-    def mark(self, mark: str, about: str = "") -> None:
-        self._mark_file(mark).write_text(about, "utf-8")
-
-    def unmark(self, mark: str) -> None:
-        self._mark_file(mark).unlink(missing_ok=True)
+    @property
+    def is_whole(self) -> bool:
+        """Whether it was made to the end, and is still a worktree of this clone."""
+        return (worktrees.git_folder(self.top) / loop_branches.WHOLE).exists()
 
     def make(self, commit: str) -> None:
         """Afresh, on no branch."""
         self.remove()
-        checkouts.ignore_worktrees(self.home)
+        files.write(unfinished := self.beside / "unfinished", "", sync=False)
         with ALL_WORKTREES:
             adding = ("worktree", "add", "--quiet", "--detach", "--no-checkout")
             Repository(self.home.root).run(*adding, str(self.top), commit)
         self.git.run("reset", "--quiet", "--hard")
-        with contextlib.suppress(OSError):  # It saves checking the config again, if it is the same.
+        self.take_config_cache()
+        (worktrees.git_folder(self.top) / loop_branches.WHOLE).touch()
+        unfinished.unlink()
+
+    def take_config_cache(self) -> None:
+        """It saves checking the config again, if that is the same."""
+        with contextlib.suppress(OSError):
             (cache := self.as_home.state_path("cache")).mkdir(exist_ok=True)
             shutil.copy(self.home.state / "cache" / "config", cache)
-        self.mark(CHECKED_OUT)
+
+    def loose(self) -> dict[str, str]:
+        """The files that exist nowhere else, each with git's two letters for it."""
+        provided = Provided.of(self.top)
+        found = Leftovers(self.top).loose()
+        return {p: state for p, state in found.items() if not provided.is_as_provided(self.top, p)}
+
+    def put_aside(self, paths: Iterable[str]) -> None:
+        if not (paths := sorted(paths)):
+            return
+        folder = _new_shelf(self.home, self.name)
+        self.set_aside.append(SetAside(str(folder), paths))
+        for path in paths:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(self.top / path, folder / path)
 
     def remove(self) -> None:
+        """What is in no commit is set aside first. If git cannot tell what that is, all of it."""
+        if self.is_whole:
+            own_commits = list(submodules.with_own_commits(self.home.top, Leftovers(self.top)))
+            inside = tuple(f"{path}/" for path in own_commits)
+            self.put_aside([*own_commits, *(p for p in self.loose() if not p.startswith(inside))])
+        elif self.top.is_dir() and not (self.beside / "unfinished").exists():
+            self.put_aside(path.name for path in self.top.iterdir())
+        self.discard()
+
+    def discard(self) -> None:
         """Also what a kill left of it. `git worktree prune` would touch the person's own."""
+        files.write(self.beside / "unfinished", "", sync=False)
         entries = loop_branches.folder(self.home).parents[1] / "worktrees"
         with ALL_WORKTREES:
             for entry in entries.glob(f"{self.top.name}*"):
@@ -81,9 +122,10 @@ class Worktree:
                 points_to = link.read_text("utf-8").strip() if link.exists() else ""
                 is_half_made = not points_to and entry.name == self.top.name
                 if is_half_made or (entry / points_to).resolve() == (self.top / ".git").resolve():
-                    (entry / f"gatework-{CHECKED_OUT}").unlink(missing_ok=True)
+                    (entry / loop_branches.WHOLE).unlink(missing_ok=True)
                     copying.remove(entry)
         copying.remove(self.top)
+        copying.remove(self.beside)
 
     def remove_dead_locks(self) -> None:
         remove_dead_locks(worktrees.git_folder(self.top).glob("*.lock"))
@@ -97,22 +139,28 @@ class Worktree:
         if command := self.unfinished_command():
             self.git.ask(command, "--quit")
 
-    def go_to(self, commit: str) -> None:
-        """Leave the branch. What is not committed is lost."""
+    def reset_to(self, commit: str, kept: Iterable[str] = ()) -> None:
+        """Only for a worktree in which nobody works: all that is not in the commit is lost."""
         self.git.run("update-ref", "--no-deref", "HEAD", commit)
         self.git.run("reset", "--quiet", "--hard")
+        self.git.run("clean", "-qffdx", *(f"--exclude={as_pattern(path)}" for path in kept))
 
     def attach(self) -> None:
         """Be on the branch, with the files as they stand, wherever an agent has switched to."""
         self.git.run("symbolic-ref", "HEAD", self.ref)
 
-    def end_trial(self) -> None:
-        """Put back the files as the branch has them."""
-        self.attach()
-        self.git.run("reset", "--quiet", "--hard")
-        self.git.run("clean", "--quiet", "-f", "-d")
-        self.unmark(SET_UP)
-        self.unmark(ON_TRIAL)
+    def move_to(self, commit: str) -> None:
+        """Move the branch and its files. A loose file that is in the way is set aside."""
+        changing = self.git.changed("HEAD", commit)
+        places = {str(folder) for path in changing for folder in (path, *Path(path).parents)}
+        below = tuple(f"{path}/" for path in changing)
+        before = Leftovers(self.top)
+        loose = before.loose()
+        self.put_aside(path for path in loose if path in places or path.startswith(below))
+        Provided.of(self.top)._replace(has_moved=True).save(self.top)
+        self.git.run("checkout", "--quiet", "-B", self.branch, commit)
+        gone = before.inner.keys() - Leftovers(self.top).submodules.keys()
+        self.put_aside(path for path in gone if not self.git.ask("ls-files", "--", path))
 
     def squash(self, commit: str) -> list[str]:
         """Add that commit's work to what is checked out. Returns the files that conflict."""
@@ -124,29 +172,34 @@ class Worktree:
             return conflicts
         return []
 
-    def unsaved(self) -> list[str]:
-        """The files that a commit would change. What tools and test runs left is no work."""
-        project, prefix = self.as_home, Repository(self.root).prefix
-        states = self.git.uncommitted()
-        left_out = {prefix + agent.local_settings_file for agent in agents.every()}
-        if any(prefix + path in states for path in tree.byproducts(project)):
-            code = tree.read(project)
-            counting = code.without(tree.byproducts(project))
-            left_out.update(prefix + path for path in code.files.keys() - counting.keys())
-        return [
-            path
-            for path, state in states.items()
-            if state != "??" or not (path in left_out or path[-1] == "/" or is_left_by_tools(path))
-        ]
 
-    def commit(self, message: str, *, even_if_empty: bool = False) -> str:
-        """Commit the files as they stand, with no hooks. Returns the commit that is checked out."""
-        paths, parent = self.unsaved(), self.git.run("rev-parse", "HEAD").strip()
-        if not paths and not even_if_empty:
-            return parent
-        adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        self.git.run(*adding, stdin="".join(f"{path}\0" for path in paths))
-        files = self.git.run("write-tree").strip()
-        made = self.git.run("commit-tree", files, "-p", parent, stdin=f"{message}\n").strip()
-        self.git.run("update-ref", "-m", "commit: by the loop", "HEAD", made, parent)
-        return made
+def gather(home: Project) -> list[Path]:
+    """Put each worktree in its place, and have git know it there. Returns those that have moved.
+
+    The dependencies of one that moves name its old place, so the next set-up brings new ones.
+    """
+    place, old_ones = loop_branches.place(home), loop_branches.worktrees_in_checkout(home)
+    for old in old_ones:
+        loop_branches.keep_place(home)
+        for path in Leftovers(old).dependencies():
+            copying.remove(old / path)
+        if (place / old.name).exists():  # A move between two disks was cut off.
+            shutil.move(place / old.name, _new_shelf(home, old.name))
+        place.mkdir(parents=True, exist_ok=True)
+        shutil.move(old, place / old.name)
+    for top in place.glob(loop_branches.worktree_name("*")):
+        back = worktrees.git_folder(top) / "gitdir"
+        if not (back.exists() and Path(back.read_text("utf-8").strip()) == top / ".git"):
+            Repository(home.root).ask("worktree", "repair", str(top))  # Or the clone has moved.
+    return [place / old.name for old in old_ones]
+
+
+def _new_shelf(home: Project, name: str) -> Path:
+    (shelves := loop_branches.place(home) / "set-aside").mkdir(parents=True, exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=f"{name}-{time.strftime('%Y%m%d')}-", dir=shelves))
+
+
+def local_settings(home: Project) -> list[str]:
+    """Where each agent keeps a person's own settings, from the top of the checkout."""
+    prefix = Repository(home.root).prefix
+    return sorted({prefix + a.local_settings_file for a in agents.every() if a.local_settings_file})

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 import time
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 
 from gatework.config.project import Project
 from gatework.features.proof import findings, judging, scratch
-from gatework.features.proof.change import BEFORE, Change
-from gatework.features.proof.copying import remove
+from gatework.features.proof.change import NOW, Change
 from gatework.features.proof.findings import Proof
-from gatework.features.proof.results import Run
+from gatework.features.proof.results import FAILED
 from gatework.features.proof.runs import FOLDER, Limits, OutOfTime, Runs
+from gatework.running.copying import remove
 from gatework.support import cache, locks
-from gatework.support.errors import GateworkError
+from gatework.support.errors import GateworkError, explained
 
 _LATEST, _LOCK = "proof-latest", "proof.lock"
 
@@ -29,16 +29,18 @@ def is_running(project: Project) -> bool:
 
 
 def _judged(change: Change, limits: Limits) -> Proof:
+    """What comes of the code is remembered. What comes of this machine's state is not."""
     scratch.sweep(change.project)
     try:
-        return judging.judge(Runs(change, limits))
-    except OSError as error:
-        return findings.inconclusive(f"the runs could not be made: {error.strerror or 'an error'}")
-    except GateworkError as error:
-        cause = error.message.replace(f"{change.project.root}/", "")
-        return findings.inconclusive(f"the runs could not be made: {cause}")
-    finally:
-        scratch.sweep(change.project)
+        with ExitStack() as cleanup:
+            proof = judging.judge(Runs(change, limits, cleanup))
+    except (OSError, GateworkError) as error:
+        said = explained(error).message.replace(f"{change.project.root}/", "")
+        cause = (error.strerror if isinstance(error, OSError) else None) or "an error"
+        message = f"the runs could not be made: {cause}"  # It is committed, and `said` is not.
+        return Proof([findings.Finding(findings.INCONCLUSIVE, message, output=said.splitlines())])
+    cache.save(str(change.project.root), _LATEST, (change.digests, proof.to_json()))
+    return proof
 
 
 def prove(change: Change, limits: Limits) -> Proof:
@@ -48,21 +50,15 @@ def prove(change: Change, limits: Limits) -> Proof:
         return Proof([findings.Finding(findings.UNPROVEN, message)])
     try:
         with locked(change.project, max(0, limits.deadline - time.monotonic())):
-            proof = _judged(change, limits)
+            return _judged(change, limits)
     except GateworkError as error:
         raise OutOfTime from error
-    cache.save(str(change.project.root), _LATEST, (change.digests, proof.to_json()))
-    return proof
 
 
-def run_as_it_was(change: Change) -> Run:
-    """The old tests on the old code. It is not kept, since it may show what the machine lacks."""
-    with locked(change.project, math.inf):
-        try:
-            return Runs(change, Limits()).of(BEFORE)
-        finally:
-            scratch.sweep(change.project)
-            forget_runs(change.project)
+def failing_now(change: Change, limits: Limits) -> list[str]:
+    """The tests that fail on the code as it stands, if the runner names them."""
+    with locked(change.project, math.inf), ExitStack() as cleanup:
+        return sorted(Runs(change, limits, cleanup).of(NOW).having(FAILED))
 
 
 def forget_runs(project: Project) -> None:

@@ -119,7 +119,8 @@ def _whole_change(change: Change, items: Sequence[Item]) -> list[str]:
     if proof is None:
         unproved = " No proof was made of all of it as it stands: run `gatework prove`."
         return [since + unproved * bool(change.paths), ""]
-    lines = _proof(records.cleared_by(proof, items))
+    cleared = records.cleared_by(proof, items)
+    lines = _proof(records.for_commit(change.project, cleared, change.base))
     stored = filter(None, map(records.stored, items))
     if lines in (_proof(Proof.from_json(one)) for one in stored):  # An item below says it all.
         lines = []

@@ -14,9 +14,9 @@ from pathlib import Path, PurePosixPath
 
 from gatework.features.proof import results
 from gatework.features.proof.change import NEW, OLD, Change, Mix
-from gatework.features.proof.copying import remove
 from gatework.features.proof.results import Case, Run
-from gatework.features.proof.scratch import Scratch
+from gatework.features.proof.scratch import Scratch, require_room
+from gatework.running.copying import remove
 from gatework.support import shell
 
 PLANTED = "gatework_planted"  # in the name of each planted test
@@ -65,9 +65,7 @@ def _node_options(scratch: Scratch, command: str, only: Sequence[str]) -> list[s
 
 
 def _environment(scratch: Scratch, command: str, only: Sequence[str]) -> dict[str, str]:
-    reports, repointed = scratch.reports, scratch.copier.repointed
-    env = {key: repointed(value) for key, value in os.environ.items()}
-    env |= {key: os.environ[key] for key in ("HOME", "TMPDIR") if key in os.environ}
+    reports, env = scratch.reports, scratch.redirection.environment(os.environ)
     pytest = [f"--junitxml={reports}/pytest.xml", "--continue-on-collection-errors", "--maxfail=0"]
     if only:
         pytest += ["-k", " or ".join(only)]
@@ -81,10 +79,9 @@ def _environment(scratch: Scratch, command: str, only: Sequence[str]) -> dict[st
         "PYTHONPATH": os.pathsep.join(filter(None, [*roots, env.get("PYTHONPATH")])),
         # Parameters that come from a set then get the same labels in each run.
         "PYTHONHASHSEED": env.get("PYTHONHASHSEED", "0"),
-        # These three keep a run from changing an environment that lies outside the project.
+        # Bytecode of one version of a file could pass for that of another.
         "PYTHONDONTWRITEBYTECODE": "1",
-        "PIP_DRY_RUN": "1",
-        "UV_PROJECT_ENVIRONMENT": str(scratch.root / ".venv"),
+        "PIP_DRY_RUN": "1",  # Each run has the same packages.
     }
 
 
@@ -111,7 +108,7 @@ def _cases(scratch: Scratch, command: str, mix: Mix) -> list[Case]:
 
 def run(scratch: Scratch, mix: Mix, timeout: float, only: Sequence[str]) -> Run:
     """Run what is in the copy now. pytest runs only the tests whose names hold a word of `only`."""
-    command = scratch.copier.repointed(scratch.change.commands[mix.tests])
+    command = scratch.redirection.text(scratch.change.commands[mix.tests])
     reports = scratch.reports
     for stale in (reports, *_named_reports(scratch, command)):
         remove(stale)
@@ -119,6 +116,7 @@ def run(scratch: Scratch, mix: Mix, timeout: float, only: Sequence[str]) -> Run:
     began = time.monotonic()
     finished = execute(command, scratch.root, timeout, _environment(scratch, command, only))
     seconds = time.monotonic() - began
+    require_room(scratch.folder)
 
     def portable(text: str) -> str:
         return text.replace(f"{scratch.root}/", "").replace(str(scratch.folder), "")
@@ -128,6 +126,6 @@ def run(scratch: Scratch, mix: Mix, timeout: float, only: Sequence[str]) -> Run:
     output = [portable(line) for line in finished.tail(20) if line and str(reports) not in line][
         -6:
     ]
-    if scratch.left_out:
-        output.append(f"Too large or unreadable, so not copied: {', '.join(scratch.left_out[:5])}")
+    if left_out := scratch.workspace.left_out:
+        output.append(f"Too large or unreadable, so not copied: {', '.join(left_out[:5])}")
     return Run(finished.code, tests, {case.file: case.runner for case in cases}, output, seconds)

@@ -6,11 +6,11 @@ import math
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from typing import NamedTuple
 
 from gatework.checks.context import Busy
-from gatework.features.proof import runners
+from gatework.features.proof import runners, scratch
 from gatework.features.proof.change import Change, Mix
 from gatework.features.proof.results import Run
 from gatework.features.proof.scratch import Scratch
@@ -45,20 +45,22 @@ class Trial(NamedTuple):
 
 
 class Runs:
-    def __init__(self, change: Change, limits: Limits) -> None:
-        self.change, self.limits = change, limits
+    def __init__(self, change: Change, limits: Limits, cleanup: ExitStack) -> None:
+        """`cleanup` removes the scratch copy, if one is needed."""
+        self.change, self.limits, self._cleanup = change, limits, cleanup
         self._scratch: Scratch | None = None
         self._known: dict[str, Run] = {}
         self._longest: float | None = None  # of the runs that this call made
         self._digests: dict[Mix, str] = {}
+        self._room = scratch.room()
 
     def _key(self, mix: Mix, trial: Trial) -> str:
         change = self.change
         if mix not in self._digests:
             self._digests[mix] = tree.digest(change.files_of(mix))
         command = change.commands[mix.tests]
-        # A run from another virtual environment says nothing about this one.
-        setting = [command, change.report, list(map(shutil.which, command.split()))]
+        # A run from another virtual environment, or on a fuller disk, says nothing about this one.
+        setting = [command, change.report, list(map(shutil.which, command.split())), self._room]
         return fingerprint([self._digests[mix], setting, trial.files, trial.only, trial.attempt])
 
     def of(self, mix: Mix, trial: Trial | None = None, timeout: float = math.inf) -> Run:
@@ -81,12 +83,14 @@ class Runs:
 
     def _make(self, mix: Mix, trial: Trial, timeout: float) -> Run:
         limits = self.limits
+        self._checkpoint()  # Even the set-up runs the project's Python.
         # The first run of a call is always made, or a slow suite would never be proved.
         if self._longest is not None and time.monotonic() + self._longest > limits.deadline:
             raise OutOfTime
         if self._scratch is None:
             with limits.busy("the set-up of a scratch copy"):
-                self._scratch = Scratch(self.change, self._checkpoint)
+                making = scratch.made(self.change, self._checkpoint)
+                self._scratch = self._cleanup.enter_context(making)
         with limits.busy(trial.purpose or str(mix)):
             self._scratch.arrange(mix, trial.files)
             if limits.is_outdated():

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from gatework.config.project import Project
-from gatework.features.proof import sides
 from gatework.features.proof.change import NEW, OLD, Change, Mix
-from gatework.features.proof.copying import Copier, remove
-from gatework.git.command import Git, names
-from gatework.support import layout
+from gatework.git.command import Git, GitError
+from gatework.running.copying import make_folders, remove
+from gatework.running.leftovers import IGNORED, UNTRACKED
+from gatework.running.workspace import Origin, Workspace
+from gatework.support import layout, shell
 from gatework.support.hashing import of_text
 
 _NEVER_COPIED = {layout.STATE, "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+_LEAST_ROOM = 256 * 1024  # bytes
+# Twice, since a run that is being killed may still write there.
+_REMOVAL = 'for _ in 1 2; do chmod -R u+rwx "$1"; rm -rf -- "$1"; sleep 1; done'
 
 
 def _prefix(project: Project) -> str:
@@ -25,28 +30,51 @@ def _prefix(project: Project) -> str:
 
 
 def sweep(project: Project) -> None:
-    """Remove this project's copies, a killed run's included. Hold the proof's lock."""
+    """Remove the copies that a power cut has left of this project. Hold the proof's lock."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_prefix(project)}*"):
         with contextlib.suppress(OSError):
             remove(folder)
 
 
-class Scratch:
-    """A copy of the whole checkout, since a project in a subfolder may use its neighbours."""
+def room() -> int:
+    """The free space for copies, roughly: it goes up by one as that doubles."""
+    return shutil.disk_usage(tempfile.gettempdir()).free.bit_length()
 
-    def __init__(self, change: Change, checkpoint: Callable[[], None]) -> None:
-        self.change, self._git = change, Git(change.project.root)
-        origin = Path(layout.repository_top(str(change.project.root)) or change.project.root)
-        self.folder = Path(tempfile.mkdtemp(prefix=_prefix(change.project))).resolve()
-        self.top = self.folder / "copy" / (origin.name or "project")
-        self.root = self.top / self._git.prefix
-        self.reports = self.folder / "reports"
-        self.copier = Copier(origin, self.top, checkpoint)
-        self.left_out: list[str] = []  # ignored files that were too large or unreadable
+
+def require_room(folder: Path) -> None:
+    if shutil.disk_usage(folder).free < _LEAST_ROOM:
+        raise OSError(errno.ENOSPC, f"{os.strerror(errno.ENOSPC)}, in the temporary folder")
+
+
+@contextlib.contextmanager
+def made(change: Change, checkpoint: Callable[[], None]) -> Iterator[Scratch]:
+    """The copy holds secrets, such as .env, so it also goes if this process is killed."""
+    folder = Path(tempfile.mkdtemp(prefix=_prefix(change.project))).resolve()
+    with shell.if_killed(_REMOVAL, str(folder)):
+        try:
+            yield Scratch(change, folder, checkpoint)
+        except GitError:  # It does not say why it could not write.
+            require_room(folder)
+            raise
+        finally:
+            remove(folder)
+
+
+class Scratch:
+    """It has the whole checkout, since a project in a subfolder may use its neighbours."""
+
+    def __init__(self, change: Change, folder: Path, checkpoint: Callable[[], None]) -> None:
+        self.change, self.folder, self._git = change, folder, Git(change.project.root)
+        origin = Origin(change.project.root, change.commands.values())
+        self.top = folder / "copy" / (origin.top.name or "project")
+        self.workspace = Workspace(origin, self.top, folder, checkpoint)
+        self.root, self.reports = self.workspace.root, folder / "reports"
         self._kept = {".git"}  # stays as the runs leave it, such as node_modules
         self._placed: set[str] = set()  # what the last mix changed
-        self._copy_history(origin)
-        self._copy_files(Git(origin))
+        self._copy_history(origin.top)
+        self._copy_code(origin)
+        self.redirection = self.workspace.add_dependencies()
+        self._copy_ignored(origin)
         self._write_old_files()
         self._pristine = dict(self._signatures())
 
@@ -57,22 +85,22 @@ class Scratch:
         Git(self.top).run("config", "--remove-section", "remote.origin")
         Git(self.top).ask("read-tree", "HEAD")
 
-    def _copy_files(self, git: Git) -> None:
-        others = ("ls-files", "-z", "--others", "--exclude-standard")
-        for path in dict.fromkeys(names(git.run("ls-files", "-z"))):  # A conflict lists it thrice.
-            self.copier.copy(path)
-        for path in names(git.run(*others)):
-            if _NEVER_COPIED.isdisjoint(path.split("/")):
-                self.copier.copy(path.rstrip("/"))
-        # Not `ls-files --ignored`: in git 2.29 that misses what lies in an untracked folder.
-        states = git.uncommitted("-unormal", "--ignored", "--ignore-submodules=all")
-        ignored = [path.rstrip("/") for path, state in states.items() if state == "!!"]
-        for path in sorted(ignored, key=lambda p: (not sides.is_left_by_tools(p), p)):
-            if _NEVER_COPIED.isdisjoint(path.split("/")):
-                self._kept.add(path)
-                if not self.copier.copy_if_room(path):
-                    self.left_out.append(path)
-        self.copier.move_environments()
+    def _copy_code(self, origin: Origin) -> None:
+        for way, files in origin.files.everywhere():
+            new = (p for p, state in files.states.items() if state == UNTRACKED)
+            for path in (*files.tracked, *(p for p in new if not files.tool_part(p))):
+                if path not in files.inner:
+                    self.workspace.copier.copy(way + path.rstrip("/"))
+
+    def _copy_ignored(self, origin: Origin) -> None:
+        """Today's tests pass with all of these in place, so the copy has them too."""
+        self._kept.update(origin.dependencies, origin.managed_pythons)
+        for way, files in origin.files.everywhere():
+            for path in (way + p.rstrip("/") for p, s in files.states.items() if s == IGNORED):
+                is_there = not self._kept.isdisjoint(map(str, [path, *PurePosixPath(path).parents]))
+                if not is_there and _NEVER_COPIED.isdisjoint(path.split("/")):
+                    self._kept.add(path)
+                    self.workspace.copy_ignored(path)
 
     def _write_old_files(self) -> None:
         """Through an index of our own, so that line ends and modes come out as in a checkout."""
@@ -104,9 +132,8 @@ class Scratch:
         }
         for path in stale & found.keys():
             self._remove(self.top / path)
-        self.copier.forget_folders()
         for path in stale & self._pristine.keys():
-            self.copier.copy(path)
+            self.workspace.copier.copy(path)
             # A build tool must see that the file is newer than what it made from the other version.
             if os.path.isfile(self.top / path) and not os.path.islink(self.top / path):
                 os.utime(self.top / path)
@@ -121,9 +148,7 @@ class Scratch:
 
     def _clear(self, path: str) -> Path:
         """Make room for a file. No link on the way to it is written through."""
-        for parent in reversed(Path(path).parents[:-1]):
-            if (self.root / parent).is_symlink() or (self.root / parent).is_file():
-                (self.root / parent).unlink()
+        make_folders(self.top, self._git.prefix + path)
         self._remove(self.root / path)
         self._placed.add(path)
         return self.root / path

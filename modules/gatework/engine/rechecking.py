@@ -1,0 +1,107 @@
+"""An item's command gates apart from its close: before the work, and once that is on other code."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection
+
+from gatework.checks import Context, Mode
+from gatework.checks.commands import BY_COMMAND, COMMAND_CHECKS
+from gatework.checks.result import PASS
+from gatework.config.model import Table
+from gatework.engine import closing, executor, routing
+from gatework.engine.gates import Report, context, evaluate
+from gatework.engine.moves import FINISHED, Decision, Transition, Visit
+from gatework.evidence import closing_record
+from gatework.support.errors import Refused
+from gatework.support.sealed import Json
+from gatework.work.item import COMPLETE
+
+_RUNNING = (*COMMAND_CHECKS, "proofs")
+
+
+def _record(ctx: Context) -> Json:
+    item = ctx.item
+    if item.closing_record is None or item.status != COMPLETE:
+        raise Refused("open", f"{item.id} is not closed.", f"gatework close-work {item.id}")
+    return item.closing_record
+
+
+def _runs_a_command(ctx: Context, gate: str | Table, checks: Collection[str] = _RUNNING) -> bool:
+    table = ctx.config.gate(gate) if isinstance(gate, str) else gate
+    inner = [*table.get("all", []), *table.get("any", []), table.get("not"), table.get("when")]
+    is_command = table.get("check") in checks
+    return is_command or any(_runs_a_command(ctx, one, checks) for one in inner if one)
+
+
+def _closed_from(ctx: Context) -> Visit | None:
+    """Where a closed item last stood before the closing cycle."""
+    for name, phase in reversed(ctx.ledger.get("visited", [])):
+        if name in ctx.config.cycles and not routing.is_closing(
+            ctx, cycle := ctx.config.cycle(name)
+        ):
+            return next((Visit(cycle, one) for one in cycle.phases if one.name == phase), None)
+    return None
+
+
+def commands_again(ctx: Context) -> Report:
+    """Of the gates that the item passed to close, and of those that closing has now.
+
+    `ctx` must be in CHECK mode: ACT would run the formatter, and so change what was reviewed.
+    """
+    record = _record(ctx)
+    way, gates = closing.way_from(ctx, _closed_from(ctx)), ctx.config.gates
+    if way.undecided:
+        return way.undecided
+    passed = [ln for ln in record["gates"] if ln["result"] == PASS and ln.get("blocking", True)]
+    names = (ln["name"] if ln["name"] in gates else ln["name"].rpartition(".")[0] for ln in passed)
+    known = dict.fromkeys([*way.gates, *(name for name in names if name in gates)])
+    # What passed by no command, such as the review, an answer or the proof, stands as it is.
+    judged = {line["name"] for line in passed if BY_COMMAND not in line["by"]}
+    standing: Table = {
+        name: {"all": []}
+        for name in judged & gates.keys()
+        if "check" in gates[name] and not _runs_a_command(ctx, {"check": gates[name]["check"]})
+    }
+    ctx.config = ctx.config._replace(gates=gates | standing)
+    found = evaluate(ctx, [name for name in known if _runs_a_command(ctx, name)], asking=False)
+    lines = [line for line in found.lines if not (line.found.deferred and line.name in judged)]
+    is_settled = all(line.found.result == PASS for line in lines if line.blocking)
+    return found._replace(result=PASS if is_settled else found.result, lines=lines)
+
+
+def command_gates_ahead(ctx: Context, cycle: str | None) -> list[str]:
+    """Those that an open item will meet if it starts in that cycle, as far as is known yet.
+
+    A deliverable's own `proof:` is left out, since the work may be what brings its command.
+    """
+    names: list[str] = []
+    for name in filter(None, [cycle, ctx.config.routing["close"]]):
+        with contextlib.suppress(routing.Undecided):
+            names += executor.walk_to_end(ctx, ctx.config.cycle(name), None)[0]
+    with contextlib.suppress(routing.Undecided):
+        names += closing.way_from(ctx, routing.here(ctx)).gates
+    return sorted({name for name in names if _runs_a_command(ctx, name, COMMAND_CHECKS)})
+
+
+def commands_alone(ctx: Context, names: list[str]) -> Report:
+    """Those gates, without the proofs in them: before the work, there is nothing to prove."""
+    standing: Table = {
+        name: {"all": []} | {key: gate[key] for key in ("when",) if key in gate}
+        for name, gate in ctx.config.gates.items()
+        if gate.get("check") in ("proof", "proofs")
+    }
+    ctx.config = ctx.config._replace(gates=ctx.config.gates | standing)
+    return evaluate(ctx, names, asking=False)
+
+
+def renew(ctx: Context) -> Decision:
+    """Closed work was put, unchanged, on other code. Its record now names that code."""
+    before, looking = _record(ctx), context(ctx.item, ctx.caller, Mode.LOOK)
+    work, code = looking.changes, looking.tree()
+    paths = [path for path in work.every_path if path not in code.untracked] if work else []
+    renewed = {key: value for key, value in before.items() if key != "at"} | {
+        "base": work.base if work else None,
+        "files": {path: code.files.get(path) for path in paths[: closing_record.MOST_FILES]},
+    }
+    return Decision(FINISHED, transition=Transition(record=renewed))

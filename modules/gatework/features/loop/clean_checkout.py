@@ -1,0 +1,61 @@
+"""Running command gates on a commit and nothing else. No agent has ever worked in this checkout."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from gatework.checks import Context, Mode
+from gatework.checks.context import Busy
+from gatework.config.project import Project
+from gatework.engine import gates, rechecking
+from gatework.engine.gates import Report
+from gatework.features.loop.outcomes import LOOP, CannotSetUp
+from gatework.features.loop.setting_up import SetUp
+from gatework.features.loop.worktree import Worktree
+from gatework.running.workspace import Origin
+from gatework.service.opening import open_at
+from gatework.work import store
+
+_FIX = (
+    "Install what is missing in your checkout, start the loop in a shell where the gates run, "
+    "or set loop.setup or loop.copy."
+)
+
+
+class CleanCheckout:
+    """Hold the merge queue to use it."""
+
+    def __init__(self, home: Project, origin: Origin, stop: Callable[[], bool]) -> None:
+        self._worktree = Worktree(home, "-clean")  # No ID begins with a dash.
+        self._origin, self._stop, self._is_made = origin, stop, False
+
+    def close(self) -> None:
+        self._worktree.discard()
+
+    def _at(self, commit: str, name: str, busy: Busy) -> Context:
+        """The item at that commit. Nothing is left of the last one, not even a stored result."""
+        worktree = self._worktree
+        if self._is_made and worktree.is_whole:
+            worktree.reset_to(commit, kept=self._origin.dependencies)
+            worktree.take_config_cache()
+        else:
+            worktree.discard()
+            worktree.make(commit)
+            self._is_made = True
+        SetUp(worktree, self._origin, self._stop).afresh()
+        ctx = gates.context(store.find(open_at(worktree.root), name), LOOP, Mode.CHECK)
+        ctx.busy = busy
+        return ctx
+
+    def recheck(self, commit: str, name: str, busy: Busy) -> Report:
+        """The command gates of an item that is closed in that commit. Raises CannotSetUp."""
+        return rechecking.commands_again(self._at(commit, name, busy))
+
+    def try_gates(self, commit: str, name: str, busy: Busy, names: list[str]) -> Report:
+        """Before any work on the item. Raises CannotSetUp if one of them cannot run at all."""
+        report = rechecking.commands_alone(self._at(commit, name, busy), names)
+        for line in report.lines:
+            if line.blocking and line.found.could_not_start:
+                cause, said = f"{line.name}: {line.found.summary}", line.found.shown
+                raise CannotSetUp(cause, _FIX, said, " ".join(said[-2:]))
+        return report
