@@ -43,7 +43,7 @@ jobs:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         # It is interrupted well before the job's limit, so that it can push unfinished work.
         run: timeout 5h gatework loop --push --max-cost 20 | tee "$GITHUB_STEP_SUMMARY"
-      - name: Keep the logs
+      - name: Keep the logs # They hold what the tests and the agents printed. In a public repository, leave this out.
         if: ${{ always() }}
         uses: actions/upload-artifact@v4
         with:
