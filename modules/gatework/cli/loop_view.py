@@ -40,7 +40,7 @@ def _table(jobs: list[Job]) -> Table:
     table.add_column("TITLE", no_wrap=True, ratio=2)
     table.add_column("NOW", no_wrap=True, ratio=3)
     for job in jobs:
-        known, report = job.place.record, job.report
+        known, report = job.place.record, job.attempts.report
         cells = (
             job.row.id,
             str(len(known.attempts) or ""),

@@ -40,6 +40,12 @@ def test_a_copied_file_is_in_no_commit(secret, deed, ending, outcome):
     assert not secret.in_any_ref(SECRET) and secret.in_any_ref("Greet the user")
 
 
+def test_nor_if_the_agent_commits_it_and_deletes_its_worktree(secret):
+    secret.script("WORK-001", 'work; git add -f . .env; git commit -qm All; rm -rf "$PWD"')
+    result = secret.results("--attempts", "1")["WORK-001"]
+    assert secret.file("src/WORK-001.txt", result["branch"]) and not secret.in_any_ref(SECRET)
+
+
 @pytest.mark.parametrize(
     ("settings", "script"),
     [

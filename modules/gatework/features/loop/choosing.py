@@ -9,7 +9,6 @@ from gatework import agents
 from gatework.config.project import Project
 from gatework.features.loop import outcomes
 from gatework.features.loop.crew import Crew
-from gatework.features.loop.saving import Contents
 from gatework.features.loop.workplace import Workplace
 from gatework.git.command import Git
 from gatework.service import queries
@@ -87,7 +86,7 @@ class Chooser:
             return None
         if said["cause"] == outcomes.REVIEW and crew.reviewer:
             return None
-        if place.worktree.is_whole and Contents(place.worktree).unsaved():  # Such as an approval.
+        if place.worktree.is_whole and place.contents().unsaved():  # Such as an approval.
             return None
         # A dry run has not merged HEAD into the target.
         branch = None if is_ours else tip

@@ -39,6 +39,10 @@ class Crew:
         self._setbacks = 0
 
     @cached_property
+    def files_to_copy(self) -> list[str]:
+        return setting_up.files_to_copy(self.home)
+
+    @cached_property
     def origin(self) -> Origin:
         return setting_up.origin_of(self.home)
 

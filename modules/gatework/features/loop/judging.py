@@ -15,7 +15,6 @@ from gatework.evidence import bindings, closing_record, gate_config, requests, t
 from gatework.evidence.requests import Request
 from gatework.features.loop import outcomes, preflight
 from gatework.features.loop.outcomes import Parked, Refusal
-from gatework.features.loop.saving import Contents
 from gatework.features.loop.workplace import Workplace
 from gatework.features.proof import checks as proof_checks
 from gatework.features.proof import proving
@@ -124,7 +123,7 @@ def park_if_it_overstepped(place: Workplace) -> None:
 
 
 def park_if_work_is_stranded(place: Workplace) -> None:
-    if inside := Contents(place.worktree).stranded():
+    if inside := place.contents().stranded():
         raise Parked(
             outcomes.GATES,
             f"no commit can hold the work in {prose.some(inside)}, which is a submodule or a "

@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 
 from gatework.features.loop import preflight
+from gatework.features.loop.crew import Crew
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Refusal
-from gatework.features.loop.saving import Contents
 from gatework.features.loop.workplace import Trial, Workplace
+from gatework.features.loop.worktree import Worktree
 from gatework.service import audits
 from gatework.support import prose
 from gatework.teams import audit, audit_since, renumbering
@@ -85,7 +86,7 @@ def _explained(place: Workplace, tip: str, refusal: Refusal) -> Refusal:
         *refusal.details,
         "That checkout has only what is committed, with the packages that the lock files name.",
     ]
-    if left_out := Contents(place.worktree).left_out():
+    if left_out := place.contents().left_out():
         summary += f", which lacks {prose.some(left_out)}"
         details.append(
             f"No commit holds {prose.some(left_out, 30)}. Git ignores them, or a run of the tests "
@@ -132,3 +133,22 @@ def land(place: Workplace) -> Refusal | None:
                 return place.catch_up(_explained(place, tip, refusal))
             if _publish(place, tip, commit):
                 return None
+
+
+def remove_landed(crew: Crew, worktree: Worktree, name: str) -> None:
+    """Its worktree and its branch, unless that has gained a commit since."""
+    git = crew.target.git
+    tip = git.run("rev-parse", worktree.ref).strip()
+    landings = loop_branches.landings(crew.home, crew.target.tip(), f"^{tip}")
+    # The second: it was parked here, and another clone has finished it.
+    is_spent = any(one["closed"] == tip for one in landings) or (
+        any(one["item"] == name for one in landings) and crew.remote.has_had(worktree.branch, tip)
+    )
+    if is_spent:
+        worktree.remove()
+        git.run("update-ref", "-d", worktree.ref, tip)
+    else:
+        crew.warn(
+            f"{name} is closed, and the loop's unfinished work on it is still on "
+            f"{worktree.branch}. Remove that branch and its worktree when you like."
+        )

@@ -14,7 +14,8 @@ from gatework.evidence import gate_config
 from gatework.features.loop import keeper, options, setting_up, worktree
 from gatework.features.loop.choosing import Chooser
 from gatework.features.loop.crew import Crew
-from gatework.features.loop.job import Job, remove_landed
+from gatework.features.loop.job import Job
+from gatework.features.loop.landing import remove_landed
 from gatework.features.loop.outcomes import Outcome
 from gatework.features.loop.repository import remove_dead_locks
 from gatework.features.loop.worktree import Worktree

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gatework.features.loop.provided import Provided
@@ -38,11 +38,13 @@ def _entries(raw: str) -> Iterator[_Entry]:
 class Contents:
     """One look at a worktree."""
 
-    def __init__(self, worktree: Worktree) -> None:
+    def __init__(self, worktree: Worktree, to_copy: Sequence[str]) -> None:
+        """`to_copy` is what `loop.copy` names. A worktree that was made again has forgotten it."""
         self.worktree, self.git, self.top = worktree, worktree.git, worktree.top
         self.files = Leftovers(self.top)
         provided = Provided.of(self.top)
-        self.provided = provided._replace(copied=[*provided.copied, *local_settings(worktree.home)])
+        copied = [*provided.copied, *to_copy, *local_settings(worktree.home)]
+        self.provided = provided._replace(copied=copied)
 
     def _made_by_gates(self, paths: set[str]) -> set[str]:
         """Those that a gate's run made, and that nothing has changed since."""
@@ -108,7 +110,7 @@ class Contents:
         return is_installed or self.provided.is_private(self.top, entry.path)
 
 
-def _show_hidden_changes(worktree: Worktree) -> None:
+def show_hidden_changes(worktree: Worktree) -> None:
     """Git does not look at a file that is marked assume-unchanged or skip-worktree."""
     listed = worktree.git.run("ls-files", "-v", "-z")
     marked = re.findall(r"(?:^|\0)[a-zS] ([^\0]*)", listed)
@@ -117,13 +119,12 @@ def _show_hidden_changes(worktree: Worktree) -> None:
             worktree.git.run("update-index", flag, "-z", "--stdin", stdin=present)
 
 
-def commit(worktree: Worktree, base: str, message: str, *, even_if_empty: bool = False) -> str:
+def commit(contents: Contents, base: str, message: str, *, even_if_empty: bool = False) -> str:
     """Commit the files as they stand, with no hooks. Returns the commit that is checked out.
 
     If the branch has held something barred since `base`, this one commit replaces those.
     """
-    _show_hidden_changes(worktree)
-    git, contents = worktree.git, Contents(worktree)
+    git = contents.git
     parent = head = git.run("rev-parse", "HEAD").strip()
     history = git.run("rev-list", f"{base}..{head}")
     raw = ("--raw", "-r", "-z", "--no-renames", "--no-abbrev")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from gatework.checks import Context, Mode
@@ -22,6 +23,7 @@ from gatework.service import steps
 from gatework.service.opening import open_at
 from gatework.service.results import Step
 from gatework.support import clock, prose
+from gatework.support.errors import GateworkError
 from gatework.work import store
 from gatework.work.index import Row
 from gatework.work.item import EVIDENCE, Item
@@ -111,6 +113,14 @@ class Workplace(ItemCopy):
         self.logs = crew.home.state / "loop" / row.id
         self.record = Record(self.logs / "refusal.log")
 
+    @property
+    def attempt_log(self) -> Path:
+        """That of the latest attempt."""
+        return self.logs / f"attempt-{len(self.record.attempts)}.log"
+
+    def say(self, text: str) -> None:
+        self.crew.news.put(f"{self.row.id} {text}")
+
     def open(self) -> bool:
         """Make the worktree, or put right what a kill left of it. True if work had begun."""
         worktree, git = self.worktree, self.crew.target.git
@@ -126,7 +136,7 @@ class Workplace(ItemCopy):
         worktree.remove_dead_locks()
         worktree.attach()
         self.setting_up().after_a_kill()
-        if own and theirs and self.is_behind(theirs) and not saving.Contents(worktree).unsaved():
+        if own and theirs and self.is_behind(theirs) and not self.contents().unsaved():
             worktree.move_to(theirs)  # Someone has gone on with it in another clone.
         self.record = self.record.read_from(self.unchecked_item())
         return bool(own or theirs)
@@ -155,7 +165,16 @@ class Workplace(ItemCopy):
 
     def save(self, what: str, *, even_if_empty: bool = False) -> str:
         message = f"{self.row.id}: {what}"
-        return saving.commit(self.worktree, self.base(), message, even_if_empty=even_if_empty)
+        saving.show_hidden_changes(self.worktree)
+        return saving.commit(self.contents(), self.base(), message, even_if_empty=even_if_empty)
+
+    def save_with_record(self, what: str, *, even_if_empty: bool = False) -> str:
+        with suppress(GateworkError):  # An agent may have left the item unreadable.
+            self.record.save(self.unchecked_item())
+        return self.save(what, even_if_empty=even_if_empty)
+
+    def contents(self) -> saving.Contents:
+        return saving.Contents(self.worktree, self.crew.files_to_copy)
 
     def setting_up(self) -> SetUp:
         return SetUp(self.worktree, self.crew.origin, self.crew.is_interrupted)

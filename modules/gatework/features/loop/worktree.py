@@ -104,13 +104,19 @@ class Worktree:
 
     def remove(self) -> None:
         """What is in no commit is set aside first. If git cannot tell what that is, all of it."""
-        if self.is_whole:
-            own_commits = list(submodules.with_own_commits(self.home.top, Leftovers(self.top)))
-            inside = tuple(f"{path}/" for path in own_commits)
-            self.put_aside([*own_commits, *(p for p in self.loose() if not p.startswith(inside))])
-        elif self.top.is_dir() and not (self.beside / "unfinished").exists():
-            self.put_aside(path.name for path in self.top.iterdir())
+        try:
+            unsaved = self._only_here() if self.is_whole else None
+        except GitError:
+            unsaved = None
+        if unsaved is None and self.top.is_dir() and not (self.beside / "unfinished").exists():
+            unsaved = [path.name for path in self.top.iterdir()]
+        self.put_aside(unsaved or ())
         self.discard()
+
+    def _only_here(self) -> list[str]:
+        own_commits = list(submodules.with_own_commits(self.home.top, Leftovers(self.top)))
+        inside = tuple(f"{path}/" for path in own_commits)
+        return [*own_commits, *(path for path in self.loose() if not path.startswith(inside))]
 
     def discard(self) -> None:
         """Also what a kill left of it. `git worktree prune` would touch the person's own."""
@@ -147,6 +153,7 @@ class Worktree:
 
     def attach(self) -> None:
         """Be on the branch, with the files as they stand, wherever an agent has switched to."""
+        files.remove(self.beside / "unfinished")  # From here on it may hold work.
         self.git.run("symbolic-ref", "HEAD", self.ref)
 
     def move_to(self, commit: str) -> None:

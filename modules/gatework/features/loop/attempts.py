@@ -1,0 +1,183 @@
+"""The agents' attempts at one item: whether another may begin, running it, and how it ended."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from pathlib import Path
+
+from gatework import agents
+from gatework.agents.interface import SessionReport
+from gatework.features.loop import (
+    judging,
+    keeper,
+    outcomes,
+    prompt,
+    record,
+    session,
+)
+from gatework.features.loop import options as options_module
+from gatework.features.loop.crew import Crew
+from gatework.features.loop.outcomes import Interrupted, Parked, Refusal
+from gatework.features.loop.workplace import Workplace
+from gatework.support import prose
+from gatework.support.errors import GateworkError
+from gatework.work import loop_branches
+
+TRY_LATER = 75  # EX_TEMPFAIL: with this exit code, an agent command stops the loop
+_NOT_A_COMMAND = (126, keeper.CANNOT_START)
+_DENIED = "your permission settings denied the agent"
+
+
+class Attempts:
+    def __init__(self, place: Workplace) -> None:
+        self.place, self.crew = place, place.crew
+        self.report: SessionReport | None = None  # of the session that is running
+        self.denied: list[str] = []  # the tool calls that the last one was refused
+        self._failure: Refusal | None = None  # of an agent command that changed nothing
+        self._prompt = ""
+
+    def _require_another_attempt(self) -> None:
+        crew, known = self.crew, self.place.record
+        last = known.refusal or Refusal("")
+        if known.counted >= crew.options.attempts:
+            tried = f"after {prose.count(known.counted, 'attempt')}, {last.summary}"
+            if failing := judging.failing_tests(self.place, last):
+                tried += f" ({prose.some(failing)})"
+            if self.denied:
+                raise Parked.over(last, f"{tried}; {_DENIED}", quoted=self._denials())
+            if self._failure:
+                known.count_afresh()
+                reason = f"{tried}; {self._failure.summary}"
+                raise Parked(outcomes.CIRCUMSTANCES, reason, quoted=self._failure.quoted)
+            raise Parked.over(last, tried)
+        self.place.doing = "waiting for the usage limit to end"
+        while crew.is_paused and not (crew.interrupted or crew.stopped):
+            time.sleep(0.05)
+        if crew.interrupted:
+            raise Interrupted
+        if crew.stopped:
+            before = f"{last.summary}, and then " if last.summary else ""
+            raise Parked(outcomes.CIRCUMSTANCES, f"{before}the loop stopped", quoted=crew.stopped)
+
+    def _denials(self) -> str:
+        return prose.some(list(dict.fromkeys(self.denied)), 3)
+
+    def make_one(self) -> Refusal | None:
+        """Run an agent. None if it came to its end by itself: then the gates decide."""
+        place = self.place
+        while True:
+            self._require_another_attempt()
+            genuine = set[str]()
+            with contextlib.suppress(GateworkError):  # Else the last prompt, and why it failed.
+                genuine = judging.persons_answers(place.item())
+                self._prompt = prompt.text(place.context(), place.record.refusal)
+            ended, report, changed_anything = self._run_session(genuine)
+            if ended.how != record.CUT_SHORT:
+                break
+            if self.crew.interrupted:
+                raise Interrupted
+        self.denied, self._failure = report.denied, None
+        if ended.how == record.ENDED and ended.code and not changed_anything:
+            said = f"the agent changed nothing, and exited with {ended.code}"
+            self._failure = Refusal(said, quoted=ended.last_line)
+            place.say(str(self._failure))
+        judging.park_if_it_overstepped(place)
+        judging.park_if_work_is_stranded(place)
+        if not changed_anything and (obstacle := self._obstacle(ended, report)):
+            place.record.count_afresh()
+            raise obstacle
+        return self._breakdown(ended)
+
+    def _obstacle(self, ended: session.Ended, report: SessionReport) -> Parked | None:
+        """What kept a client from doing anything at all. It would keep the next one too."""
+        agent = self.crew.options.agent
+        if agent is None or ended.how != record.ENDED:
+            return None
+        if report.error or ended.code:
+            said = report.error or ended.last_line
+            return Parked(outcomes.CIRCUMSTANCES, f"{agent.title} failed", quoted=said)
+        if report.denied and not self.place.item().all_ticked:
+            return Parked(outcomes.CIRCUMSTANCES, _DENIED, quoted=self._denials())
+        return None
+
+    def _breakdown(self, ended: session.Ended) -> Refusal | None:
+        """Such a session may have stopped in the middle of anything, so its work is not judged."""
+        said = {
+            record.TIMED_OUT: f"the agent timed out after {self.crew.options.timeout:g} s",
+            record.FLOODED: f"the agent flooded its output, past {session.MOST_OUTPUT >> 20} MiB",
+            record.CRASHED: f"the agent crashed, with exit code {ended.code}",
+            record.WRECKED: "the agent deleted its worktree, or cut it off from git",
+        }
+        if ended.how not in said:
+            return None
+        with contextlib.suppress(GateworkError):
+            self.place.take_back_close(said[ended.how])
+        return Refusal(said[ended.how])
+
+    def _run_session(self, genuine: set[str]) -> tuple[session.Ended, SessionReport, bool]:
+        """The last of the three is whether it changed a file outside the work folder."""
+        crew, place, agent = self.crew, self.place, self.crew.options.agent
+        attempt = place.record.begin_attempt(agent.name if agent else "command")
+        number, log = len(place.record.attempts), place.attempt_log
+        before = place.save_with_record(f"before attempt {number}")
+        place.set_up()  # If the work keeps that from succeeding, the agent has been told.
+        ignoring = place.setting_up().for_attempt()
+        place.say(f"attempt {number}, log: {crew.home.relative(log)}")
+        name = f"loop-{os.urandom(6).hex()}"
+        told = self._prompt
+        if place.record.refusal and place.record.refusal.summary not in told:
+            told += f"\nThe last attempt failed: {place.record.refusal}\n"
+        env = {"GATEWORK_ID": place.row.id, agents.LOOP_VARIABLE: name}
+        order = session.Session(
+            options_module.agent_words(crew.home, crew.options),
+            agent,
+            place.worktree.root,
+            env | ignoring | {"PWD": str(place.worktree.root)},
+            told,
+            log,
+            _agent_lock(crew, place.row.id),
+            crew.options.timeout,
+        )
+        place.doing, report, began = "the agent is at work", SessionReport(), time.monotonic()
+        self.report = report
+        ended = session.run(order, report, crew.is_interrupted)
+        self.report = None
+        if self._stops_the_loop(ended, report):
+            ended = ended._replace(how=record.CUT_SHORT)
+        crew.spend(report.cost)
+        if agent and agent.reports_cost and report.cost is None and ended.how != record.CUT_SHORT:
+            crew.note_unknown_cost(place.row.id)
+        crew.branches.check(place.row.id)
+        if not place.take_back_from_agent(before):
+            ended = ended._replace(how=record.WRECKED)
+        attempt |= {"end": ended.how, "exit_code": ended.code, "cost": report.cost}
+        attempt["seconds"] = round(time.monotonic() - began, 1)
+        with contextlib.suppress(GateworkError):
+            if judging.void_answers(place.unchecked_item(), genuine):
+                place.take_back_close("the agent answered for a person")
+        after = place.save_with_record(f"attempt {number}")
+        return ended, report, place.changed_code(before, after)
+
+    def _stops_the_loop(self, ended: session.Ended, report: SessionReport) -> bool:
+        """Whether the session met something that every other session would meet too."""
+        crew, agent = self.crew, self.crew.options.agent
+        said = prose.clip(prose.one_line(report.error or ended.last_line), 200)
+        if agent and report.not_logged_in:
+            crew.stop(f"{agent.title} is not logged in ({said})")
+        elif agent and report.over_usage_limit:
+            if not crew.pause_until(report.limit_ends):
+                crew.stop(f"{agent.title} has reached its usage limit ({said})")
+        elif ended.how == record.ENDED and ended.code in _NOT_A_COMMAND:
+            crew.stop(f"the agent cannot be run ({said})")
+        elif ended.how == record.ENDED and ended.code == TRY_LATER and not agent:
+            crew.stop(f"the agent command asked to be tried later ({said})")
+        else:
+            return False
+        return True
+
+
+def _agent_lock(crew: Crew, name: str) -> Path:
+    """The keeper of that item's agent holds it."""
+    return loop_branches.folder(crew.home) / "agents" / f"{name.lower()}.lock"
