@@ -132,9 +132,8 @@ def test_a_suite_that_outlasts_the_shell_call_is_collected_later(item):
     go = item.root.parent / "go"
     item.configure(test_command=f"echo run >> {go}.log; until [ -e {go} ]; do sleep 0.1; done")
     item.configure("thresholds", agent_wait=1)
-    finish = bash(
-        f"touch {go}; while gatework check WORK-001 --gate tests_pass; [ $? = 3 ]; do :; done"
-    )
+    collect = "gatework close-work WORK-001 --observe none | grep -q 'still running'"
+    finish = bash(f"touch {go}; while {collect}; do :; done")
     report = drive(
         item, START, CODE, TICK, CLOSE, CLOSE, finish, CLOSE, agent(), CLOSE, subagents=PASSES
     )

@@ -4,6 +4,7 @@ import json
 import plistlib
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -146,8 +147,9 @@ def test_with_the_real_client_stop_runs_tests_only_if_the_shell_is_free(
 ):
     place({f"main/{LOCAL}": local, "home/.claude/settings.json": ON if local is OFF else {}})
     turns = bash("echo two > app.txt; echo confined=$SANDBOX_RUNTIME"), say("Done.")
-    options = ["--home", str(tmp_path / "home")]
-    report = drive(Project(tmp_path / folder), *turns, options=options, client_args=arguments)
+    with tempfile.TemporaryDirectory() as short:  # The path of a socket has a limit.
+        options = ["--home", str(tmp_path / "home"), "--env", f"TMPDIR={short}"]
+        report = drive(Project(tmp_path / folder), *turns, options=options, client_args=arguments)
     assert ("confined=1" in report.results[0]) is confined
     assert ("its tests have not run" in report.shown) is confined
     assert (tmp_path / "ran").exists() is not confined

@@ -10,6 +10,7 @@ from gatework.engine import gates
 from gatework.service.opening import open_project
 from gatework.work import store
 from gatework.work.sessions import PERSON
+from harness import packages
 
 
 def command(run, **options):
@@ -136,3 +137,30 @@ def test_whatever_a_gate_decides_would_hold_however_its_errors_had_ended(project
         else:
             assert possible(gate) == {report.passed}, gate
     assert seen == {("pass", False), ("fail", False), ("fail", True)}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git gerp TODO",
+        pytest.param("uv run gerp TODO", marks=pytest.mark.needs("uv")),
+        pytest.param("poetry run gerp TODO", marks=pytest.mark.needs("poetry")),
+        pytest.param("pnpm exec gerp TODO", marks=pytest.mark.needs("node", "pnpm")),
+    ],
+)
+def test_a_program_that_its_launcher_cannot_find_satisfies_no_not(project, command):
+    if (tool := command.split()[0]) != "git":
+        packages.use(project, tool)
+    project.write("pyproject.toml", '[project]\nname = "shop"\nversion = "1"\n')
+    project.write("package.json", "{}")
+    project.configure("gates", gates={"clean": {"not": {"check": "command", "run": command}}})
+    ran = project.run("check", project.new(), "--gate", "clean")
+    assert ran.exit_code == 1 and "cannot run" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("command", "code"), [("! gerp -r TODO src", 1), ("! grep -r TODO src", 0)]
+)
+def test_nor_does_bashs_own_not_hide_a_missing_program(project, command, code):
+    project.configure("gates", gates={"clean": {"check": "command", "run": command}})
+    assert project.run("check", project.new(), "--gate", "clean").exit_code == code

@@ -8,7 +8,7 @@ from gatework.install.test_command import missing_program
 @pytest.mark.slow
 def test_doctor_warns_if_there_is_no_test_command(installed):
     installed.configure(test_command=None)
-    assert "! No test_command is set" in installed.ok("doctor").out
+    assert "No test_command is set" in installed.ok("doctor").out
 
 
 @pytest.mark.slow

@@ -39,7 +39,15 @@ _SOME_RAN = re.compile(
 )
 _NOT_FOUND = (126, 127)  # bash's exit codes for a command that it cannot run
 _SIGNALLED = range(129, 193)  # bash exits with 128 + N when signal N has ended a command
-_NO_MODULE = re.compile(r".*python[\d.]*(\.exe)?: No module named \S+")  # `python -m` exits with 1
+# Programs that start another, and have an exit code of their own for one that they cannot find.
+_NOT_FOUND_BY_LAUNCHER = re.compile(
+    r".*python[\d.]*(\.exe)?: No module named \S+"
+    r"|error: Failed to spawn: \S+"  # uv
+    r"|Command not found: \S+"  # Poetry
+    r'|\W*ERR_PNPM_\w+\W+Command "\S+" not found'
+    r"|git: '\S+' is not a git command\..*"
+)
+_SAID_BY_BASH = re.compile(r"^gatework: \S+ \d+: ", re.MULTILINE)  # such as "command not found"
 _NOT_FOUND_BY_MAKE = re.compile(r"g?make(\[\d+\])?: \*\*\* .* Error 12[67]")  # make exits with 2
 
 
@@ -47,9 +55,11 @@ def why_it_could_not_start(code: int | None, output: Sequence[str]) -> str | Non
     """What a command said, if it failed because a program that it needs is missing."""
     if not code:
         return None
-    if code in _NOT_FOUND or any(map(_NO_MODULE.fullmatch, output)):
+    if code in _NOT_FOUND:
         return "".join(output[-1:])
     for number, line in enumerate(output):
+        if _NOT_FOUND_BY_LAUNCHER.fullmatch(line):
+            return line
         if _NOT_FOUND_BY_MAKE.fullmatch(line):
             return output[max(0, number - 1)]  # The line before names the program.
     return None
@@ -263,6 +273,8 @@ def _attempt(
     stop = job.stop_file(project).exists
     script = redirection.of(project.root).text(job.script)  # It may name the person's checkout.
     done = shell.run(script, project.root, job.timeout, args=job.args, env=job.env, stop=stop)
+    if done.code == 0 and script.startswith("! ") and _SAID_BY_BASH.search(done.out):
+        done = done._replace(code=_NOT_FOUND[1])  # The `!` has turned that into 0.
     after = tree.read(project)
     made = _byproducts(project, before, after, suspects)
     tree.note_byproducts(project, made, after)

@@ -14,7 +14,7 @@ from functools import cached_property
 from gatework.config.project import Project
 from gatework.git.command import Git
 from gatework.git.command import names as git_names
-from gatework.support import files
+from gatework.support import env_files, files
 from gatework.support.errors import GateworkError
 from gatework.support.hashing import fingerprint
 
@@ -29,10 +29,6 @@ _TITLE = re.compile(
     r"""(["'`])((?:\\.|(?!\1)[^\\\n])*)\1"""
 )
 _PLACEHOLDER = re.compile(r"[%$]")
-_ENV_FILES = (".env", ".env[._-]*", ".envrc*", "*.env", ".flaskenv", ".dev.vars*")
-_ASSIGNMENT = re.compile(
-    r"""^[^\S\n]*(?:export\s+)?[\w.-]+[^\S\n]*[=:][^\S\n]*(?:"([^"]*)"|'([^']*)'|(.*))""", re.M
-)
 _SHORTEST_VALUE, _SHORTEST_INSIDE_A_WORD = 3, 6
 
 
@@ -110,16 +106,11 @@ class _Sources:
     @cached_property
     def _env_values(self) -> set[str]:
         """A short value has spaces around it, so that it is found only as a whole word."""
-        top, values = self.project.top, set()
-        wanted = [f":(glob)**/{name}" for name in _ENV_FILES]
+        top, values = self.project.top, set[str]()
+        wanted = [f":(glob)**/{name}" for name in env_files.NAMES]
         listed = Git(top).ask("ls-files", "--others", "-z", *wanted, ":!*node_modules/*") or ""
         for path in git_names(listed):
-            with contextlib.suppress(OSError):
-                data = (top / path).read_bytes() if (top / path).is_file() else b""
-                is_wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")  # as PowerShell writes it
-                text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
-                for double, single, bare in _ASSIGNMENT.findall(text):
-                    values.add(_words(double or single or bare.partition(" #")[0]))
+            values.update(_words(value) for _, value in env_files.assignments(top / path))
         return {
             value if len(value) >= _SHORTEST_INSIDE_A_WORD else f" {value} "
             for value in values

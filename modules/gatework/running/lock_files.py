@@ -57,10 +57,14 @@ def _is_list(path: str) -> bool:
     return path.endswith(".txt") and any(fnmatchcase(path, f"*{one}") for one in _REQUIREMENTS)
 
 
+def names_packages(path: str) -> bool:
+    """Whether it is a lock file, or a list of requirements."""
+    return path.rpartition("/")[2] in _INSTALLS or _is_list(path)
+
+
 def read(top: Path, tracked: Iterable[str]) -> dict[str, bytes]:
     """The files that say which packages are needed."""
-    named = (*_INSTALLS, "pyproject.toml")
-    paths = (path for path in tracked if path.rpartition("/")[2] in named or _is_list(path))
+    paths = (path for path in tracked if names_packages(path) or path.endswith("pyproject.toml"))
     return {p: (top / p).read_bytes().replace(b"\r\n", b"\n") for p in paths if (top / p).is_file()}
 
 

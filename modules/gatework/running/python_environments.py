@@ -26,6 +26,7 @@ from gatework.support.redirection import Redirection
 PROGRAMS = "Scripts" if sys.platform == "win32" else "bin"
 _PATIENCE = 60  # seconds, for one question to an interpreter or a tool
 _INTERPRETER = re.compile(r"/[^\n\"']*?/python[\d.]*(?=[\s\"'])")
+_OWN_FOLDER = "sys._getframe(1).f_locals['sitedir']"  # as setuptools' .pth files ask for theirs
 # It runs in the project's Python, which may be older than ours.
 _DESCRIBE = """\
 import sys
@@ -143,7 +144,8 @@ def _lend_packages(python: Python, folder: Path, top: Path, redirection: Redirec
                 line if line.startswith(("#", "import")) else os.path.normpath(original / line)
                 for line in _lines(file)
             )
-            (site / file.name).write_text(redirection.text("\n".join(lines)) + "\n", "utf-8")
+            text = redirection.text("\n".join(lines)).replace(_OWN_FOLDER, repr(str(original)))
+            (site / file.name).write_text(f"{text}\n", "utf-8")
         for file in original.glob("*editable*.py"):
             copying.copy_repointed(file, site / file.name, redirection)
         own = {str(original): str(site)} | dict.fromkeys(python.scripts, str(folder / PROGRAMS))

@@ -35,6 +35,7 @@ class Standing(NamedTuple):
     reason: str = ""  # why it is parked
     worktree: str | None = None
     is_answered: bool = False  # by a person, since it was parked
+    target: str = "HEAD"  # what a parked item's branch is compared with
 
     @property
     def remark(self) -> str:
@@ -54,7 +55,7 @@ class Standing(NamedTuple):
         if self.state == LANDED:
             return f"git merge {shlex.quote(self.branch)}"
         if self.state == PARKED and not self.is_answered:
-            return f"git diff HEAD...{self.branch}"
+            return f"git diff {shlex.quote(f'{self.target}...{self.branch}')}"
         return "gatework status" if self.state == WORKING else "gatework loop"
 
 
@@ -277,6 +278,7 @@ def standings(project: Project) -> dict[str, Standing]:
             prose.one_line(str(values.get("reason", ""))),
             project.relative(root) if root.is_dir() else None,
             answered_mark(project, name).exists(),
+            values["target"] if values.get("target") in targets(project) else "HEAD",
         )
         found.setdefault(ids.key(name), standing)
     return found

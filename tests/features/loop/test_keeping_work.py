@@ -178,3 +178,12 @@ def test_parked_work_does_not_undo_a_submodule_that_has_moved_on(queue, project)
     project.commit()
     assert queue.outcomes("--retry") == {name: "landed"}
     assert project.git("rev-parse", f"{TARGET}:lib") == project.git("rev-parse", "HEAD:lib")
+
+
+def test_a_build_that_the_tests_make_is_neither_blamed_nor_set_aside(queue, project):
+    project.write(".gitignore", "dist/\n*.local\n")
+    needing = "[ ! -e src/WORK-001.txt ] || [ -e a.local ]"
+    queue.configure(test_command=f"mkdir -p dist; cp src/app.py dist; {needing}")
+    name = queue.add("touch a.local; work; [ $N = 1 ] || git add -f a.local")
+    assert queue.results()[name]["set_aside"] == []
+    assert "which lacks a.local (git does not keep that)" in queue.prompt(name, 2)

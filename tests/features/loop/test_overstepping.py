@@ -90,7 +90,7 @@ def test_an_agent_that_changes_another_item_is_parked_until_a_person_signs_off(
         name: "parked"
     }
 
-    project.ok("sign-off", name)
+    assert f"other items ({other})" in project.ok("sign-off", name).out
     assert queue.outcomes("--label", "now") == {name: "landed"}
 
 
@@ -112,3 +112,14 @@ def test_to_merge_the_target_is_no_change_to_the_items_that_landed_there(queue):
         f"git merge -q --no-edit {TARGET}; work"
     )
     assert queue.outcomes("--jobs", "2") == {first: "landed", second: "landed"}
+
+
+def test_a_change_to_an_item_that_has_moved_since_never_ends_up_in_another(queue, project):
+    name = queue.add("sed -i 's/\\[ ]/[x]/' docs/work/active/WORK-002/WORK.md; work")
+    edited, bystander = queue.add(), queue.add()
+    queue.results("--max", "2")
+    project.ok("sign-off", name)
+    project.ok("abandon", bystander, "--reason", "Not wanted")
+    project.commit()
+    assert f"it changes {edited}, as {TARGET} has done since" in queue.results()[name]["reason"]
+    assert "[ ]" in queue.file(f"docs/work/archive/{bystander}/WORK.md")

@@ -62,7 +62,7 @@ def test_status_ready_and_list_know_what_the_loop_has(queue, project):
     assert [item["id"] for item in project.json("ready")["items"]] == [untouched]
     shown = project.ok("show", parked).out
     assert f"Its work is in {worktree}" in shown
-    assert shown.endswith(f"Next: git diff HEAD...gatework/{parked.lower()}\n")
+    assert shown.endswith(f"Next: git diff {TARGET}...gatework/{parked.lower()}\n")
     assert f"is on the branch gatework/{parked.lower()}" in project.ok("start", parked).out
 
 

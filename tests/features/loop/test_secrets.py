@@ -29,7 +29,6 @@ def secret(queue, project):
         "git switch -qc mine; git add -A; git commit -qm All",
         "git add -f .env .claude; git commit -qm All; git rm -qr --cached .env .claude",
         "echo MORE=1 >> .env; git add -f .env",
-        "cp .env src/settings.txt; cp .claude/settings.local.json src/app.py; git add -A",
         "cp .env src/settings.txt; git add -A; git commit -qm All; git rm -q src/settings.txt",
     ],
 )
@@ -40,7 +39,49 @@ def test_a_copied_file_is_in_no_commit(secret, deed, ending, outcome):
     assert not secret.in_any_ref(SECRET) and secret.in_any_ref("Greet the user")
 
 
-def test_nor_if_the_agent_commits_it_and_deletes_its_worktree(secret):
+@pytest.mark.parametrize(
+    "deed",
+    [
+        "cp .env src/a.txt",
+        "cp .claude/settings.local.json src/a.txt",
+        "(cat .env; echo NEW=1) > src/a.txt; git add -A; git commit -qm All",
+        "echo \"key = '$KEY'\" > src/a.txt",
+        "grep URL .env > src/a.txt",
+        "grep PASS .env > src/a.txt",
+    ],
+)
+def test_work_that_holds_a_secret_is_sent_back_until_it_does_not(secret, project, deed):
+    project.write(
+        ".env", f'KEY={SECRET}\r\nexport URL="db://u:hunter2@host"\r\nMODE=development\r\n'
+    )
+    project.write(".env", project.read(".env") + "MODEL=model-4-5-20250929\nDB_PASS=opensesame\n")
+    harmless = "echo 'Set KEY=, URL= and MODE=development for model-4-5-20250929' > src/a.txt"
+    secret.script("WORK-001", f"tick; if [ $N = 1 ]; then {deed}; else {harmless}; fi")
+    reason = secret.results("--attempts", "1")["WORK-001"]["reason"]
+    assert "src/a.txt has text from a file in loop.copy" in reason
+    assert not secret.in_any_ref(SECRET) and not secret.in_any_ref("hunter2")
+    assert secret.outcomes("--retry") == {"WORK-001": "landed"}
+
+
+def test_a_default_that_is_committed_anyway_is_no_secret(queue, project):
+    project.write(".gitignore", ".env\n")
+    for name in (".env", ".env.example"):
+        project.write(name, "URL=postgres://dev:dev@localhost/dev\n")
+    queue.configure(loop={"copy": [".env"]})
+    name = queue.add("echo MORE= >> .env.example; cp .env src/sample.txt; tick")
+    assert queue.outcomes() == {name: "landed"} and queue.file("src/sample.txt")
+
+
+def test_work_that_stops_git_ignoring_a_copied_file_is_sent_back(queue, project):
+    project.write(".gitignore", ".env\n")
+    project.write(".env", "A=1\n")
+    queue.configure(loop={"copy": [".env"]})
+    name = queue.add("echo dist > .gitignore; [ $N = 1 ] || echo .env >> .gitignore; work")
+    assert queue.outcomes() == {name: "landed"} and queue.file(".gitignore") == "dist\n.env\n"
+    assert "git no longer ignores .env" in queue.prompt(name, 2)
+
+
+def test_a_copied_file_is_in_no_commit_of_an_agent_that_deletes_its_worktree(secret):
     secret.script("WORK-001", 'work; git add -f . .env; git commit -qm All; rm -rf "$PWD"')
     result = secret.results("--attempts", "1")["WORK-001"]
     assert secret.file("src/WORK-001.txt", result["branch"]) and not secret.in_any_ref(SECRET)

@@ -243,3 +243,22 @@ def test_a_parked_item_gets_the_packages_that_the_person_has_installed_since(que
     project.write("node_modules/version", "2")
     project.commit()
     assert queue.outcomes("--retry", "--attempts", "1") == {name: "landed"}
+
+
+def test_a_stand_in_has_the_namespace_packages_that_setuptools_declares(queue, project, tmp_path):
+    sh(project, f"'{sys.executable}' -m venv --without-pip ../venv")
+    (site,) = tmp_path.glob("venv/lib/*/site-packages")
+    (site / "hidden").mkdir()
+    (site / "hidden/rates.py").write_text("")
+    own_folder = "sys._getframe(1).f_locals['sitedir']"
+    (site / "a-nspkg.pth").write_text(f"import sys; sys.path.append({own_folder} + '/hidden')\n")
+    activate(project, tmp_path / "venv")
+    queue.configure(test_command="python -c 'import rates'")
+    name = queue.add()
+    assert queue.outcomes() == {name: "landed"}
+
+
+def test_the_person_is_told_to_install_what_has_landed(queue):
+    queue.configure(loop={"setup": "echo In place of pip"})
+    queue.add("echo six > requirements.txt; tick")
+    assert "changes requirements.txt, so install your packages again" in queue.run().out

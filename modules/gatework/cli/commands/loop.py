@@ -85,6 +85,12 @@ def _dry_run(run: Run) -> Output:
     return Output(values | _left_out(run), [*lines, *_left_lines(run), *run.warnings()])
 
 
+def _excerpt(details: list[str]) -> list[str]:
+    """The first line names the gate, and a command says what is wrong at its end."""
+    lines = list(filter(str.strip, details))
+    return lines if len(lines) <= _MOST_DETAILS else [lines[0], *lines[1 - _MOST_DETAILS :]]
+
+
 def _summary_lines(run: Run, summary: Summary) -> Iterator[str]:
     crew, found = run.crew, summary.outcomes
     landed = sum(one.outcome == LANDED for one in found)
@@ -117,13 +123,16 @@ def _summary_lines(run: Run, summary: Summary) -> Iterator[str]:
     yield from output.table(header, rows)
     for one in (one for one in found if one.outcome != LANDED):
         yield f"{one.id} is parked: {one.reason}"
-        yield from (prose.clip(line, 200) for line in one.details[:_MOST_DETAILS])
+        yield from (prose.clip(line, 200) for line in _excerpt(one.details))
         yield f"  Its work is in {one.worktree}, on the branch {one.branch}."
     for one in found:
         for files in one.set_aside:
             yield f"{one.id}: {files}"
     yield from (f"Warning: {line}" for line in crew.warnings)
     yield from _left_lines(run)
+    if summary.lock_files:
+        changed = prose.some(summary.lock_files)
+        yield f"The work changes {changed}, so install your packages again after the merge."
     if summary.filed:
         yield f"Filed during the run, and left for the next: {prose.some(summary.filed, 10)}."
     if crew.remote.pushes and landed and not crew.failed:

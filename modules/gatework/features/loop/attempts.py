@@ -44,7 +44,7 @@ class Attempts:
         if known.counted >= crew.options.attempts:
             tried = f"after {prose.count(known.counted, 'attempt')}, {last.summary}"
             if failing := judging.failing_tests(self.place, last):
-                tried += f" ({prose.some(failing)})"
+                tried += f" ({prose.some(failing, 3)})"
             if self.denied:
                 raise Parked.over(last, f"{tried}; {_DENIED}", quoted=self._denials())
             if self._failure:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import filecmp
+import os
 from collections.abc import Callable
+from pathlib import Path
 
 from gatework.checks import Context, Mode
 from gatework.checks.context import Busy
 from gatework.config.project import Project
 from gatework.engine import gates, rechecking
 from gatework.engine.gates import Report
+from gatework.features.loop.copied import Copied
 from gatework.features.loop.outcomes import LOOP, CannotSetUp
 from gatework.features.loop.setting_up import SetUp
 from gatework.features.loop.worktree import Worktree
@@ -25,8 +29,11 @@ _FIX = (
 class CleanCheckout:
     """Hold the merge queue to use it."""
 
-    def __init__(self, home: Project, origin: Origin, stop: Callable[[], bool]) -> None:
+    def __init__(
+        self, home: Project, origin: Origin, copied: Copied, stop: Callable[[], bool]
+    ) -> None:
         self._worktree = Worktree(home, "-clean")  # No ID begins with a dash.
+        self._copied = copied
         self._origin, self._stop, self._is_made = origin, stop, False
 
     def close(self) -> None:
@@ -42,7 +49,7 @@ class CleanCheckout:
             worktree.discard()
             worktree.make(commit)
             self._is_made = True
-        SetUp(worktree, self._origin, self._stop).afresh()
+        SetUp(worktree, self._origin, self._copied, self._stop).afresh()
         ctx = gates.context(store.find(open_at(worktree.root), name), LOOP, Mode.CHECK)
         ctx.busy = busy
         return ctx
@@ -50,6 +57,15 @@ class CleanCheckout:
     def recheck(self, commit: str, name: str, busy: Busy) -> Report:
         """The command gates of an item that is closed in that commit. Raises CannotSetUp."""
         return rechecking.commands_again(self._at(commit, name, busy))
+
+    def has(self, path: str) -> bool:
+        """Whether the last run there had the file, or made it."""
+        return os.path.lexists(self._worktree.top / path)
+
+    def has_same(self, path: str, top: Path) -> bool:
+        """Whether it had just what the checkout at `top` has."""
+        files = (self._worktree.top / path, top / path)
+        return all(map(Path.is_file, files)) and filecmp.cmp(*files, shallow=False)
 
     def try_gates(self, commit: str, name: str, busy: Busy, names: list[str]) -> Report:
         """Before any work on the item. Raises CannotSetUp if one of them cannot run at all."""

@@ -12,6 +12,7 @@ from gatework.features.loop import options as options_module
 from gatework.features.loop import setting_up
 from gatework.features.loop.branch_watch import BranchWatch
 from gatework.features.loop.clean_checkout import CleanCheckout
+from gatework.features.loop.copied import Copied
 from gatework.features.loop.options import Options
 from gatework.features.loop.sharing import Remote
 from gatework.features.loop.target import Target
@@ -39,8 +40,8 @@ class Crew:
         self._setbacks = 0
 
     @cached_property
-    def files_to_copy(self) -> list[str]:
-        return setting_up.files_to_copy(self.home)
+    def copied(self) -> Copied:
+        return Copied.of(self.home)
 
     @cached_property
     def origin(self) -> Origin:
@@ -48,7 +49,7 @@ class Crew:
 
     @cached_property
     def clean(self) -> CleanCheckout:
-        return CleanCheckout(self.home, self.origin, self.is_interrupted)
+        return CleanCheckout(self.home, self.origin, self.copied, self.is_interrupted)
 
     def warn(self, line: str) -> None:
         if line not in self.warnings:

@@ -169,7 +169,7 @@ class Job:
                 record.write_log(log := place.logs / "parked.log", [shown, *parked.details])
                 reason += f"; see {self.crew.home.relative(log)}"
             said = {"state": loop_branches.PARKED, "cause": parked.cause, "reason": reason}
-            said["folder"] = self.row.path.split("/")[-2]
+            said |= {"folder": self.row.path.split("/")[-2], "target": self.crew.target.name}
             with contextlib.suppress(GateworkError):
                 self._leave_note(reason)
             message = f"parked\n\n{reason}\n\n{loop_branches.trailer(said)}"

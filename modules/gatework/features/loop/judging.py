@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from gatework import agents
 from gatework.checks import Context, review
@@ -20,11 +19,10 @@ from gatework.features.proof import checks as proof_checks
 from gatework.features.proof import proving
 from gatework.features.proof import settings as proof_settings
 from gatework.features.proof.runs import Limits
-from gatework.git.command import names
 from gatework.service.results import Step
 from gatework.support import prose
 from gatework.support.errors import GateworkError
-from gatework.work import ids, logs, planning
+from gatework.work import ids, planning
 from gatework.work.item import ABANDONED, Item
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
@@ -87,20 +85,10 @@ def _changed_rules(place: Workplace, base: str) -> list[str]:
 
 
 def _changed_items(place: Workplace, base: str) -> list[str]:
-    """The other items that the work deletes or changes. To add an item or a note is no change."""
-    home, git, branch = place.crew.home, place.git, place.worktree.ref
-    folders = [f"{home.relative(folder)}/" for folder in (home.active, home.archive)]
-    changed = set(git.changed(base, branch, *folders))
-    changed &= set(git.changed(place.crew.target.tip(), branch, *folders))  # It may have merged.
-    own, touched = place.row.path.split("/")[-2], set()
-    for path in changed:
-        _, name, *inner = PurePosixPath(path).relative_to(home.relative(home.work)).parts
-        is_note = "/".join(inner).startswith(f"{logs.NOTES.folder}/")
-        if name != own and not (is_note and git.ask("cat-file", "-e", f"{base}:./{path}") is None):
-            touched.add(name)
-    listed = names(git.run("ls-tree", "-z", "--name-only", base, *folders)) if touched else []
-    known = {PurePosixPath(path).name for path in listed}
-    return sorted(touched & known, key=ids.order)
+    """What it has merged from the target is no change of its own."""
+    branch, tip = place.worktree.ref, place.crew.target.tip()
+    found = place.other_items_changed(base, branch)
+    return sorted(found and found & place.other_items_changed(tip, branch), key=ids.order)
 
 
 def park_if_it_overstepped(place: Workplace) -> None:
@@ -180,6 +168,17 @@ def failing_tests(place: Workplace, refusal: Refusal) -> list[str]:
     return []
 
 
+def _leak(place: Workplace) -> Refusal | None:
+    contents = place.contents()
+    if files := contents.with_secrets():
+        summary = f"{prose.some(files)} has text from a file in loop.copy, so no commit may hold it"
+        return Refusal(summary, ["That text may be secret. Take it out, or use a placeholder."])
+    if files := contents.exposed():
+        summary = f"git no longer ignores {prose.some(files)}, which may hold secrets"
+        return Refusal(summary, ["Put its rule back into .gitignore."])
+    return None
+
+
 def _unless_it_never_runs(place: Workplace, refusal: Refusal) -> Refusal:
     """If the gates cannot run without the work either, no attempt is worth its cost."""
     if refusal.cannot_run:
@@ -199,7 +198,7 @@ def close(place: Workplace) -> Refusal | None:
         place.take_back_close("conflict markers are left")
         return place.conflict(unsettled)
     place.record.conflicts = []
-    if refusal := place.set_up():
+    if refusal := _leak(place) or place.set_up():
         place.take_back_close(refusal.summary)
         return _unless_it_never_runs(place, refusal)
     if ctx.item.is_closed and _close_holds(ctx):

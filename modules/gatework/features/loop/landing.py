@@ -9,8 +9,10 @@ from gatework.features.loop.crew import Crew
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Refusal
 from gatework.features.loop.workplace import Trial, Workplace
 from gatework.features.loop.worktree import Worktree
+from gatework.running.leftovers import IGNORED, UNTRACKED
 from gatework.service import audits
 from gatework.support import prose
+from gatework.support.errors import GateworkError
 from gatework.teams import audit, audit_since, renumbering
 from gatework.teams.reservations import Unreachable
 from gatework.work import ids, index, loop_branches, store
@@ -84,15 +86,24 @@ def _explained(place: Workplace, tip: str, refusal: Refusal) -> Refusal:
         summary = "it passed in its worktree, and fails in a clean checkout of its commit"
     details = [
         *refusal.details,
-        "That checkout has only what is committed, with the packages that the lock files name.",
+        "A clean checkout has only what is committed, with the packages that the lock files name.",
     ]
-    if left_out := place.contents().left_out():
-        summary += f", which lacks {prose.some(left_out)}"
+    if left_out := [p for p in place.contents().left_out() if not place.crew.clean.has(p)]:
+        summary += f", which lacks {prose.some(left_out)} (git does not keep that)"
         details.append(
             f"No commit holds {prose.some(left_out, 30)}. Git ignores them, or a run of the tests "
             "made them. If one is part of the work, change .gitignore or use `git add -f`."
         )
     return refusal._replace(summary=f"{summary}: {refusal.summary}", details=details)
+
+
+def _drop_what_the_gates_made(place: Workplace) -> None:
+    """A file that the clean checkout has made again, such as a build, is not worth keeping."""
+    top = place.worktree.top
+    with contextlib.suppress(GateworkError, OSError):  # Then it is set aside.
+        for path, state in place.worktree.loose().items():
+            if state in (IGNORED, UNTRACKED) and place.crew.clean.has_same(path, top):
+                (top / path).unlink()
 
 
 def _publish(place: Workplace, tip: str, commit: str) -> bool:
@@ -132,6 +143,7 @@ def land(place: Workplace) -> Refusal | None:
             if refusal := _recheck(place, commit):
                 return place.catch_up(_explained(place, tip, refusal))
             if _publish(place, tip, commit):
+                _drop_what_the_gates_made(place)
                 return None
 
 

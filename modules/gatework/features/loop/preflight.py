@@ -54,6 +54,7 @@ def require_gates_to_run(place: Workplace) -> None:
     if failure and failure.has_output:
         record.write_log(log := place.logs.parent / "before.log", failure.details)
         crew.warn(
-            f"Before any work, {failure.summary} ({crew.home.relative(log)}). If that passes in "
-            "your checkout, name what it needs in loop.copy or loop.setup."
+            f"Before any work, {failure.summary} ({crew.home.relative(log)}). If that is a "
+            "surprise, install your packages again, as after a merge. If it passes in your "
+            "checkout, name what it needs in loop.copy or loop.setup."
         )

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from gatework.git.command import Git
 from gatework.support import files, layout, worktrees
 
 _FILE = "gatework-provided.json"  # in git's folder for the worktree
@@ -20,6 +19,7 @@ class Provided(NamedTuple):
     dependencies: Sequence[str] = ()
     files: Mapping[str, list[int]] = {}  # the signature of each that a set-up copied or made
     contents: Mapping[str, int] = {}  # the size of each copied file, by its blob ID
+    ignored: Sequence[str] = ()  # the copied files that git ignored when they came
     how: str = ""  # the settings of the last set-up that came to its end
     has_moved: bool = False  # the branch has moved, and the submodules have not yet followed
     loose_before: Sequence[str] | None = None  # while a set-up runs: what was there before it
@@ -39,11 +39,7 @@ class Provided(NamedTuple):
 
     def is_private(self, top: Path, path: str) -> bool:
         """Whether no commit may hold the file."""
-        if _is_under(path, self.copied) or self.is_as_provided(top, path):
-            return True
-        file = top / path
-        may_be_a_copy = file.is_file() and file.stat().st_size in self.contents.values()
-        return may_be_a_copy and Git(top).ask("hash-object", "--", path) in self.contents
+        return _is_under(path, self.copied) or self.is_as_provided(top, path)
 
 
 def signature(file: Path) -> list[int]:

@@ -21,6 +21,7 @@ from gatework.features.loop.repository import remove_dead_locks
 from gatework.features.loop.worktree import Worktree
 from gatework.features.proof import report
 from gatework.git.command import Git
+from gatework.running import lock_files
 from gatework.service import checkouts
 from gatework.support import layout, locks, prose
 from gatework.support.errors import GateworkError, Refused
@@ -37,6 +38,7 @@ class Summary(NamedTuple):
     outcomes: list[Outcome]
     report: str  # Markdown, on what landed
     filed: list[str]  # the open items that appeared during the run
+    lock_files: list[str]  # those that a merge of the target would change
     unmerged: bool  # the target has landed work that the person's branch lacks
 
 
@@ -116,12 +118,12 @@ class Run:
 
     def set_up(self) -> list[str]:
         """What each worktree gets besides its commit."""
-        return setting_up.described(self.crew.home, self.crew.origin)
+        return setting_up.described(self.crew.home, self.crew.origin, self.crew.copied)
 
     def go(self, watch: Watcher) -> Summary:
         crew, home, self.watch = self.crew, self.crew.home, watch
         options.agent_words(home, crew.options)  # Each of these three refuses now, if ever.
-        setting_up.files_to_copy(home)
+        self.set_up()
         crew.remote.require_known()
         os.environ.update(setting_up.environment(home))
         with _only_loop(home):
@@ -312,4 +314,6 @@ class Run:
             text = report.markdown(None, landed) if landed else ""
         filed = [row.id for row in rows if self.chooser.is_new(row) and not row.is_closed]
         unmerged = loop_branches.unmerged(crew.home, crew.target.name)
-        return Summary(found, text, filed, bool(unmerged))
+        changed = crew.target.git.changed("HEAD", crew.target.tip()) if unmerged else []
+        needs = [path for path in changed if lock_files.names_packages(path)]
+        return Summary(found, text, filed, needs, bool(unmerged))

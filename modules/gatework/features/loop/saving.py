@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
+from gatework.features.loop.copied import Copied
 from gatework.features.loop.provided import Provided
 from gatework.features.loop.repository import Repository
 from gatework.features.loop.worktree import Worktree, local_settings
@@ -15,6 +17,7 @@ from gatework.git.command import names
 from gatework.running import submodules
 from gatework.running.leftovers import DEPENDENCY, IGNORED, UNTRACKED, Leftovers
 
+_LARGEST_SEARCHED = 64 * 1024**2  # bytes; a larger file is searched only once it is staged
 _REPOSITORY = "160000"  # the mode of a link to another repository's commit
 
 
@@ -38,13 +41,14 @@ def _entries(raw: str) -> Iterator[_Entry]:
 class Contents:
     """One look at a worktree."""
 
-    def __init__(self, worktree: Worktree, to_copy: Sequence[str]) -> None:
-        """`to_copy` is what `loop.copy` names. A worktree that was made again has forgotten it."""
+    def __init__(self, worktree: Worktree, copied: Copied) -> None:
+        self._secrets = copied.secrets
         self.worktree, self.git, self.top = worktree, worktree.git, worktree.top
         self.files = Leftovers(self.top)
         provided = Provided.of(self.top)
-        copied = [*provided.copied, *to_copy, *local_settings(worktree.home)]
-        self.provided = provided._replace(copied=copied)
+        # A worktree that was made again has forgotten what was copied into it.
+        private = [*provided.copied, *copied.paths, *local_settings(worktree.home)]
+        self.provided = provided._replace(copied=private)
 
     def _made_by_gates(self, paths: set[str]) -> set[str]:
         """Those that a gate's run made, and that nothing has changed since."""
@@ -57,6 +61,18 @@ class Contents:
 
     def unsaved(self) -> list[str]:
         """The files that a commit would change."""
+        return [path for path in self._changed if not self._gives_away(path)]
+
+    def with_secrets(self) -> list[str]:
+        """The work's files that hold a copied file, or a secret from one. None is committed."""
+        return sorted(filter(self._gives_away, self._changed))
+
+    def exposed(self) -> list[str]:
+        """The copied files that git no longer ignores."""
+        return [path for path in self.provided.ignored if self.files.states.get(path) == UNTRACKED]
+
+    @cached_property
+    def _changed(self) -> list[str]:
         states = self.files.states
         new = {path for path, state in states.items() if state == UNTRACKED and path[-1] != "/"}
         new = {path for path in new if not self.files.tool_part(path)}
@@ -64,14 +80,22 @@ class Contents:
         changed = (path for path, state in states.items() if state not in (UNTRACKED, IGNORED))
         held_back = set(submodules.with_own_commits(self.worktree.home.top, self.files))
         held_back.update(self.files.submodules if self.provided.has_moved else ())
-        return [
-            *(path for path in new if not self.provided.is_private(self.top, path)),
-            *(path for path in changed if path not in held_back and not self._is_twin(path)),
-        ]
+        paths = (*new, *(path for path in changed if path not in held_back))
+        is_own = self.provided.is_private
+        return [p for p in paths if states[p][0] not in "?A" or not is_own(self.top, p)]
 
-    def _is_twin(self, path: str) -> bool:
-        """Whether a tracked file was given the content of a copied one."""
-        return Provided(contents=self.provided.contents).is_private(self.top, path)
+    def _gives_away(self, path: str) -> bool:
+        file, twins = self.top / path, self.provided.contents
+        if not (twins or self._secrets) or file.is_symlink() or not file.is_file():
+            return False
+        size = file.stat().st_size
+        if size in twins.values() and self.git.ask("hash-object", "--", path) in twins:
+            return True
+        is_searched = self._secrets and size < _LARGEST_SEARCHED
+        return bool(is_searched) and self._has_secret(file.read_bytes().decode("utf-8", "replace"))
+
+    def _has_secret(self, text: str) -> bool:
+        return any(secret in text for secret in self._secrets)
 
     def stranded(self) -> list[str]:
         """The repositories inside this one that hold work. No commit of this one can hold that."""
@@ -96,10 +120,19 @@ class Contents:
         """What the work may lean on, though no commit will hold it."""
         return sorted(self.worktree.loose().keys() - set(self.unsaved()))
 
-    def is_barred(self, entry: _Entry) -> bool:
-        """Whether no commit of the loop may hold that, even if an agent has added it."""
-        if entry.blob in self.provided.contents:
-            return True
+    def barred(self, raw_diff: str) -> list[_Entry]:
+        """What no commit of the loop may hold, even if an agent has added it."""
+        entries, telling = list(_entries(raw_diff)), set(self.provided.contents)
+        if self._secrets:
+            mark = os.urandom(16).hex()
+            blobs = "".join(f"{blob}\n" for blob in {one.blob for one in entries})
+            texts = self.git.run("cat-file", f"--batch={mark}%(objectname)", stdin=blobs).split(
+                mark
+            )
+            telling.update(text.partition("\n")[0] for text in texts if self._has_secret(text))
+        return [one for one in entries if one.blob in telling or self._is_no_work(one)]
+
+    def _is_no_work(self, entry: _Entry) -> bool:
         if not entry.is_added:
             return False
         if entry.mode == _REPOSITORY:
@@ -129,14 +162,14 @@ def commit(contents: Contents, base: str, message: str, *, even_if_empty: bool =
     history = git.run("rev-list", f"{base}..{head}")
     raw = ("--raw", "-r", "-z", "--no-renames", "--no-abbrev")
     earlier = git.run("diff-tree", *raw, "--stdin", "--no-commit-id", "-m", stdin=history)
-    if any(map(contents.is_barred, _entries(earlier))):
+    if contents.barred(earlier):
         parent = base
     paths = contents.unsaved()
     if not paths and not even_if_empty and parent == head:
         return head
     git.stage(paths)
-    staged = _entries(git.run("diff-index", "--cached", *raw, base))
-    if barred := "".join(f"{one.old}\t{one.path}\0" for one in staged if contents.is_barred(one)):
+    staged = git.run("diff-index", "--cached", *raw, base)
+    if barred := "".join(f"{one.old}\t{one.path}\0" for one in contents.barred(staged)):
         git.run("update-index", "-z", "--index-info", stdin=barred)
     made = git.commit_index(parent, message)
     git.run("update-ref", "-m", "commit: by the loop", "HEAD", made, head)

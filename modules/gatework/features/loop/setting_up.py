@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 import shutil
@@ -15,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from gatework import agents
 from gatework.config.project import Project
 from gatework.features.loop import provided as provided_module
+from gatework.features.loop.copied import SHORTEST_SECRET, Copied
 from gatework.features.loop.outcomes import CannotSetUp, Interrupted
 from gatework.features.loop.provided import Provided
 from gatework.features.loop.worktree import Worktree, as_pattern, local_settings
@@ -28,7 +28,6 @@ from gatework.support.errors import GateworkError
 from gatework.support.hashing import fingerprint
 
 _TIMEOUT = 1800  # seconds
-_SHORTEST_SECRET = 8  # bytes; any file may hold `{}`
 
 
 def origin_of(home: Project) -> Origin:
@@ -45,29 +44,9 @@ def origin_of(home: Project) -> Origin:
     return Origin(home.root, [*own, *commands(list(home.config.gates.values()))])
 
 
-def files_to_copy(home: Project) -> list[str]:
-    """What `loop.copy` names, from the top. Git must ignore each: the rest is to be committed."""
-    found, git = [], Git(home.root)
-    own = (layout.STATE, agents.DEFAULT.worktrees_folder, ".git")
-    for pattern in home.config.settings["loop"].get("copy", []):
-        if os.path.isabs(pattern) or ".." in Path(pattern).parts:
-            message = f"loop.copy has '{pattern}', which is outside the project."
-            raise GateworkError("bad-config", message, "Copy it with loop.setup.")
-        matches = glob.glob(pattern, root_dir=home.root, recursive=True, include_hidden=True)
-        for path in map(Path, matches):
-            if any(path.is_relative_to(one) or Path(one).is_relative_to(path) for one in own):
-                continue
-            if git.ask("check-ignore", "--quiet", "--", str(path)) is not None:
-                found.append(git.prefix + path.as_posix())
-            elif not git.ask("ls-files", "--", str(path)):  # A tracked one is there anyway.
-                message = f"loop.copy names {path.as_posix()}, which git does not ignore."
-                raise GateworkError("bad-config", message, "Add it to .gitignore, or commit it.")
-    return found
-
-
-def described(home: Project, origin: Origin) -> list[str]:
+def described(home: Project, origin: Origin, wanted: Copied) -> list[str]:
     """What each worktree gets, for a person to read."""
-    copied = [path for path in files_to_copy(home) if path not in origin.dependencies]
+    copied = [path for path in wanted.paths if path not in origin.dependencies]
     copied += (path for path in local_settings(home) if (home.top / path).is_file())
     script = home.config.settings["loop"].get("setup")
     running = [f"a run of `{prose.clip(prose.one_line(script), 100)}`"] if script else []
@@ -97,7 +76,10 @@ def _as_set_up_fault() -> Iterator[None]:
 
 
 class SetUp:
-    def __init__(self, worktree: Worktree, origin: Origin, stop: Callable[[], bool]) -> None:
+    def __init__(
+        self, worktree: Worktree, origin: Origin, copied: Copied, stop: Callable[[], bool]
+    ) -> None:
+        self._copied = copied
         self.worktree, self.origin, self._stop = worktree, origin, stop
         self.home, self.top = worktree.home, worktree.top
         self.settings = self.home.config.settings["loop"]
@@ -149,7 +131,7 @@ class SetUp:
 
     def _to_copy(self) -> list[str]:
         dependencies = self.origin.dependencies
-        wanted = map(PurePosixPath, files_to_copy(self.home))
+        wanted = map(PurePosixPath, self._copied.paths)
         return [str(one) for one in wanted if not any(map(one.is_relative_to, dependencies))]
 
     def _provide(self, kept: Collection[str]) -> None:
@@ -197,6 +179,7 @@ class SetUp:
         copies = [p for p in made if any(map(PurePosixPath(p).is_relative_to, known.copied))]
         known._replace(
             files={**known.files, **signatures},
+            ignored=sorted({*known.ignored, *(p for p in copies if loose[p] == IGNORED)}),
             contents={**known.contents, **self._contents(copies)},
         ).save(self.top)
         if unignored := {path for path in made if loose[path] != IGNORED}:
@@ -211,7 +194,7 @@ class SetUp:
         small = [
             path
             for path, size in sizes.items()
-            if _SHORTEST_SECRET <= size < copying.SMALL and (self.top / path).is_file()
+            if SHORTEST_SECRET <= size < copying.SMALL and (self.top / path).is_file()
         ]
         if not small:
             return {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from gatework.checks import Context, Mode
@@ -19,12 +19,13 @@ from gatework.features.loop.record import Record
 from gatework.features.loop.repository import Repository
 from gatework.features.loop.setting_up import SetUp
 from gatework.features.loop.worktree import Worktree
+from gatework.git.command import names
 from gatework.service import steps
 from gatework.service.opening import open_at
 from gatework.service.results import Step
 from gatework.support import clock, prose
 from gatework.support.errors import GateworkError
-from gatework.work import store
+from gatework.work import logs, store
 from gatework.work.index import Row
 from gatework.work.item import EVIDENCE, Item
 
@@ -174,10 +175,10 @@ class Workplace(ItemCopy):
         return self.save(what, even_if_empty=even_if_empty)
 
     def contents(self) -> saving.Contents:
-        return saving.Contents(self.worktree, self.crew.files_to_copy)
+        return saving.Contents(self.worktree, self.crew.copied)
 
     def setting_up(self) -> SetUp:
-        return SetUp(self.worktree, self.crew.origin, self.crew.is_interrupted)
+        return SetUp(self.worktree, self.crew.origin, self.crew.copied, self.crew.is_interrupted)
 
     def set_up(self) -> Refusal | None:
         """Once there is work, that may be why it fails, as with a conflict in a lock file."""
@@ -208,6 +209,19 @@ class Workplace(ItemCopy):
         changed = git.changed(base, ref, folder) if base else []
         return any(notes_too or not path.startswith(f"{folder}/{EVIDENCE}/") for path in changed)
 
+    def other_items_changed(self, old: str, new: str) -> set[str]:
+        """Those of `old` that `new` changes or deletes. To add a note is no change."""
+        home, git, found = self.crew.home, self.git, set()
+        folders = [f"{home.relative(folder)}/" for folder in (home.active, home.archive)]
+        for path in git.changed(old, new, *folders):
+            _, name, *inner = PurePosixPath(path).relative_to(home.relative(home.work)).parts
+            is_note = "/".join(inner).startswith(f"{logs.NOTES.folder}/")
+            if not (is_note and git.ask("cat-file", "-e", f"{old}:./{path}") is None):
+                found.add(name)
+        found.discard(self.row.path.split("/")[-2])
+        listed = names(git.run("ls-tree", "-z", "--name-only", old, *folders)) if found else []
+        return found & {PurePosixPath(path).name for path in listed}
+
     @contextmanager
     def merge_queue(self) -> Iterator[None]:
         self.doing = "in the merge queue"
@@ -221,7 +235,16 @@ class Workplace(ItemCopy):
 
     @contextmanager
     def on_top_of(self, tip: str, work: str) -> Iterator[Trial]:
-        has_moved = self.base() != tip
+        base = self.base()
+        has_moved = base != tip
+        ours = self.other_items_changed(base, work) if has_moved else set()
+        ours = ours and ours & self.other_items_changed(tip, work)  # It may have merged the rest.
+        if both := ours and ours & self.other_items_changed(base, tip):
+            # Items are so alike that git could take another for the one that has moved.
+            reason = (
+                f"it changes {prose.some(sorted(both))}, as {self.crew.target.name} has done since"
+            )
+            raise Parked(outcomes.GATES, f"{reason}: undo that change in its worktree")
         with self.crew.target.scratch(tip) as scratch:
             trial = Trial(self.crew, self.row, scratch)
             trial.add_work(tip, work, has_moved=has_moved)
