@@ -45,7 +45,7 @@ def _cost_of_an_item(bench, root, items, what, target):
     """With the run's own start and end shared among its items."""
     ran = _loop(bench, root, items, jobs=1, wait=0)
     each = ran.seconds / items
-    work = f"`loop`, for each of {items} items, with an agent that returns at once; {what}"
+    work = f"`loop`, for each item in a run of {items}, with an agent that returns at once; {what}"
     return Row(
         work, f"{each:.1f} s", "", "", f"≤ {target} s", each <= target, f"{ran.mebibytes:.0f} MiB"
     )
@@ -58,14 +58,18 @@ def loop_for_each_item(bench):
 
 
 def loop_with_dependencies(bench):
-    items, count = 2 if bench.quick else 5, bench.size(30_000)
-    root = _queue(bench, "loop-dependencies", items)
+    for items in (2 if bench.quick else 5, 1):
+        yield _with_dependencies(bench, items, bench.size(30_000))
+
+
+def _with_dependencies(bench, items, count):
+    root = _queue(bench, f"loop-dependencies-{items}", items)
     (root / ".git/info/exclude").write_text("node_modules/\n")
     for number in range(count):
         file = root / f"node_modules/package-{number // 30}/lib-{number % 3}/{number}.js"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(f"module.exports = {number};\n" * 150)
-    yield _cost_of_an_item(bench, root, items, f"also a node_modules of {count:,} files", 10)
+    return _cost_of_an_item(bench, root, items, f"also a node_modules of {count:,} files", 10)
 
 
 def loop_with_four_jobs(bench):

@@ -58,7 +58,7 @@ class Bench:
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)}
         self.env["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
         self.env["GIT_CONFIG_GLOBAL"] = os.devnull
-        self.env["XDG_STATE_HOME"] = str(scratch / "state")  # for the loop's worktrees
+        self.env["XDG_STATE_HOME"] = str(self.scratch / "state")  # for the loop's worktrees
         self.launcher = subprocess.Popen(
             [sys.executable, "-I", "-S", Path(__file__).with_name("launcher.py")],
             stdin=subprocess.PIPE,

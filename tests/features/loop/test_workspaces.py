@@ -262,3 +262,14 @@ def test_the_person_is_told_to_install_what_has_landed(queue):
     queue.configure(loop={"setup": "echo In place of pip"})
     queue.add("echo six > requirements.txt; tick")
     assert "changes requirements.txt, so install your packages again" in queue.run().out
+
+
+def test_the_next_item_gets_nothing_of_what_an_agent_did_to_its_dependencies(queue, project):
+    project.write(".gitignore", "node_modules/\n")
+    project.write("node_modules/a/index.js", "a\n")
+    project.write("node_modules/b/index.js", "b\n")
+    queue.add("echo c > node_modules/a/index.js; rm -r node_modules/b; mkdir node_modules/c; work")
+    queue.add(f"diff -r node_modules '{project.root}/node_modules' && work")
+    assert set(queue.outcomes("--attempts", "1").values()) == {"landed"}
+    place = Path(queue.run("--dry-run", "--json").json["worktrees"])
+    assert [path for path in place.rglob("*") if not path.is_dir()] == []

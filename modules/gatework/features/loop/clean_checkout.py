@@ -15,6 +15,7 @@ from gatework.engine.gates import Report
 from gatework.features.loop.copied import Copied
 from gatework.features.loop.outcomes import LOOP, CannotSetUp
 from gatework.features.loop.setting_up import SetUp
+from gatework.features.loop.spares import Spares
 from gatework.features.loop.worktree import Worktree
 from gatework.running.workspace import Origin
 from gatework.service.opening import open_at
@@ -36,8 +37,8 @@ class CleanCheckout:
         self._copied = copied
         self._origin, self._stop, self._is_made = origin, stop, False
 
-    def close(self) -> None:
-        self._worktree.discard()
+    def remove(self, spares: Spares) -> None:
+        self._worktree.discard(spares)
 
     def _at(self, commit: str, name: str, busy: Busy) -> Context:
         """The item at that commit. Nothing is left of the last one, not even a stored result."""

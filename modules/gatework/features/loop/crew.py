@@ -15,8 +15,10 @@ from gatework.features.loop.clean_checkout import CleanCheckout
 from gatework.features.loop.copied import Copied
 from gatework.features.loop.options import Options
 from gatework.features.loop.sharing import Remote
+from gatework.features.loop.spares import Spares
 from gatework.features.loop.target import Target
 from gatework.running.workspace import Origin
+from gatework.work import loop_branches
 
 _MOST_SETBACKS = 3
 
@@ -50,6 +52,10 @@ class Crew:
     @cached_property
     def clean(self) -> CleanCheckout:
         return CleanCheckout(self.home, self.origin, self.copied, self.is_interrupted)
+
+    @cached_property
+    def spares(self) -> Spares:
+        return Spares(loop_branches.place(self.home) / "spare", self.origin.dependencies)
 
     def warn(self, line: str) -> None:
         if line not in self.warnings:

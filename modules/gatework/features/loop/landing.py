@@ -157,7 +157,7 @@ def remove_landed(crew: Crew, worktree: Worktree, name: str) -> None:
         any(one["item"] == name for one in landings) and crew.remote.has_had(worktree.branch, tip)
     )
     if is_spent:
-        worktree.remove()
+        worktree.remove(crew.spares)
         git.run("update-ref", "-d", worktree.ref, tip)
     else:
         crew.warn(

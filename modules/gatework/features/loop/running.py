@@ -128,7 +128,9 @@ class Run:
         os.environ.update(setting_up.environment(home))
         with _only_loop(home):
             self._recover()
-            with crew.target.opened(), contextlib.closing(crew.clean):
+            with crew.target.opened(), contextlib.ExitStack() as cleanup:
+                cleanup.callback(crew.spares.close)
+                cleanup.callback(crew.clean.remove, crew.spares)
                 self._prepare()
                 try:
                     self._work()

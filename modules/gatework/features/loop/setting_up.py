@@ -17,6 +17,7 @@ from gatework.features.loop import provided as provided_module
 from gatework.features.loop.copied import SHORTEST_SECRET, Copied
 from gatework.features.loop.outcomes import CannotSetUp, Interrupted
 from gatework.features.loop.provided import Provided
+from gatework.features.loop.spares import Spares
 from gatework.features.loop.worktree import Worktree, as_pattern, local_settings
 from gatework.git import tree
 from gatework.git.command import Git, GitError, names
@@ -96,7 +97,7 @@ class SetUp:
             self._clean_submodules()
         self._provide(kept=())
 
-    def as_needed(self) -> None:
+    def as_needed(self, spares: Spares) -> None:
         """For an item's worktree: when it is new, lacks something, or would now get more."""
         known, origin = Provided.of(self.top), self.origin
         pythons = [one.prefix for one in origin.outside_pythons]
@@ -117,6 +118,7 @@ class SetUp:
         )
         known._replace(loose_before=sorted(before)).save(self.top)
         try:
+            spares.give_to(self.top)
             self._provide(kept=before)
             known = known._replace(how=how)
         finally:

@@ -184,7 +184,7 @@ class Workplace(ItemCopy):
         """Once there is work, that may be why it fails, as with a conflict in a lock file."""
         self.doing = "setting up"
         try:
-            self.setting_up().as_needed()
+            self.setting_up().as_needed(self.crew.spares)
         except CannotSetUp as cause:
             if not self.changed_code(self.base(), self.worktree.ref):
                 raise

@@ -15,6 +15,7 @@ from gatework import agents
 from gatework.config.project import Project
 from gatework.features.loop.provided import Provided
 from gatework.features.loop.repository import ALL_WORKTREES, Repository, remove_dead_locks
+from gatework.features.loop.spares import Spares
 from gatework.git.command import GitError
 from gatework.running import copying, submodules
 from gatework.running.leftovers import Leftovers
@@ -102,7 +103,7 @@ class Worktree:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(self.top / path, folder / path)
 
-    def remove(self) -> None:
+    def remove(self, spares: Spares | None = None) -> None:
         """What is in no commit is set aside first. If git cannot tell what that is, all of it."""
         try:
             unsaved = self._only_here() if self.is_whole else None
@@ -111,14 +112,14 @@ class Worktree:
         if unsaved is None and self.top.is_dir() and not (self.beside / "unfinished").exists():
             unsaved = [path.name for path in self.top.iterdir()]
         self.put_aside(unsaved or ())
-        self.discard()
+        self.discard(spares)
 
     def _only_here(self) -> list[str]:
         own_commits = list(submodules.with_own_commits(self.home.top, Leftovers(self.top)))
         inside = tuple(f"{path}/" for path in own_commits)
         return [*own_commits, *(path for path in self.loose() if not path.startswith(inside))]
 
-    def discard(self) -> None:
+    def discard(self, spares: Spares | None = None) -> None:
         """Also what a kill left of it. `git worktree prune` would touch the person's own."""
         files.write(self.beside / "unfinished", "", sync=False)
         entries = loop_branches.folder(self.home).parents[1] / "worktrees"
@@ -130,6 +131,8 @@ class Worktree:
                 if is_half_made or (entry / points_to).resolve() == (self.top / ".git").resolve():
                     (entry / loop_branches.WHOLE).unlink(missing_ok=True)
                     copying.remove(entry)
+        if spares:
+            spares.take_from(self.top)
         copying.remove(self.top)
         copying.remove(self.beside)
 
