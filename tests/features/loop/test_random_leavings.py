@@ -22,7 +22,7 @@ KINDS = {
     "nested": ("web/{}.txt", "git init -q web", ""),
     "submodule": ("vendored/{}.txt", "", ""),
 }
-WEIGHTS = (3, 3, 2, 2, 3, 1, 1)
+WEIGHTS = (3, 3, 2, 2, 3, 2, 1)
 
 
 def kill_at_a_git_call(project, folder):
@@ -68,7 +68,7 @@ def test_each_file_is_on_the_target_or_kept_and_no_secret_is_in_any_ref(
     project.env |= kill_at_a_git_call(project, queue.out)
     for _ in range(2):
         (queue.out / "calls").write_text("")
-        project.env["LAST"] = str(chance.randrange(1, 260))
+        project.env["LAST"] = str(chance.randrange(1, 400))  # A whole run makes about that many.
         loop = queue.start("--attempts", "1")
         (queue.out / "loop").write_text(str(loop.pid))
         assert queue.finish(loop).exit_code in (-signal.SIGKILL, 0, 1)
