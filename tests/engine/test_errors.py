@@ -159,7 +159,14 @@ def test_a_program_that_its_launcher_cannot_find_satisfies_no_not(project, comma
 
 
 @pytest.mark.parametrize(
-    ("command", "code"), [("! gerp -r TODO src", 1), ("! grep -r TODO src", 0)]
+    ("command", "code"),
+    [
+        ("! gerp -r TODO src", 1),
+        ("cd src && ! gerp TODO", 1),
+        ("! git gerp TODO", 1),
+        ("gerp || true", 0),
+        ("! grep -r TODO src", 0),
+    ],
 )
 def test_nor_does_bashs_own_not_hide_a_missing_program(project, command, code):
     project.configure("gates", gates={"clean": {"check": "command", "run": command}})

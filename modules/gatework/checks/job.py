@@ -47,6 +47,7 @@ _NOT_FOUND_BY_LAUNCHER = re.compile(
     r'|\W*ERR_PNPM_\w+\W+Command "\S+" not found'
     r"|git: '\S+' is not a git command\..*"
 )
+_NEGATION = re.compile(r"(^|[;&|(\n])\s*! ")
 _SAID_BY_BASH = re.compile(r"^gatework: \S+ \d+: ", re.MULTILINE)  # such as "command not found"
 _NOT_FOUND_BY_MAKE = re.compile(r"g?make(\[\d+\])?: \*\*\* .* Error 12[67]")  # make exits with 2
 
@@ -63,6 +64,12 @@ def why_it_could_not_start(code: int | None, output: Sequence[str]) -> str | Non
         if _NOT_FOUND_BY_MAKE.fullmatch(line):
             return output[max(0, number - 1)]  # The line before names the program.
     return None
+
+
+def _hides_a_missing_program(script: str, done: shell.Finished) -> bool:
+    """Bash's `!` turns any failure into 0."""
+    is_missing = _SAID_BY_BASH.search(done.out) or why_it_could_not_start(1, done.tail())
+    return bool(is_missing and _NEGATION.search(script))
 
 
 class Job(NamedTuple):
@@ -273,8 +280,8 @@ def _attempt(
     stop = job.stop_file(project).exists
     script = redirection.of(project.root).text(job.script)  # It may name the person's checkout.
     done = shell.run(script, project.root, job.timeout, args=job.args, env=job.env, stop=stop)
-    if done.code == 0 and script.startswith("! ") and _SAID_BY_BASH.search(done.out):
-        done = done._replace(code=_NOT_FOUND[1])  # The `!` has turned that into 0.
+    if done.code == 0 and _hides_a_missing_program(script, done):
+        done = done._replace(code=_NOT_FOUND[1])
     after = tree.read(project)
     made = _byproducts(project, before, after, suspects)
     tree.note_byproducts(project, made, after)

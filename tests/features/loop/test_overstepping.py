@@ -121,5 +121,9 @@ def test_a_change_to_an_item_that_has_moved_since_never_ends_up_in_another(queue
     project.ok("sign-off", name)
     project.ok("abandon", bystander, "--reason", "Not wanted")
     project.commit()
-    assert f"it changes {edited}, as {TARGET} has done since" in queue.results()[name]["reason"]
+    result = queue.results()[name]
+    cause, _, undo = result["reason"].partition(". Undo that in its worktree: ")
+    assert cause == f"it changes {edited}, as {TARGET} has done since"
+    project.execute("sh", "-c", undo, cwd=result["worktree"])
+    assert queue.outcomes() == {name: "landed"}
     assert "[ ]" in queue.file(f"docs/work/archive/{bystander}/WORK.md")

@@ -1,5 +1,7 @@
 """What the loop copies in, and what a program prints, is in no commit that it keeps or pushes."""
 
+import re
+
 import pytest
 
 from harness.project import Project
@@ -47,18 +49,24 @@ def test_a_copied_file_is_in_no_commit(secret, deed, ending, outcome):
         "(cat .env; echo NEW=1) > src/a.txt; git add -A; git commit -qm All",
         "echo \"key = '$KEY'\" > src/a.txt",
         "grep URL .env > src/a.txt",
+        "echo hunter22 > src/a.txt",
         "grep PASS .env > src/a.txt",
     ],
 )
 def test_work_that_holds_a_secret_is_sent_back_until_it_does_not(secret, project, deed):
     project.write(
-        ".env", f'KEY={SECRET}\r\nexport URL="db://u:hunter2@host"\r\nMODE=development\r\n'
+        ".env", f'KEY={SECRET}\r\nexport URL="db://u:hunter22@host"\r\nMODE=development\r\n'
     )
-    project.write(".env", project.read(".env") + "MODEL=model-4-5-20250929\nDB_PASS=opensesame\n")
+    project.write(
+        ".env",
+        project.read(".env")
+        + "MODEL=model-4-5-20250929\nDB_PASS=opensesame\nKEY_KIND=HMAC-SHA256\n",
+    )
     harmless = "echo 'Set KEY=, URL= and MODE=development for model-4-5-20250929' > src/a.txt"
+    harmless += "; grep KIND .env >> src/a.txt"
     secret.script("WORK-001", f"tick; if [ $N = 1 ]; then {deed}; else {harmless}; fi")
     reason = secret.results("--attempts", "1")["WORK-001"]["reason"]
-    assert "src/a.txt has text from a file in loop.copy" in reason
+    assert re.search("src/a.txt has (all of a file|the value of (KEY|URL|DB_PASS)) that", reason)
     assert not secret.in_any_ref(SECRET) and not secret.in_any_ref("hunter2")
     assert secret.outcomes("--retry") == {"WORK-001": "landed"}
 

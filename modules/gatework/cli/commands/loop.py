@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from gatework.features.loop.crew import Crew
     from gatework.features.loop.running import Run, Summary
 
-_MOST_DETAILS = 6
+_MOST_DETAILS = 24  # enough for a gate's line, and the end of its output
 _COUNT = click.IntRange(min=1)
 _AMOUNT = click.FloatRange(min=0, min_open=True)
 _ENDING_SIGNALS = [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -17,21 +17,31 @@ from gatework.support import env_files, layout
 from gatework.support.errors import GateworkError
 
 SHORTEST_SECRET = 8  # characters; any file may hold `{}`, or `DEBUG=1`
-_SECRET_NAME = re.compile(r"KEY|SECRET|TOKEN|PASS|PWD|CREDENTIAL|PRIVATE|SALT", re.IGNORECASE)
-_NO_WORD = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{12,}")
-# Whatever its name: a URL with a password, or a long run of letters and digits.
-_SECRET_VALUE = re.compile(r"://[^/@\s]*:[^/@\s]+@|(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{20}")
+_SECRET_NAME = re.compile(
+    r"(KEY|SECRET|TOKEN|PASS(WORD|WD|PHRASE)?|PWD|CREDENTIALS?|SALT)(_BASE|_?\d+)?$", re.IGNORECASE
+)
+_NO_WORD = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}")
+_PASSWORD_IN_URL = re.compile(r"://[^/@\s]*:([^/@\s]+)@")
+_RANDOM_RUN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{20}")
 
 
 class Copied(NamedTuple):
     paths: Sequence[str]  # from the top of the checkout
-    secrets: Sequence[str]  # texts that only its env files have
+    secrets: Mapping[str, str]  # by a text that only its env files have: the variable's name
 
     @classmethod
     def of(cls, home: Project) -> Copied:
         paths = _paths(home)
-        texts = {text for path in paths for text in _telling_texts(home.top / path)}
-        return cls(paths, sorted(texts - _committed(home, texts)))
+        named = {
+            text: name
+            for path in paths
+            if any(fnmatchcase(Path(path).name, pattern) for pattern in env_files.NAMES)
+            for name, value in env_files.assignments(home.top / path)
+            for line in value.splitlines()
+            for text in _telling_texts(name, line)
+        }
+        committed = _committed(home, set(named))
+        return cls(paths, {text: name for text, name in named.items() if text not in committed})
 
 
 def _paths(home: Project) -> list[str]:
@@ -55,16 +65,15 @@ def _paths(home: Project) -> list[str]:
     return found
 
 
-def _telling_texts(file: Path) -> Iterator[str]:
+def _telling_texts(name: str, value: str) -> Iterator[str]:
     """Work may well repeat a plain setting, such as NODE_ENV=development or a model's name."""
-    if any(fnmatchcase(file.name, pattern) for pattern in env_files.NAMES):
-        for name, value in env_files.assignments(file):
-            is_secret = bool(_SECRET_NAME.search(name))
-            for line in value.splitlines():
-                if _SECRET_VALUE.search(line) or (is_secret and _NO_WORD.fullmatch(line)):
-                    yield line
-                elif is_secret and len(line) >= SHORTEST_SECRET:
-                    yield from (f"{name}={quote}{line}" for quote in ("", '"', "'"))
+    passwords = _PASSWORD_IN_URL.findall(value)
+    yield from filter(_NO_WORD.fullmatch, passwords)
+    is_secret = bool(_SECRET_NAME.search(name))
+    if passwords or _RANDOM_RUN.search(value) or (is_secret and _NO_WORD.fullmatch(value)):
+        yield value
+    elif is_secret and len(value) >= SHORTEST_SECRET:  # A word tells only with its name.
+        yield from (f"{name}={quote}{value}" for quote in ("", '"', "'"))
 
 
 def _committed(home: Project, texts: set[str]) -> set[str]:

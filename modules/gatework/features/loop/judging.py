@@ -170,12 +170,12 @@ def failing_tests(place: Workplace, refusal: Refusal) -> list[str]:
 
 def _leak(place: Workplace) -> Refusal | None:
     contents = place.contents()
-    if files := contents.with_secrets():
-        summary = f"{prose.some(files)} has text from a file in loop.copy, so no commit may hold it"
-        return Refusal(summary, ["That text may be secret. Take it out, or use a placeholder."])
+    if found := [f"{path} has {what}" for path, what in contents.with_secrets().items()]:
+        summary = f"{prose.some(found, 3)} that the loop copied in, so no commit may hold it"
+        return Refusal(summary, ["That may be secret. Take it out, or use a placeholder."])
     if files := contents.exposed():
         summary = f"git no longer ignores {prose.some(files)}, which may hold secrets"
-        return Refusal(summary, ["Put its rule back into .gitignore."])
+        return Refusal(summary, ["Mend .gitignore, so that git ignores that again."])
     return None
 
 

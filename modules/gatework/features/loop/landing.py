@@ -91,8 +91,8 @@ def _explained(place: Workplace, tip: str, refusal: Refusal) -> Refusal:
     if left_out := [p for p in place.contents().left_out() if not place.crew.clean.has(p)]:
         summary += f", which lacks {prose.some(left_out)} (git does not keep that)"
         details.append(
-            f"No commit holds {prose.some(left_out, 30)}. Git ignores them, or a run of the tests "
-            "made them. If one is part of the work, change .gitignore or use `git add -f`."
+            f"No commit holds {prose.some(left_out, 30)}. Such a file is ignored, or a run of the "
+            "tests made it. If it is part of the work, change .gitignore or use `git add -f`."
         )
     return refusal._replace(summary=f"{summary}: {refusal.summary}", details=details)
 

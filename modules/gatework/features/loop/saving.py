@@ -63,9 +63,9 @@ class Contents:
         """The files that a commit would change."""
         return [path for path in self._changed if not self._gives_away(path)]
 
-    def with_secrets(self) -> list[str]:
-        """The work's files that hold a copied file, or a secret from one. None is committed."""
-        return sorted(filter(self._gives_away, self._changed))
+    def with_secrets(self) -> dict[str, str]:
+        """The work's files that no commit may hold, each with what it gives away."""
+        return {path: what for path in sorted(self._changed) if (what := self._gives_away(path))}
 
     def exposed(self) -> list[str]:
         """The copied files that git no longer ignores."""
@@ -84,18 +84,19 @@ class Contents:
         is_own = self.provided.is_private
         return [p for p in paths if states[p][0] not in "?A" or not is_own(self.top, p)]
 
-    def _gives_away(self, path: str) -> bool:
+    def _gives_away(self, path: str) -> str | None:
         file, twins = self.top / path, self.provided.contents
         if not (twins or self._secrets) or file.is_symlink() or not file.is_file():
-            return False
+            return None
         size = file.stat().st_size
         if size in twins.values() and self.git.ask("hash-object", "--", path) in twins:
-            return True
+            return "all of a file"
         is_searched = self._secrets and size < _LARGEST_SEARCHED
-        return bool(is_searched) and self._has_secret(file.read_bytes().decode("utf-8", "replace"))
+        name = is_searched and self._secret_in(file.read_bytes().decode("utf-8", "replace"))
+        return f"the value of {name}" if name else None
 
-    def _has_secret(self, text: str) -> bool:
-        return any(secret in text for secret in self._secrets)
+    def _secret_in(self, text: str) -> str | None:
+        return next((name for secret, name in self._secrets.items() if secret in text), None)
 
     def stranded(self) -> list[str]:
         """The repositories inside this one that hold work. No commit of this one can hold that."""
@@ -129,7 +130,7 @@ class Contents:
             texts = self.git.run("cat-file", f"--batch={mark}%(objectname)", stdin=blobs).split(
                 mark
             )
-            telling.update(text.partition("\n")[0] for text in texts if self._has_secret(text))
+            telling.update(text.partition("\n")[0] for text in texts if self._secret_in(text))
         return [one for one in entries if one.blob in telling or self._is_no_work(one)]
 
     def _is_no_work(self, entry: _Entry) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -244,7 +245,10 @@ class Workplace(ItemCopy):
             reason = (
                 f"it changes {prose.some(sorted(both))}, as {self.crew.target.name} has done since"
             )
-            raise Parked(outcomes.GATES, f"{reason}: undo that change in its worktree")
+            folder = self.crew.home.relative(self.crew.home.work)
+            paths = (f"{folder}/*/{name}/*" for name in sorted(both))
+            undo = shlex.join(["git", "restore", f"--source={base[:12]}", *paths])
+            raise Parked(outcomes.GATES, f"{reason}. Undo that in its worktree: {undo}")
         with self.crew.target.scratch(tip) as scratch:
             trial = Trial(self.crew, self.row, scratch)
             trial.add_work(tip, work, has_moved=has_moved)
