@@ -10,7 +10,7 @@ import shlex
 import shutil
 import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from gatework.support.redirection import Redirection
@@ -45,9 +45,9 @@ class Copier:
         self._bytes = self._files = 0
         self._shares_files = False
 
-    def copy(self, path: str) -> None:
-        """Copy a file, link or folder as it is. `path` is from the top of the checkout."""
-        self._copy_path(path, is_ignored=False)
+    def copy(self, paths: Iterable[str]) -> None:
+        """Copy files, links or folders as they are. Each path is from the top of the checkout."""
+        self._copy_paths(paths, is_ignored=False)
 
     def copy_ignored(self, path: str, *, shares_files: bool = False) -> bool:
         """The same, with the paths in installed packages repointed. False if there is no room.
@@ -56,7 +56,7 @@ class Copier:
         """
         used, self._shares_files = (self._bytes, self._files), shares_files
         try:
-            self._copy_path(path, is_ignored=True)
+            self._copy_paths([path], is_ignored=True)
         except (TooLarge, PermissionError):
             remove(Path(self.target, path))
             self._bytes, self._files = used
@@ -65,11 +65,17 @@ class Copier:
             self._shares_files = False
         return True
 
-    def _copy_path(self, path: str, *, is_ignored: bool) -> None:
-        source, target = f"{self.origin}/{path}", f"{self.target}/{path}"
-        if os.path.lexists(source):
-            make_folders(Path(self.target), path)
-            self._copy(source, target, is_ignored, os.path.lexists(target))
+    def _copy_paths(self, paths: Iterable[str], *, is_ignored: bool) -> None:
+        there: dict[str, set[str]] = {}  # by folder: the names in it
+        for path in paths:
+            (folder, _, name), source = path.rpartition("/"), f"{self.origin}/{path}"
+            if folder not in there:
+                if not os.path.lexists(source):
+                    continue
+                make_folders(Path(self.target), path)
+                there[folder] = set(os.listdir(f"{self.target}/{folder}"))
+            self._copy(source, f"{self.target}/{path}", is_ignored, name in there[folder])
+            there[folder].add(name)
 
     def _copy(self, source: str, target: str, is_ignored: bool, is_taken: bool) -> None:
         self._checkpoint()

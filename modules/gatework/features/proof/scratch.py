@@ -88,9 +88,8 @@ class Scratch:
     def _copy_code(self, origin: Origin) -> None:
         for way, files in origin.files.everywhere():
             new = (p for p, state in files.states.items() if state == UNTRACKED)
-            for path in (*files.tracked, *(p for p in new if not files.tool_part(p))):
-                if path not in files.inner:
-                    self.workspace.copier.copy(way + path.rstrip("/"))
+            paths = (*files.tracked, *(path for path in new if not files.tool_part(path)))
+            self.workspace.copier.copy(way + p.rstrip("/") for p in paths if p not in files.inner)
 
     def _copy_ignored(self, origin: Origin) -> None:
         """Today's tests pass with all of these in place, so the copy has them too."""
@@ -133,7 +132,7 @@ class Scratch:
         for path in stale & found.keys():
             self._remove(self.top / path)
         for path in stale & self._pristine.keys():
-            self.workspace.copier.copy(path)
+            self.workspace.copier.copy([path])
             # A build tool must see that the file is newer than what it made from the other version.
             if os.path.isfile(self.top / path) and not os.path.islink(self.top / path):
                 os.utime(self.top / path)
