@@ -98,3 +98,13 @@ def lost(released, today):
         for statement in statements
         if statement not in today.get(name, [])
     ]
+
+
+STAGES = ["as it was left", "after upgrade"]
+
+
+def at_stage(project, stage):
+    if stage == "after upgrade":
+        project.ok("upgrade")
+        project.commit("Upgrade gatework")
+    return project

@@ -10,12 +10,9 @@ from released import stored
 from released.stored import ABANDONED, CLOSED, OPEN, PAUSED, REVIEWED, STARTED
 
 
-@pytest.fixture(params=["as it was left", "after upgrade"])
+@pytest.fixture(params=stored.STAGES)
 def team(request, old_project):
-    if request.param == "after upgrade":
-        old_project.ok("upgrade")
-        old_project.commit("Upgrade gatework")
-    return old_project
+    return stored.at_stage(old_project, request.param)
 
 
 def test_every_item_run_request_and_record_reads_as_it_did(team):

@@ -10,12 +10,9 @@ from released.second import DEFERRED, EPIC, EXPLAINED, LANDED, PARKED, REASON, T
 MENDS_IT = ("--label", "gesture", "--agent-command", """echo 'WORD = "bow"' >> bow_word.py""")
 
 
-@pytest.fixture(params=["as it was left", "after upgrade"])
+@pytest.fixture(params=stored.STAGES)
 def person(request, second_project):
-    if request.param == "after upgrade":
-        second_project.ok("upgrade")
-        second_project.commit("Upgrade gatework")
-    return second_project
+    return stored.at_stage(second_project, request.param)
 
 
 def test_planning_notes_and_the_loops_items_read_as_they_did(person):

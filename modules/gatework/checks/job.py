@@ -68,8 +68,9 @@ def why_it_could_not_start(code: int | None, output: Sequence[str]) -> str | Non
 
 def _hides_a_missing_program(script: str, done: shell.Finished) -> bool:
     """Bash's `!` turns any failure into 0."""
-    is_missing = _SAID_BY_BASH.search(done.out) or why_it_could_not_start(1, done.tail())
-    return bool(is_missing and _NEGATION.search(script))
+    if not _NEGATION.search(script):
+        return False
+    return bool(_SAID_BY_BASH.search(done.out) or why_it_could_not_start(1, done.tail()))
 
 
 class Job(NamedTuple):

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from gatework.support import files, layout, prose
 from gatework.work.item import Item
+
+
+def write(file: Path, lines: Iterable[str]) -> None:
+    files.write(file, "".join(f"{prose.printable(line)}\n" for line in lines), sync=False)
 
 
 def keep(item: Item, gate: str, lines: Sequence[str]) -> list[str]:
@@ -16,7 +21,6 @@ def keep(item: Item, gate: str, lines: Sequence[str]) -> list[str]:
         return []
     place = ("logs", item.id, re.sub(r"[^\w.-]", "-", gate[:100]) + ".log")
     with contextlib.suppress(OSError):  # The screen has the lines too.
-        text = "".join(f"{prose.printable(line)}\n" for line in lines)
-        files.write(item.project.state_path(*place), text, sync=False)
+        write(item.project.state_path(*place), lines)
         return [f"The rest is in {layout.STATE}/{'/'.join(place)}, which is not committed."]
     return []

@@ -9,7 +9,7 @@ from __future__ import annotations
 import tempfile
 from pathlib import Path
 
-from gatework.git import tree
+from gatework.git import history, tree
 from gatework.git.command import Git, GitError, names
 
 _MOST_VERSIONS = 30  # of one file, to try as the one that the work was built on
@@ -41,8 +41,7 @@ def _is_merge(git: Git, now: str, left: str, old: str, new: str) -> bool:
         return False
     try:
         today, was, became = (_text(git, entry) for entry in (now, old, new))
-        is_stored = git.ask("cat-file", "-e", blob) is not None
-        ours = _text(git, left) if is_stored else _merge(git, today, became, was)
+        ours = _text(git, left) if history.has(git, blob) else _merge(git, today, became, was)
         return _hash(git, ours) == blob and _merge(git, ours, was, became) == today
     except GitError:  # Or today's text is in no commit, and so came from no merge.
         return False

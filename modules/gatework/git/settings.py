@@ -6,6 +6,7 @@ still applies.
 """
 
 import os
+import shlex
 from collections.abc import Sequence
 
 _VARIABLES = (
@@ -91,3 +92,8 @@ def with_defaults(args: Sequence[str]) -> list[str]:
     settings = _ALWAYS if command in _RUN_HOOKS else (*_ALWAYS, *_FOR_READING)
     given = (word for setting in settings for word in ("-c", setting))
     return [*given, *args[: at + 1], *_OPTIONS.get(command, ()), *args[at + 1 :]]
+
+
+def for_shell(args: Sequence[str]) -> tuple[str, list[str]]:
+    """A script that runs git in the same way, and its arguments."""
+    return f'unset {shlex.join(unwanted_variables())}; exec git "$@"', with_defaults(args)

@@ -18,7 +18,7 @@ from gatework.git.command import Git, names
 from gatework.support import cache, hashing, layout, stamps, worktrees
 
 Files = dict[str, str]  # by path from the root: mode and blob ID
-_SUBMODULE = "160000"
+SUBMODULE = "160000"  # the mode of a link to another repository's commit
 _LIST = ("ls-files", "--stage", "-v", "-z")
 _KEPT_MANIFESTS = 12
 _LARGE = 4 * 1024 * 1024  # bytes; the hash of such a file is kept while the file stays the same
@@ -159,8 +159,8 @@ def _read(project: Project, git: Git, pathspec: list[str]) -> Tree:
         for found in _repositories_under(folder, path)
     ]
     candidates = [*ignored, *(path for path, state in folders.items() if state == "??")]
-    if f" {_SUBMODULE} " in listed:
-        candidates += [path for path, blob in files.items() if blob.startswith(_SUBMODULE)]
+    if f" {SUBMODULE} " in listed:
+        candidates += [path for path, blob in files.items() if blob.startswith(SUBMODULE)]
     nested = []
     for path in candidates:
         inner = folder / path

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from gatework.git import tree
 from gatework.git.command import Git, names
 from gatework.support import layout
 
 DEPENDENCY, CACHE = "dependency", "cache"
 IGNORED, UNTRACKED = "!!", "??"
-_SUBMODULE = "160000"
 _ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
 _CACHES = {
     *(layout.STATE, "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"),
@@ -45,7 +45,7 @@ class Leftovers:
     @cached_property
     def submodules(self) -> dict[str, str]:
         """The commit that the index has for each, by its path."""
-        return {path: commit for mode, commit, path in self._index if mode == _SUBMODULE}
+        return {path: commit for mode, commit, path in self._index if mode == tree.SUBMODULE}
 
     @cached_property
     def inner(self) -> dict[str, Leftovers]:

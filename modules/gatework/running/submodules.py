@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from gatework.git import history
 from gatework.git.command import Git, GitError
 from gatework.running.leftovers import Leftovers
 from gatework.support.errors import GateworkError
@@ -14,7 +15,7 @@ _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 def _has(git: Git, commit: str) -> bool:
-    return git.ask("cat-file", "-e", f"{commit}^{{commit}}") is not None
+    return history.has(git, f"{commit}^{{commit}}")
 
 
 def _clone(origin: Path, top: Path, path: str) -> None:

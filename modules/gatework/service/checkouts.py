@@ -88,7 +88,7 @@ def require_committed_setup(project: Project, git: Git) -> None:
             "git", "A worktree needs a git repository with a commit.", "Commit first."
         )
     marker = f"{project.config_folder}/{layout.MARKER}"
-    if project.config_folder and git.ask("cat-file", "-e", f"HEAD:./{marker}") is None:
+    if project.config_folder and not history.has(git, f"HEAD:./{marker}"):
         message = "gatework's config is not committed, so a worktree would lack it."
         raise GateworkError("git", message, "Commit it first.")
 

@@ -11,13 +11,12 @@ import copy
 import json
 import os
 import random
-import shlex
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from gatework.config.project import Project
-from gatework.git import settings
+from gatework.git import history, settings
 from gatework.git.command import Git, GitError
 from gatework.support import files, prose, shell, worktrees
 from gatework.support.errors import FORMAT, GateworkError, NewerFormat, require_known_format
@@ -87,8 +86,7 @@ class _Remote:
 
     def _talk(self, *command: str, about: str) -> shell.Finished:
         """`shell.run` leaves ssh no terminal to ask on, and ends it with git at the timeout."""
-        args = settings.with_defaults((*command, "--", self.name, about))
-        script = f'unset {shlex.join(settings.unwanted_variables())}; exec git "$@"'
+        script, args = settings.for_shell((*command, "--", self.name, about))
         done = shell.run(script, self.git.folder, TIMEOUT, args=args, env=NO_PROMPT, apart=True)
         if done.code is None:
             raise self._offline(f"{self.name} did not answer in {TIMEOUT} s")
@@ -111,7 +109,7 @@ class _Remote:
         """What that commit says. None if it was replaced before it could be fetched."""
         if not tip:
             return {"highest": {}, "claims": {}}
-        if self.git.ask("cat-file", "-e", tip) is None:
+        if not history.has(self.git, tip):
             done = self._talk("fetch", "--quiet", *_FETCH, about=self.ref)
             if done.code and self.tip() == tip:
                 raise _unusable(

@@ -6,15 +6,9 @@ import contextlib
 import time
 from collections.abc import Sequence
 
-from gatework.checks import review
+from gatework.checks import output_log, review
 from gatework.engine.moves import WORKING
-from gatework.features.loop import (
-    judging,
-    landing,
-    outcomes,
-    preflight,
-    record,
-)
+from gatework.features.loop import judging, landing, outcomes, preflight
 from gatework.features.loop.attempts import Attempts
 from gatework.features.loop.crew import Crew
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Interrupted, Outcome, Parked, Refusal
@@ -166,7 +160,7 @@ class Job:
             place.record.count_afresh()
         with contextlib.suppress(GateworkError, OSError):  # Then it counts as interrupted.
             if parked.has_output:
-                record.write_log(log := place.logs / "parked.log", [shown, *parked.details])
+                output_log.write(log := place.logs / "parked.log", [shown, *parked.details])
                 reason += f"; see {self.crew.home.relative(log)}"
             said = {"state": loop_branches.PARKED, "cause": parked.cause, "reason": reason}
             said |= {"folder": self.row.path.split("/")[-2], "target": self.crew.target.name}

@@ -84,19 +84,13 @@ def _changed_rules(place: Workplace, base: str) -> list[str]:
     return changed
 
 
-def _changed_items(place: Workplace, base: str) -> list[str]:
-    """What it has merged from the target is no change of its own."""
-    branch, tip = place.worktree.ref, place.crew.target.tip()
-    found = place.other_items_changed(base, branch)
-    return sorted(found and found & place.other_items_changed(tip, branch), key=ids.order)
-
-
 def park_if_it_overstepped(place: Workplace) -> None:
     """A person's sign-off allows it."""
     base, done = place.base(), []
     if rules := _changed_rules(place, base):
         done.append(f"changed the gate config or its own settings ({prose.some(rules)})")
-    if items := _changed_items(place, base):
+    if changed := place.other_items_changed_by(place.worktree.ref, base, place.crew.target.tip()):
+        items = sorted(changed, key=ids.order)
         done.append(f"changed or deleted other items ({prose.some(items, 20)})")
     if not done:
         return

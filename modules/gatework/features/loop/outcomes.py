@@ -88,8 +88,8 @@ class Parked(Exception):
         self.has_output = bool(quoted)
 
     @classmethod
-    def over(cls, refusal: Refusal, reason: str, cause: str = GATES, quoted: str = "") -> Parked:
-        parked = cls(cause, reason, refusal.details, quoted or refusal.quoted)
+    def over(cls, refusal: Refusal, reason: str, quoted: str = "") -> Parked:
+        parked = cls(GATES, reason, refusal.details, quoted or refusal.quoted)
         parked.has_output |= refusal.has_output
         return parked
 

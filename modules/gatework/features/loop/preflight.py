@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import contextlib
 
-from gatework.checks import Context, Mode
+from gatework.checks import Context, Mode, output_log
 from gatework.engine import gates, rechecking, routing
-from gatework.features.loop import record
 from gatework.features.loop.outcomes import LOOP, Refusal
 from gatework.features.loop.workplace import Workplace
 from gatework.work import store
@@ -52,7 +51,7 @@ def require_gates_to_run(place: Workplace) -> None:
         failure = try_gates(place, sorted(name for name, _ in untried if name))
         crew.shown_to_run |= untried
     if failure and failure.has_output:
-        record.write_log(log := place.logs.parent / "before.log", failure.details)
+        output_log.write(log := place.logs.parent / "before.log", failure.details)
         crew.warn(
             f"Before any work, {failure.summary} ({crew.home.relative(log)}). If that is a "
             "surprise, install your packages again, as after a merge. If it passes in your "

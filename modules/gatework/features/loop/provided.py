@@ -35,11 +35,11 @@ class Provided(NamedTuple):
     def is_as_provided(self, top: Path, path: str) -> bool:
         """Whether another set-up would bring the file back."""
         is_unchanged = path in self.files and self.files[path] == signature(top / path)
-        return is_unchanged or _is_under(path, self.dependencies)
+        return is_unchanged or is_under(path, self.dependencies)
 
     def is_private(self, top: Path, path: str) -> bool:
         """Whether no commit may hold the file."""
-        return _is_under(path, self.copied) or self.is_as_provided(top, path)
+        return is_under(path, self.copied) or self.is_as_provided(top, path)
 
 
 def signature(file: Path) -> list[int]:
@@ -47,5 +47,5 @@ def signature(file: Path) -> list[int]:
     return [] if file.name == ".git" else layout.signature(str(file))
 
 
-def _is_under(path: str, places: Sequence[str]) -> bool:
+def is_under(path: str, places: Sequence[str]) -> bool:
     return any(map(PurePosixPath(path).is_relative_to, places))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 
+from gatework.checks import output_log
 from gatework.features.loop.outcomes import Refusal
-from gatework.support import clock, files, prose, sealed
+from gatework.support import clock, files, sealed
 from gatework.support.sealed import Json
 from gatework.work.item import EVIDENCE, Item
 
@@ -17,10 +17,6 @@ TIMED_OUT, FLOODED, CRASHED = "timed-out", "flooded", "crashed"
 WRECKED = "wrecked"  # it destroyed its worktree
 CUT_SHORT = "cut-short"  # through no fault of its own, so it does not count
 BROKE_DOWN = (TIMED_OUT, FLOODED, CRASHED, WRECKED)
-
-
-def write_log(file: Path, lines: Iterable[str]) -> None:
-    files.write(file, "".join(f"{prose.printable(line)}\n" for line in lines), sync=False)
 
 
 class Record:
@@ -48,7 +44,7 @@ class Record:
         values |= {"conflicts": self.conflicts} if self.conflicts else {}
         if refusal := self.refusal:
             lines = filter(None, (refusal.summary, refusal.quoted, *refusal.details))
-            write_log(self._log, lines)
+            output_log.write(self._log, lines)
             values |= {"refusal": {"summary": refusal.summary, "details": []}}
         files.write(item.folder / FILE, sealed.render(values), sync=False)
 

@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
+from gatework.git import history
 from gatework.git.command import Git, names
 
 _DRIVER = f"{shlex.quote(sys.executable)} -P -m gatework merge-driver %O %A %B %P"
@@ -53,7 +54,7 @@ class Repository(Git):
         return self.ask("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
 
     def contains(self, commit: str, ancestor: str) -> bool:
-        return self.ask("merge-base", "--is-ancestor", ancestor, commit) is not None
+        return history.contains(self, commit, ancestor)
 
     def changed(self, old: str, new: str, *paths: str) -> list[str]:
         """The files that differ between two commits, from this folder."""

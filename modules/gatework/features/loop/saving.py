@@ -18,7 +18,6 @@ from gatework.running import submodules
 from gatework.running.leftovers import DEPENDENCY, IGNORED, UNTRACKED, Leftovers
 
 _LARGEST_SEARCHED = 64 * 1024**2  # bytes; a larger file is searched only once it is staged
-_REPOSITORY = "160000"  # the mode of a link to another repository's commit
 
 
 class _Entry(NamedTuple):
@@ -136,7 +135,7 @@ class Contents:
     def _is_no_work(self, entry: _Entry) -> bool:
         if not entry.is_added:
             return False
-        if entry.mode == _REPOSITORY:
+        if entry.mode == tree.SUBMODULE:
             listed = self.git.ask("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$")
             return f"\n{entry.path}\0" not in (listed or "")
         part = self.files.tool_part(entry.path) if (self.top / entry.path).exists() else None

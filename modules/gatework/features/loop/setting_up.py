@@ -20,7 +20,7 @@ from gatework.features.loop.provided import Provided
 from gatework.features.loop.spares import Spares
 from gatework.features.loop.worktree import Worktree, as_pattern, local_settings
 from gatework.git import tree
-from gatework.git.command import Git, GitError, names
+from gatework.git.command import Git, GitError
 from gatework.running import copying, submodules
 from gatework.running.leftovers import IGNORED, Leftovers
 from gatework.running.workspace import Origin, Workspace
@@ -133,8 +133,8 @@ class SetUp:
 
     def _to_copy(self) -> list[str]:
         dependencies = self.origin.dependencies
-        wanted = map(PurePosixPath, self._copied.paths)
-        return [str(one) for one in wanted if not any(map(one.is_relative_to, dependencies))]
+        wanted = (str(PurePosixPath(path)) for path in self._copied.paths)
+        return [one for one in wanted if not provided_module.is_under(one, dependencies)]
 
     def _provide(self, kept: Collection[str]) -> None:
         """`kept` has the files that exist nowhere else. No copy replaces one of those."""
@@ -178,7 +178,7 @@ class SetUp:
         loose, tracked = self.worktree.loose(), set(Leftovers(self.top).tracked)
         made = loose.keys() - before - tracked
         signatures = {path: provided_module.signature(self.top / path) for path in made}
-        copies = [p for p in made if any(map(PurePosixPath(p).is_relative_to, known.copied))]
+        copies = [p for p in made if provided_module.is_under(p, known.copied)]
         known._replace(
             files={**known.files, **signatures},
             ignored=sorted({*known.ignored, *(p for p in copies if loose[p] == IGNORED)}),
@@ -202,7 +202,7 @@ class SetUp:
             return {}
         git = self.worktree.git
         blobs = git.run("hash-object", "--stdin-paths", stdin="\n".join(small) + "\n").split()
-        committed = {entry.split()[2] for entry in names(git.run("ls-tree", "-r", "-z", "HEAD"))}
+        committed = {entry.split()[1] for entry in tree.at(git, "HEAD").values()}
         return {b: sizes[path] for b, path in zip(blobs, small, strict=True) if b not in committed}
 
     def for_attempt(self) -> dict[str, str]:

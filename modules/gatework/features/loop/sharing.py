@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable
 
 from gatework.config.project import Project
@@ -41,13 +40,9 @@ class Remote:
             raise GateworkError("no-remote", message, "Add it, or name another in team.remote.")
 
     def _talk(self, *command: str) -> None:
+        script, args = settings.for_shell(command)
         done = shell.run(
-            f'unset {shlex.join(settings.unwanted_variables())}; exec git "$@"',
-            self.home.root,
-            _TIMEOUT,
-            args=settings.with_defaults(command),
-            env=reservations.NO_PROMPT,
-            stop=self.stop,
+            script, self.home.root, _TIMEOUT, args=args, env=reservations.NO_PROMPT, stop=self.stop
         )
         if done.code != 0:
             said = " ".join(done.tail(4)) or "it did not answer"

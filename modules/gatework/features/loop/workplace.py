@@ -20,6 +20,7 @@ from gatework.features.loop.record import Record
 from gatework.features.loop.repository import Repository
 from gatework.features.loop.setting_up import SetUp
 from gatework.features.loop.worktree import Worktree
+from gatework.git import history
 from gatework.git.command import names
 from gatework.service import steps
 from gatework.service.opening import open_at
@@ -210,14 +211,19 @@ class Workplace(ItemCopy):
         changed = git.changed(base, ref, folder) if base else []
         return any(notes_too or not path.startswith(f"{folder}/{EVIDENCE}/") for path in changed)
 
-    def other_items_changed(self, old: str, new: str) -> set[str]:
+    def other_items_changed_by(self, work: str, base: str, tip: str) -> set[str]:
+        """What the work has merged from the target's `tip` is no change of its own."""
+        found = self._other_items_changed(base, work)
+        return found and found & self._other_items_changed(tip, work)
+
+    def _other_items_changed(self, old: str, new: str) -> set[str]:
         """Those of `old` that `new` changes or deletes. To add a note is no change."""
         home, git, found = self.crew.home, self.git, set()
         folders = [f"{home.relative(folder)}/" for folder in (home.active, home.archive)]
         for path in git.changed(old, new, *folders):
             _, name, *inner = PurePosixPath(path).relative_to(home.relative(home.work)).parts
             is_note = "/".join(inner).startswith(f"{logs.NOTES.folder}/")
-            if not (is_note and git.ask("cat-file", "-e", f"{old}:./{path}") is None):
+            if not is_note or history.has(git, f"{old}:./{path}"):
                 found.add(name)
         found.discard(self.row.path.split("/")[-2])
         listed = names(git.run("ls-tree", "-z", "--name-only", old, *folders)) if found else []
@@ -238,9 +244,8 @@ class Workplace(ItemCopy):
     def on_top_of(self, tip: str, work: str) -> Iterator[Trial]:
         base = self.base()
         has_moved = base != tip
-        ours = self.other_items_changed(base, work) if has_moved else set()
-        ours = ours and ours & self.other_items_changed(tip, work)  # It may have merged the rest.
-        if both := ours and ours & self.other_items_changed(base, tip):
+        ours = self.other_items_changed_by(work, base, tip) if has_moved else set()
+        if both := ours and ours & self._other_items_changed(base, tip):
             # Items are so alike that git could take another for the one that has moved.
             reason = (
                 f"it changes {prose.some(sorted(both))}, as {self.crew.target.name} has done since"

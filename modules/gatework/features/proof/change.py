@@ -19,7 +19,6 @@ from gatework.support.errors import BadFile
 from gatework.support.hashing import fingerprint
 
 OLD, NEW = "old", "new"
-_SUBMODULE = "160000"
 
 
 class Mix(NamedTuple):
@@ -58,7 +57,7 @@ class Change:
             path
             for path in set(paths)
             if at_base.get(path) != new.get(path)
-            and not at_base.get(path, "").startswith(_SUBMODULE)
+            and not at_base.get(path, "").startswith(tree.SUBMODULE)
         )
         changed = set(self.paths)
         old = {path: blob for path, blob in new.items() if path not in changed}
