@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gatework import agents
 from gatework.install import hook_commands, json_splice
 from gatework.install.plan import Plan
-from gatework.install.settings import Settings
+from gatework.install.settings import SettingsFile
 from harness.installing import snapshot
 
 OTHERS = ("codex", "copilot", "gemini")
@@ -132,7 +132,7 @@ def test_comments_in_geminis_settings_are_never_lost(tmp_path_factory, shape, da
     root, gemini = tmp_path_factory.mktemp("project"), agents.named("gemini")
     (root / ".gemini").mkdir()
     (root / gemini.settings_file).write_bytes(text.encode())
-    settings = Settings(plan := Plan(root), gemini)
+    settings = SettingsFile(plan := Plan(root), gemini)
     settings.sync(hook_commands.entries({"Stop": [{}]}, gemini))
     added = json.loads(json_splice.without_comments(plan.read(gemini.settings_file)))
     assert "--agent gemini" in str(added["hooks"]["AfterAgent"])

@@ -130,21 +130,21 @@ def test_any_settings_gain_only_the_hooks_and_lose_only_them(
     Project(tmp_path).write(SETTINGS, text)
     plan = Plan(tmp_path)
     wanted = hook_commands.entries({"Stop": [{}], "PreToolUse": [{"matcher": "Edit"}]})
-    settings.Settings(plan).sync(wanted)
+    settings.SettingsFile(plan).sync(wanted)
     hooks = values.get("hooks", {})
     hooks = hooks | {event: [*hooks.get(event, []), entry] for event, entry in wanted.items()}
     assert json.loads(plan.read(SETTINGS).removeprefix(mark)) == values | {"hooks": hooks}
-    settings.Settings(plan).sync(hook_commands.entries({"PreToolUse": [{"matcher": "Bash"}]}))
-    settings.Settings(plan).sync({})
+    settings.SettingsFile(plan).sync(hook_commands.entries({"PreToolUse": [{"matcher": "Bash"}]}))
+    settings.SettingsFile(plan).sync({})
     assert plan.read(SETTINGS) == text
 
 
 @pytest.mark.parametrize("text", ["", "\n", "\ufeff", "{\n}\n"])
 def test_blank_settings_count_as_empty_and_come_back(tmp_path, text):
     Project(tmp_path).write(SETTINGS, text)
-    settings.Settings(plan := Plan(tmp_path)).sync(hook_commands.entries({"Stop": [{}]}))
+    settings.SettingsFile(plan := Plan(tmp_path)).sync(hook_commands.entries({"Stop": [{}]}))
     assert list(json.loads(plan.read(SETTINGS).removeprefix("\ufeff"))["hooks"]) == ["Stop"]
-    settings.Settings(plan).sync({})
+    settings.SettingsFile(plan).sync({})
     assert plan.read(SETTINGS) == text
 
 

@@ -35,14 +35,14 @@ def _deliverables(ctx: Context) -> list[Json]:
 def _proof(ctx: Context) -> Json | None:
     if not features.is_present("proof"):
         return None
-    from gatework.features.proof import checks, records, settings
+    from gatework.features.proof import checks, records
 
     stored = records.stored(ctx.item)
     if stored is None:
         return None
     if ctx.item.is_closed:
         return stored | {"is_current": True}
-    change = checks.change_of(ctx, settings.test_command(ctx.config))
+    change = checks.change_of(ctx, ctx.config.settings.test_command)
     return stored | {"is_current": change is not None and change.key == stored["key"]}
 
 
@@ -106,15 +106,13 @@ def coloured(call: Call, ctx: Context) -> str | None:
     return diffs.html(path, lines[:_MOST_OF_ONE_FILE], highlight=True)
 
 
-def _test_command(ctx: Context) -> str:
-    return str(ctx.config.settings.get("test_command") or "").strip()
-
-
 def _while_open(call: Call, ctx: Context) -> Json:
     """The tests, and whose the checkout's changes are."""
     item, tests = ctx.item, commands.last_test_result(ctx)
-    if _test_command(ctx) and tests.result == PENDING and not tests.running:
-        tests = tests._replace(summary=f"`{_test_command(ctx)}` has not run on this code.")
+    if ctx.config.settings.test_command and tests.result == PENDING and not tests.running:
+        tests = tests._replace(
+            summary=f"`{ctx.config.settings.test_command}` has not run on this code."
+        )
     in_hand = [
         row
         for row in call.rows
@@ -125,9 +123,9 @@ def _while_open(call: Call, ctx: Context) -> Json:
     ]
     return {
         "tests": tests,
-        "can_test": bool(_test_command(ctx)),
+        "can_test": bool(ctx.config.settings.test_command),
         "can_prove": features.is_present("proof") and ctx.changes is not None,
-        "unbegun": not (item.ticked or ctx.ledger.keys() & {"started", "began", "since"}),
+        "unbegun": not (item.ticked or ctx.ledger.beginning),
         "shared_with": [] if loop_branches.is_loops_worktree(ctx.project) else in_hand,
     }
 
@@ -156,7 +154,7 @@ def of(call: Call, ctx: Context) -> Json:
 def run(call: Call, item: Item, *, proof: bool) -> Notice:
     """Run the tests, or the proof. The screen then shows the result, and the item stays put."""
     ctx = gates.context(item, call.caller, Mode.CHECK)
-    if not _test_command(ctx):
+    if not ctx.config.settings.test_command:
         raise Refused("no-tests", "No test_command is set.", "Set one in gatework.yaml.")
     found = gates.call(ctx, "check", "proof" if proof else "tests", {})
     if found.crashed or found.result == PENDING:

@@ -5,17 +5,17 @@ from __future__ import annotations
 from gatework.checks import Context, Mode, Result, items
 from gatework.checks.files import placeholders
 from gatework.checks.result import PASS
-from gatework.evidence import gate_config, ledgers, requests
+from gatework.evidence import changes, ledgers, requests
 from gatework.support import prose
 from gatework.work.item import OBSERVATIONS
 
 
 def needing_a_person(ctx: Context) -> list[str]:
     """What only a sign-off can settle."""
-    then = ctx.ledger.get("config")
-    changed = gate_config.changed_by_work(ctx.item, then) if then else []
+    then = ctx.ledger.config
+    changed = changes.of_gate_config(ctx.item, then) if then else []
     found = [f"{path} changed while an agent held the item" for path in changed]
-    if ctx.ledger.get("damaged"):
+    if ctx.ledger.damaged:
         found.append(f"{ctx.project.relative(ctx.item.folder)}/evidence/work.json was edited")
     return found
 
@@ -64,8 +64,8 @@ def anti_pattern_check(ctx: Context) -> Result:
     is_only_a_parent = not item.deliverables and ctx.changes and not ctx.changes.every_path
     if is_only_a_parent and not ctx.sign_off and items.has_deliverables(ctx).result == PASS:
         return Result.ok("it has no work but its children's", by="the rules alone")
-    agent_worked = ctx.caller.is_agent or ctx.ledger.get("agent")
-    always = ctx.config.settings["review"] == "always"
+    agent_worked = ctx.caller.is_agent or ctx.ledger.agent
+    always = ctx.config.settings.review == "always"
     if agent_worked or always or ctx.sign_off or _person_has_judged(ctx):
         from gatework.checks import review
 

@@ -58,7 +58,7 @@ def ask(ctx: Context, summary: str, question: Callable[[], Question]) -> Result:
 
 def placeholders_of(ctx: Context) -> dict[str, str]:
     """The values of {{id}}, {{title}}, {{product}} and a run's inputs."""
-    product = {"product": ctx.config.settings["paths"]["product"]}
+    product = {"product": ctx.config.settings.paths.product}
     return product | ctx.inputs | {"id": ctx.item.id, "title": ctx.item.title}
 
 

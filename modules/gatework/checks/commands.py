@@ -123,7 +123,7 @@ def tests(
     skip_unchanged: str = "",
 ) -> Result:
     """`test_command` passes. An item whose ID matches `skip_unchanged` may have changed no code."""
-    run = ctx.config.settings.get("test_command", "").strip()
+    run = ctx.config.settings.test_command
     if not run:
         if ctx.argument is None:
             return Result.ok(NO_TEST_COMMAND)._replace(warns=True)
@@ -138,7 +138,7 @@ def last_test_run(ctx: Context) -> tuple[Job, Outcome | None]:
     """The item's run of `test_command`, and how it last ended on the code as it stands."""
     from gatework.checks import job as jobs
 
-    job = _job(ctx, ctx.config.settings.get("test_command", "").strip(), 1800, [], True)
+    job = _job(ctx, ctx.config.settings.test_command, 1800, [], True)
     return job, jobs.known_outcome(ctx.project, job, job.digest(ctx.project, ctx.tree()))
 
 
@@ -147,7 +147,7 @@ def last_test_result(ctx: Context) -> Result:
 
     It is for a screen: the output is among its details.
     """
-    found, run = tests(ctx), ctx.config.settings.get("test_command", "").strip()
+    found, run = tests(ctx), ctx.config.settings.test_command
     if not run:
         return Result.pending(found.summary)
     job, outcome = last_test_run(ctx)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from gatework.config.model import Config
 from gatework.evidence import ledgers
+from gatework.evidence.ledgers import Ledger
 from gatework.support.errors import Refused
-from gatework.support.sealed import Json
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
 
@@ -74,7 +74,7 @@ class Context:
         return Context(item, self.caller, min(self.mode, Mode.LOOK), self.config, self._evaluate)
 
     @cached_property
-    def ledger(self) -> Json:
+    def ledger(self) -> Ledger:
         return ledgers.read(self.item)
 
     @property
@@ -85,7 +85,7 @@ class Context:
 
     def prepare(self) -> None:
         """Run prepare_command, once, so that evidence is about formatted code."""
-        script = self.config.settings.get("prepare_command")
+        script = self.config.settings.prepare_command
         if script and not self._prepared:
             from gatework.support import redirection, shell
 

@@ -76,7 +76,7 @@ def _open_boxes_elsewhere(ctx: Context) -> Iterator[str]:
 
 def _behind_the_test_command(ctx: Context, changed: list[str]) -> Iterator[str]:
     """A changed file that says what the test command does."""
-    words = re.findall(r"[\w./-]+", ctx.config.settings.get("test_command") or "")
+    words = re.findall(r"[\w./-]+", ctx.config.settings.test_command)
     names = {word.removeprefix("./") for word in words}
     names.update(name for word in words for name in _SCRIPTS.get(word, ()))
     if found := [path for path in changed if path in names and not re.search(_TEST_FILE, path)]:
@@ -101,8 +101,8 @@ def findings(ctx: Context) -> list[str]:
     found += [*_behind_the_test_command(ctx, changed), *_abandoned_after_failing(ctx, changed)]
     if ctx.changes and changed:
         # Where `prove` runs the tests, it knows what these patterns can only guess.
-        guess = ctx.config.settings.get("prove", "off") in ("off", False)
+        guess = ctx.config.settings.prove == "off"
         found += _in_patches(patches.by_file(ctx.project, ctx.changes), tests_too=guess)
-    elif ctx.changes and "began" in ctx.ledger:
+    elif ctx.changes and ctx.ledger.began:
         found.append("nothing changed outside the item since work began")
     return [f"note: {text}" for text in found]

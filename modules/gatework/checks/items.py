@@ -116,7 +116,7 @@ def blockers_closed(ctx: Context) -> Result:
     from gatework.work import store
 
     item = ctx.item
-    names = {ids.key(name): name for name in [*ctx.ledger.get("blockers", []), *item.blocked_by]}
+    names = {ids.key(name): name for name in [*(ctx.ledger.blockers or ()), *item.blocked_by]}
     rows = ctx.rows if names else []
     place, left, warnings = item.place(item.line_of("blocked_by")), [], []
     for key, name in names.items():
@@ -142,7 +142,7 @@ def blockers_closed(ctx: Context) -> Result:
 def owes_observation(ctx: Context) -> bool:
     from gatework.work import observations
 
-    return ctx.caller.is_agent and not (ctx.ledger.get("observed") or observations.read(ctx.item))
+    return ctx.caller.is_agent and not (ctx.ledger.observed or observations.read(ctx.item))
 
 
 def observed(ctx: Context) -> Result:

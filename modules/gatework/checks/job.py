@@ -186,7 +186,7 @@ def record(project: Project, job: Job, outcome: Outcome) -> None:
 def end_passes(project: Project, script: str, code: tree.Tree, run: str = "") -> None:
     """The command has failed on that code. stop_command and test_command speak for each other."""
     config, byproducts = project.config, tree.byproducts(project)
-    tests = {config.stop_command, (config.settings.get("test_command") or "").strip()}
+    tests = {config.settings.command_at_stop, config.settings.test_command}
 
     @functools.cache
     def digest_of(paths: tuple[str, ...]) -> str:
@@ -330,12 +330,14 @@ def run_for_agent(project: Project, job: Job, deadline: float) -> Outcome | None
             )
         if memory["running"] or sessions.in_sandbox(project):
             return run(project, job)
-        process = detach(__name__, [str(project.root), project.config_folder, project.config, job])
+        process = detach(
+            __name__, [str(project.root), project.config_folder, project.config.stored(), job]
+        )
 
 
 def agent_deadline(config: Config, started: float) -> float:
     """Until when an agent's shell call can safely wait."""
-    wait = config.thresholds["agent_wait"]
+    wait: float = config.thresholds.agent_wait
     if (limit := os.environ.get("BASH_DEFAULT_TIMEOUT_MS", "")).isdecimal():
         wait = min(wait, int(limit) / 1000 * 0.6)
     return float(started + wait)
@@ -366,7 +368,7 @@ def say_started() -> None:
 
 def _main() -> None:
     root, folder, config, fields = json.loads(sys.stdin.buffer.readline())
-    project, job = Project(Path(root), folder, Config(*config)), Job(*fields)
+    project, job = Project(Path(root), folder, Config.load(config)), Job(*fields)
     with locks.locked(job.lock(project), timeout=1):
         say_started()
         run(project, job, detached=True)

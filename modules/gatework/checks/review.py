@@ -7,7 +7,7 @@ from typing import Any
 
 from gatework.checks import Context, Mode, Result, asking
 from gatework.checks.result import FAIL
-from gatework.evidence import bindings, ledgers, requests, verdict
+from gatework.evidence import bindings, requests, verdict
 from gatework.evidence.requests import Question, Request
 from gatework.support import layout, prose
 from gatework.work import notes, sessions
@@ -73,7 +73,7 @@ def cure(ctx: Context) -> list[str]:
 
 def _person_spoke_since(ctx: Context, request: Request) -> bool:
     said = sessions.prompts(ctx.project, ctx.caller.session) if ctx.caller.session else []
-    return any(prompt["at"] > request.serial / 1_000_000 for prompt in said)
+    return any(prompt.at > request.serial / 1_000_000 for prompt in said)
 
 
 def keeps_lapsing(ctx: Context, times: int) -> bool:
@@ -134,7 +134,7 @@ def open_request(ctx: Context) -> Request:
         "title": item.title,
         "item": item.path,
         "deliverables": [{"n": n, "text": box.typed} for n, box in enumerate(item.deliverables, 1)],
-        "scope_changes": ledgers.describe_changes(ctx.ledger),
+        "scope_changes": ctx.ledger.scope_changes,
         "changed_files": ctx.changes.every_path[:200] if ctx.changes else None,
         "findings": findings(ctx),
         "since_last_review": asking.why_outdated(ctx, KEY, "verdict") + _last_failure(ctx),
@@ -193,7 +193,7 @@ def judge(ctx: Context) -> Result:
     if ctx.mode < Mode.ACT:
         return Result.pending("needs an independent review, which `close-work` asks for", lapsed)
     request = open_request(ctx)
-    script = ctx.config.settings.get("reviewer_command")
+    script = ctx.config.settings.reviewer_command
     if script and not sessions.reviewing_agent(ctx.project, ctx.caller):
         return _by_command(ctx, request, script)
     return Result.pending("waits for an independent review", [*lapsed], request)

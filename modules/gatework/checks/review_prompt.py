@@ -29,11 +29,11 @@ def _users_words(ctx: Context) -> list[str]:
         return []
     names = {ctx.caller.session, *(entry.get("session") for entry in ctx.item.history)}
     said = [one for name in filter(None, names) for one in sessions.prompts(ctx.project, name)]
-    said.sort(key=lambda one: one["at"])
-    began = (clock.epoch(ctx.ledger.get("began", {}).get("at")) or 0) + 1
-    before = [one for one in said if one["at"] < began][-3:]
-    during = [one for one in said if one["at"] >= began][-12:]
-    return [f"> {prose.one_line(one['text'])}" for one in before + during]
+    said.sort(key=lambda one: one.at)
+    began = (clock.epoch(ctx.ledger.began and ctx.ledger.began.at) or 0) + 1
+    before = [one for one in said if one.at < began][-3:]
+    during = [one for one in said if one.at >= began][-12:]
+    return [f"> {prose.one_line(one.text)}" for one in before + during]
 
 
 def _peoples_notes(ctx: Context) -> list[str]:

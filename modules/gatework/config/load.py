@@ -10,9 +10,16 @@ from pathlib import Path
 
 from gatework.config import sources
 from gatework.config.catalog import Catalog
-from gatework.config.model import Config
+from gatework.config.model import Config, Table
 from gatework.support import cache, layout
 from gatework.support.errors import GateworkError, Problem
+
+
+def _tidied(settings: Table) -> Table:
+    """A tool that rewrites YAML makes `on` a boolean, and may end a command with a newline."""
+    commands = {key: text.strip() for key, text in settings.items() if key.endswith("_command")}
+    prove = {True: "on", False: "off"}.get(settings["prove"], settings["prove"])
+    return settings | commands | {"prove": prove}
 
 
 def validate(
@@ -55,8 +62,9 @@ def validate(
         kind: {name: entry.target for name, entry in entries.items()}
         for kind, entries in catalog.entries.items()
     }
-    data = {"targets": targets, "fingerprints": merged.fingerprints}
-    return Config(**data | with_plain_types(merged.data)), sorted(problems)
+    data: Table = {"targets": targets, "fingerprints": merged.fingerprints}
+    data |= with_plain_types(merged.data)
+    return Config.load(data | {"settings": _tidied(data["settings"])}), sorted(problems)
 
 
 def invalid(problems: list[Problem]) -> GateworkError:
@@ -87,12 +95,12 @@ def load(root: Path, folder: str | None, discover: Callable[[], Catalog]) -> Con
         _, code, fields = cached
         # In an editable install, a check can move or change its options with no new version.
         if all(layout.signature(file) == signature for file, signature in code.items()):
-            return Config(*fields)
+            return Config.load(fields)
     catalog = discover()
     config, problems = validate(root, folder, catalog)
     if problems:
         raise invalid(problems)
     if not folder or sources.own(root, folder)[0] == own:
         code = {file: layout.signature(file) for file in catalog.files}
-        cache.save(str(root), "config", (key, code, tuple(config)))
+        cache.save(str(root), "config", (key, code, config.stored()))
     return config

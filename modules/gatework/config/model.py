@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple, Self
 
+from gatework.config.settings import Settings, Thresholds
 from gatework.support.errors import GateworkError, did_you_mean
 
 AWAIT_OPERATOR = "await_operator"
@@ -79,10 +80,23 @@ class Config(NamedTuple):
     routing: Table
     events: Table
     documents: Table
-    settings: Table
-    thresholds: Table
+    settings: Settings
+    thresholds: Thresholds
     targets: dict[str, dict[str, str]]  # by kind and name: module:function
     fingerprints: dict[str, str]  # by file: changes when its parsed values do
+
+    @classmethod
+    def load(cls, stored: Table) -> Self:
+        settings, thresholds = (
+            Settings.load(stored["settings"]),
+            Thresholds.load(stored["thresholds"]),
+        )
+        return cls(**stored)._replace(settings=settings, thresholds=thresholds)
+
+    def stored(self) -> Table:
+        """As plain data, for `load`."""
+        typed = {"settings": self.settings.stored(), "thresholds": self.thresholds.stored()}
+        return self._asdict() | typed
 
     def cycle(self, name: str) -> Cycle:
         name = _known("cycle", name, self.cycles)
@@ -91,12 +105,6 @@ class Config(NamedTuple):
     def gate(self, name: str) -> Table:
         gate: Table = self.gates[_known("gate", name, self.gates)]
         return gate
-
-    @property
-    def stop_command(self) -> str:
-        """What checks a session that holds no item; empty if nothing does."""
-        settings = self.settings
-        return str(settings.get("stop_command") or settings.get("test_command") or "").strip()
 
     def handlers(self, event: str) -> list[Table]:
         """The enabled handlers of a hook event, in the order in which they run."""

@@ -16,7 +16,7 @@ from gatework.support.files import BOM, inside, read_text
 class Project:
     def __init__(self, root: Path, config_folder: str | None, config: Config) -> None:
         self.root, self.config_folder, self.config = root, config_folder, config
-        self.work = inside(root, config.settings["paths"]["work"])
+        self.work = inside(root, config.settings.paths.work)
         self.active, self.archive = self.work / "active", self.work / "archive"
         self.runs, self.records = self.work / "runs", self.work / "records"
         self.state = root / layout.STATE

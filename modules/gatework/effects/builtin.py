@@ -5,7 +5,6 @@ from __future__ import annotations
 from gatework.checks import Context, Plugin
 from gatework.config.catalog import ItemPath, TemplateName
 from gatework.effects import Addition, Change
-from gatework.evidence import ledgers
 from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.support.files import inside
@@ -45,7 +44,7 @@ def remember(ctx: Context) -> Change:
     item = ctx.item
     lists = {
         "Done": [box.typed for box in item.deliverables],
-        "Scope changes": ledgers.describe_changes(ctx.ledger),
+        "Scope changes": ctx.ledger.scope_changes,
         "Findings": [item.outline.visible(s) for s in item.outline.named("Findings")],
         "Learned": observations.worth_keeping(item),
     }

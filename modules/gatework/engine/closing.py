@@ -11,7 +11,7 @@ from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.engine import executor, routed, routing, sent_back
 from gatework.engine.gates import Line, Report, evaluate, rules
 from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit, stopped
-from gatework.evidence import closing_record, ledgers
+from gatework.evidence import closing_record
 from gatework.support.errors import Refused
 from gatework.support.sealed import Json
 from gatework.work.item import ABANDONED, COMPLETE
@@ -101,7 +101,7 @@ def record(ctx: Context, status: str, **more: object) -> Json:
         **({"note": unseen} if ctx.caller.unseen else {}),
         "deliverables": [box.text for box in item.deliverables],
         **({"as_typed": typed} if typed != [box.text for box in item.deliverables] else {}),
-        "scope_changes": ledgers.describe_changes(ctx.ledger),
+        "scope_changes": ctx.ledger.scope_changes,
         **more,
     }
 

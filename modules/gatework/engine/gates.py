@@ -70,8 +70,8 @@ def config_of(item: Item) -> Config:
     frozen = sealed.read(item.folder / DEFINITION) if item.is_run else None
     if frozen is None:
         return config
-    tables = {key: getattr(config, key) | table for key, table in frozen["config"].items()}
-    return config._replace(**tables)
+    tables = config.stored()
+    return Config.load(tables | {key: tables[key] | own for key, own in frozen["config"].items()})
 
 
 def context(item: Item, caller: Caller, mode: Mode) -> Context:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from gatework.checks import Context
+from gatework.checks.anti_pattern import needing_a_person
 from gatework.engine import executor, ownership, routing
 from gatework.engine.moves import FINISHED, WORKING, Decision, Event, Transition, Visit, stopped
 from gatework.support import prose
@@ -51,13 +52,9 @@ def _require_item(ctx: Context) -> None:
         raise GateworkError("is-run", f"{name} is a run, not an item.", f"gatework advance {name}")
 
 
-def _ledger_keys_to_drop(ctx: Context) -> list[str]:
+def _may_free_config(ctx: Context) -> bool:
     """While no agent has the item, the gates are a person's to change."""
-    if "config" not in ctx.ledger:
-        return []
-    from gatework.checks.anti_pattern import needing_a_person
-
-    return [] if needing_a_person(ctx) else ["config"]
+    return ctx.ledger.config is not None and not needing_a_person(ctx)
 
 
 def _blocker_notes(ctx: Context) -> list[str]:
@@ -116,7 +113,7 @@ def _start(ctx: Context, event: Event) -> Decision:
     taken = decision.transition._replace(starts=True)
     if not ctx.caller.is_agent:
         chosen = wanted.name if wanted and not event.quick else None
-        taken = taken._replace(release=True, forget=_ledger_keys_to_drop(ctx), chosen=chosen)
+        taken = taken._replace(release=True, frees_config=_may_free_config(ctx), chosen=chosen)
     taken, notes = ownership.on_start(ctx, _back_in_play(ctx, taken), take=event.take)
     notes = [*decision.notes, *notes, *_blocker_notes(ctx)]
     return decision._replace(transition=taken, notes=notes)
@@ -159,7 +156,7 @@ def _back(ctx: Context, event: Event) -> Decision:
     if at is None:
         raise Refused("not-started", f"{name} is in no cycle.", f"gatework start {name}")
     earlier = [Visit(at.cycle, p) for p in at.cycle.phases[: at.cycle.phases.index(at.phase)]]
-    for cycle, phase in reversed(ctx.ledger.get("visited", [])):
+    for cycle, phase in reversed(ctx.ledger.visited):
         if cycle != at.cycle.name and cycle in ctx.config.cycles:
             other = ctx.config.cycle(cycle)
             earlier += [Visit(other, p) for p in other.phases if p.name == phase]
@@ -180,7 +177,7 @@ def _back(ctx: Context, event: Event) -> Decision:
 def _pause(ctx: Context, event: Event) -> Decision:
     _require_open(ctx)
     paused = Transition(
-        remarks={"paused": event.reason}, release=True, forget=_ledger_keys_to_drop(ctx)
+        remarks={"paused": event.reason}, release=True, frees_config=_may_free_config(ctx)
     )
     paused = ownership.on_pause(ctx, paused)
     return Decision(WORKING, transition=paused, notes=[f"Paused: {event.reason}"])
@@ -240,14 +237,12 @@ def _reopen(ctx: Context, event: Event) -> Decision:
             return Decision(WORKING, transition=_back_in_play(ctx, Transition(release=True)))
         raise Refused("open", f"{item.id} is not closed.", f"gatework start {item.id}")
     if item.is_closed and item.status != ABANDONED:  # New work on something that was done.
-        forget = ["started", "began", "since", "blockers", "config", "visited", "changes"]
-        forget += ["observed", "damaged", "chosen"]
-        afresh = Transition(reopen=True, release=True, forget=forget)
+        afresh = Transition(reopen=True, release=True, afresh=True)
         return Decision(WORKING, transition=_back_in_play(ctx, afresh))
     # It goes on where it was, so that abandoning and reopening skips no gate.
     visits = [
         Visit(ctx.config.cycle(cycle), ctx.config.cycle(cycle).phase(phase)._replace(effects=[]))
-        for cycle, phase in ctx.ledger.get("visited", [])[-1:]
+        for cycle, phase in ctx.ledger.visited[-1:]
     ]
     return Decision(WORKING, transition=_back_in_play(ctx, Transition(visits, reopen=True)))
 
@@ -263,7 +258,7 @@ def _rework(ctx: Context, event: Event) -> Decision:
     config = ctx.config
     quick = config.cycle(config.routing["quick"])
     visits = [Visit(quick, quick.phases[0])]
-    for name, phase in ctx.ledger.get("visited", []):
+    for name, phase in ctx.ledger.visited:
         if name in config.cycles and name != config.routing["close"]:
             cycle = config.cycle(name)
             visits += [Visit(cycle, p) for p in cycle.phases if p.name == phase and not p.kind]

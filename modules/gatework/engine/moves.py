@@ -52,7 +52,8 @@ class Transition(NamedTuple):
     archive: bool = False
     reopen: bool = False
     starts: bool = False  # it is the item's `start`
-    forget: Sequence[str] = ()  # keys to drop from the ledger
+    frees_config: bool = False  # the gate config may change without a sign-off from here on
+    afresh: bool = False  # the ledger forgets the work so far
     status: str | None = None  # an open status, such as deferred
     fields: Mapping[str, Any] = {}  # frontmatter that changes with it
     assigned: Sequence[str] | None = None  # for the ledger: whom `start` made an assignee

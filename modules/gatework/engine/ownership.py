@@ -20,7 +20,7 @@ def on_start(ctx: Context, move: Transition, *, take: bool) -> tuple[Transition,
         return move, [f"It is assigned to {prose.some(others)}."] if others and not mine else []
     if not mine:
         mine = [user.name]
-        move = move._replace(assigned=[*ctx.ledger.get("assigned", []), user.name])
+        move = move._replace(assigned=[*ctx.ledger.assigned, user.name])
     wanted = mine if take else list(dict.fromkeys([*names, *mine]))
     if wanted != names:
         move = move._replace(fields={**move.fields, "assignees": wanted})
@@ -30,7 +30,7 @@ def on_start(ctx: Context, move: Transition, *, take: bool) -> tuple[Transition,
 
 def on_pause(ctx: Context, move: Transition) -> Transition:
     """Those who were assigned on purpose stay so."""
-    if not (by_start := ctx.ledger.get("assigned")):
+    if not (by_start := ctx.ledger.assigned):
         return move
     kept = [name for name in planning.assignees(ctx.item) if name not in by_start]
     return move._replace(fields={**move.fields, "assignees": kept}, assigned=[])

@@ -36,7 +36,7 @@ def _runs_a_command(ctx: Context, gate: str | Table, checks: Collection[str] = _
 
 def _closed_from(ctx: Context) -> Visit | None:
     """Where a closed item last stood before the closing cycle."""
-    for name, phase in reversed(ctx.ledger.get("visited", [])):
+    for name, phase in reversed(ctx.ledger.visited):
         if name in ctx.config.cycles and not routing.is_closing(
             ctx, cycle := ctx.config.cycle(name)
         ):

@@ -14,7 +14,7 @@ def _chains_to_follow(ctx: Context, entered: set[str]) -> Iterator[tuple[Table, 
     config, at = ctx.config, routing.here(ctx)
     if at and not routing.is_closing(ctx, at.cycle):
         yield at.cycle.chain, True
-    if (chosen := ctx.ledger.get("chosen")) in config.cycles:
+    if (chosen := ctx.ledger.chosen) in config.cycles:
         yield config.cycle(chosen).chain, False
     else:
         is_unrouted = entered <= {config.routing["quick"], config.routing["close"]}
@@ -34,7 +34,7 @@ def skipped_cycles(ctx: Context) -> list[Cycle]:
     A cycle on the way that no `when` selects is only the usual path, which an item may leave out.
     """
     at = routing.here(ctx)
-    entered = {cycle for cycle, _ in ctx.ledger.get("visited", [])}
+    entered = {cycle for cycle, _ in ctx.ledger.visited}
     entered |= {at.cycle.name} if at else set()
     skipped: dict[str, Cycle] = {}
     for chain, is_ahead in _chains_to_follow(ctx, entered):

@@ -32,7 +32,7 @@ def applies(ctx: Context, gate: str | None, *, asking: bool = True) -> bool:
 def here(ctx: Context) -> Visit | None:
     """Where the item stands, if it is in a cycle."""
     found = ledgers.position(ctx.item, ctx.ledger)
-    if found is None or (found[0] not in ctx.config.cycles and not ctx.ledger.get("visited")):
+    if found is None or (found[0] not in ctx.config.cycles and not ctx.ledger.visited):
         return None  # Another tool's history may name cycles of its own.
     cycle = ctx.config.cycle(found[0])
     return Visit(cycle, cycle.phase(found[1]))

@@ -2,25 +2,22 @@
 
 from collections.abc import Callable
 
+from gatework.evidence import gate_config
+from gatework.evidence.ledgers import Began, GateConfig, Ledger
 from gatework.git import change, history, tree
 from gatework.git.change import Change, since
 from gatework.git.command import Git
 from gatework.support import sealed
-from gatework.support.sealed import Json
+from gatework.support.fields import Moment
 from gatework.work.item import CLOSING, LEDGER, Item
 
 
-def beginning(ledger: Json) -> Json | None:
-    """The moment at which the item's work began, if the ledger knows one."""
-    return ledger.get("since") or ledger.get("began") or ledger.get("started")
-
-
-def since_for(item: Item, moment: Json) -> Change | None:
+def since_for(item: Item, moment: Moment) -> Change | None:
     """The change since a moment, on the branches that have this item's ledger."""
     return since(item.project, moment, item.project.relative(item.folder / LEDGER))
 
 
-def _closed_by_others(item: Item, moment: Json, code: Callable[[], tree.Tree]) -> set[str]:
+def _closed_by_others(item: Item, moment: Moment, code: Callable[[], tree.Tree]) -> set[str]:
     """The files that stand exactly as another item left them, which was closed since then."""
     project, git = item.project, Git(item.project.root)
     pattern = f":(glob){project.relative(project.archive)}/*/{CLOSING}"
@@ -37,14 +34,45 @@ def _closed_by_others(item: Item, moment: Json, code: Callable[[], tree.Tree]) -
     }
 
 
-def of_item(item: Item, ledger: Json, code: Callable[[], tree.Tree]) -> Change | None:
+def of_item(item: Item, ledger: Ledger, code: Callable[[], tree.Tree]) -> Change | None:
     """None outside git. Work that never formally began is all that the branch did."""
     project = item.project
     if not tree.in_git(project):
         return None
-    moment = beginning(ledger) or history.branch_start(Git(project.root))
+    moment = ledger.beginning or history.branch_start(Git(project.root))
     found = since_for(item, moment)
     assert found
     if found.own:
         found = found.without(_closed_by_others(item, moment, code))
-    return found._replace(nested=change.in_nested(project, moment, code()))
+    heads = moment.nested if isinstance(moment, Began) else {}
+    return found._replace(nested=change.in_nested(project, moment, heads, code()))
+
+
+def of_gate_config(item: Item, then: GateConfig) -> list[str]:
+    """The files that differ from `then`, unless other people changed them."""
+    project, now = item.project, gate_config.fingerprints(item.project)
+    differing = sorted({path for path, _ in then.files.items() ^ now.items()})
+    if not differing:
+        return []
+    from gatework.git import base
+    from gatework.git.command import Git
+
+    found, git = since_for(item, then), Git(project.root)
+    if not then.own_files:  # The first release also listed the shipped files.
+        differing = [path for path in differing if path in now or (found and path in found.own)]
+
+    def came_with_a_branch(path: str) -> bool:
+        def blob(commit: str) -> str | None:
+            return git.ask("rev-parse", "--verify", "--quiet", f"{commit}:./{path}")
+
+        others = base.long_lived(git).others if git.head() else []
+        is_shared = any(blob(branch) == blob("HEAD") for branch in others)
+        return is_shared and blob(then.commit or "HEAD") != blob("HEAD")
+
+    return [
+        path
+        for path in differing
+        if found is None
+        or path in found.own
+        or not (path in found.brought or came_with_a_branch(path))
+    ]

@@ -23,7 +23,7 @@ def _worked_on(item: Item, changes: Change | None) -> set[str]:
     from gatework.git.change import only_on_this_branch
 
     made = clock.epoch(item.history[0].get("entered")) if item.history else None
-    if changes and changes.base and made and "began" not in ledgers.read(item):
+    if changes and changes.base and made and ledgers.read(item).began is None:
         return {*changes.every_path, *only_on_this_branch(item.project, made)}
     return set(changes.every_path if changes else ())
 
@@ -35,7 +35,8 @@ def state(item: Item, changes: Change | None, code: Callable[[], Tree]) -> Json:
     """
     before = (item.closing_record or {}) if item.is_closed else {}
     earlier = before.get("files")
-    others = ledgers.read(item).get("began", {}).get("others", {}).get("files", {})
+    began = ledgers.read(item).began
+    others = began.others.files if began and began.others else {}
     unchanged = {path for path, blob in others.items() if code().files.get(path) == blob}
     paths = sorted(earlier or _worked_on(item, changes) - unchanged)[:MOST_FILES]
     files = {path: code().files.get(path) for path in paths}

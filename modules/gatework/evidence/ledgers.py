@@ -1,123 +1,150 @@
-"""`evidence/work.json`: what the gates need to remember about an item.
-
-agent     whether an agent has worked on it
-started   when it was first started: the time and the commit
-began     when work began: the same, and the deliverables. `early` until a phase says that it has
-          begun. `others` has the uncommitted files that were another item's then
-since     where a person said that the work began
-blockers  its blockers when an agent took it up
-config    the gate config when an agent took it up
-visited   each cycle and phase that the writer put it in, the latest last
-chosen    the cycle that a person chose by name, in place of the routes
-changes   each `reword` and `descope`, with its reason
-observed  whether an agent said that it has no observations
-"""
-
-from __future__ import annotations
+"""`evidence/work.json`: what the gates need to remember about an item."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
 from gatework.evidence import gate_config
+from gatework.git import change, history, tree
+from gatework.git.command import Git
 from gatework.support import files, sealed
-from gatework.support.sealed import Json
-from gatework.work import claims, sessions
+from gatework.support.fields import Fields, Moment
+from gatework.work import claims, index, sessions, store
 from gatework.work.item import LEDGER, Item
 from gatework.work.sessions import Caller
 
-if TYPE_CHECKING:
-    from gatework.git.tree import Tree
+
+class OthersWork(Fields, names="items"):
+    """The uncommitted files that were other items' when this one began."""
+
+    names: Sequence[str]
+    files: Mapping[str, str | None]
 
 
-def read(item: Item) -> Json:
-    """An empty ledger where there is none. A damaged one asks for a person's sign-off."""
+class Began(Moment):
+    deliverables: Sequence[str]
+    early: bool = False  # no phase has said yet that work has begun
+    nested: Mapping[str, str | None] = {}  # the commit of each repository inside the project
+    others: OthersWork | None = None
+
+
+class GateConfig(Moment):
+    files: Mapping[str, str]  # the fingerprint of each
+    own_files: bool  # always true: no shipped file is among them
+
+
+class ScopeChange(Fields, was="from", now="to"):
+    """A `reword`, or with no `now` a `descope`."""
+
+    was: str
+    now: str | None = None
+    typed: Sequence[str | None] | None = None  # both with their marks, where they have any
+    reason: str
+    by: str
+    at: str
+
+    def __str__(self) -> str:
+        was, now = self.typed or (self.was, self.now)
+        what = f'descoped "{was}"' if self.now is None else f'reworded "{was}" to "{now}"'
+        return f"{what} ({self.by}): {self.reason}"
+
+
+class Ledger(Fields):
+    agent: bool = False  # whether one has worked on it
+    started: Moment | None = None  # when it was first started
+    began: Began | None = None  # when work began
+    since: Moment | None = None  # where a person said that the work began
+    blockers: Sequence[str] | None = None  # since an agent took it up
+    config: GateConfig | None = None  # when an agent took it up
+    visited: Sequence[Sequence[str]] = ()  # each cycle and phase that it was in, the latest last
+    chosen: str | None = None  # the cycle that a person named, in place of the routes
+    changes: Sequence[ScopeChange] = ()
+    assigned: Sequence[str] = ()  # whom `start` made an assignee
+    observed: bool = False  # an agent said that it has no observations
+    damaged: bool = False  # it was edited, so a person must sign off
+
+    @property
+    def beginning(self) -> Moment | None:
+        """Where the item's change starts."""
+        return self.since or self.began or self.started
+
+    @property
+    def scope_changes(self) -> list[str]:
+        return list(map(str, self.changes))
+
+
+def read(item: Item) -> Ledger:
+    """An empty ledger where there is none."""
     found = item.read_evidence(LEDGER)
-    if found is None:
-        return {"agent": True, "damaged": True} if (item.folder / LEDGER).exists() else {}
-    return found
+    if found is None and (item.folder / LEDGER).exists():
+        return Ledger(agent=True, damaged=True)
+    return Ledger.load(found or {})
 
 
-def save(item: Item, ledger: Json) -> None:
+def save(item: Item, ledger: Ledger) -> None:
     """Hold the project's lock from `read` to here."""
-    files.write(item.folder / LEDGER, sealed.render(ledger))
+    files.write(item.folder / LEDGER, sealed.render(ledger.stored()))
 
 
-def moment(item: Item) -> Json:
-    from gatework.git import history
-    from gatework.git.command import Git
-
+def moment(item: Item) -> Moment:
     return history.now(Git(item.project.root))
 
 
-def _work_of_other_items(item: Item, code: Tree, uncommitted: list[str]) -> Json:
+def _work_of_other_items(item: Item, code: tree.Tree, uncommitted: list[str]) -> OthersWork | None:
     """If another item was begun here and is still open, the uncommitted files are its work."""
-    from gatework.work import index, store
-
     rows = (r for r in index.items(item.project) if r.path != item.path and not r.is_closed)
     started = (store.load(item.project, row) for row in rows if row.phase or row.session)
-    if names := [other.id for other in started if "began" in read(other)]:
-        return {"items": names, "files": {path: code.files.get(path) for path in uncommitted}}
-    return {}
+    if names := [other.id for other in started if read(other).began]:
+        return OthersWork(names=names, files={path: code.files.get(path) for path in uncommitted})
+    return None
 
 
-def _beginning(item: Item, start: Json) -> Json:
-    from gatework.git import change, tree
-    from gatework.git.command import Git
-
-    began = start | {"deliverables": [box.text for box in item.deliverables]}
+def _beginning(item: Item, start: Moment) -> Began:
+    promised = [box.text for box in item.deliverables]
+    began = Began(at=start.at, commit=start.commit, deliverables=promised)
     if found := change.since(item.project, None):
         code = tree.read(item.project)
         if heads := {path: Git(item.project.root / path).head() for path in code.nested}:
-            began["nested"] = heads | start.get("nested", {})
-        if found.own and (others := _work_of_other_items(item, code, found.own)):
-            began["others"] = others
+            began.nested = heads
+        if found.own:
+            began.others = _work_of_other_items(item, code, found.own)
     return began
 
 
-def with_work_begun(item: Item, ledger: Json) -> Json:
-    """The ledger once all deliverables are fixed: on a first tick, or where a node says so."""
-    if "began" not in ledger:
-        return ledger | {"began": _beginning(item, moment(item))}
-    began = dict(ledger["began"])
-    if began.pop("early", False):
-        known = {
-            *began["deliverables"],
-            *(change.get("to") for change in ledger.get("changes", [])),
-        }
+def begin_work(item: Item, ledger: Ledger) -> None:
+    """Fix the deliverables: on a first tick, or where a node says so."""
+    if (began := ledger.began) is None:
+        ledger.began = _beginning(item, moment(item))
+    elif began.early:
+        del began.early
+        known = {*began.deliverables, *(one.now for one in ledger.changes)}
         added = [box.text for box in item.deliverables if box.text not in known]
-        began["deliverables"] = [*began["deliverables"], *added]
-    return ledger | {"began": began}
+        began.deliverables = [*began.deliverables, *added]
 
 
-def _first_moment(item: Item, ledger: Json, session: Json, *, starting: bool) -> Json:
+def _first_moment(item: Item, ledger: Ledger, session: Moment | None, *, starting: bool) -> Moment:
     """The earlier of the item's start and the session's first change."""
-    from gatework.git import history
-    from gatework.git.command import Git
-
     git = Git(item.project.root)
-    start = ledger.get("began") or ledger.get("started")
-    start = start or (
-        history.now(git) if starting else history.branch_start(git, session.get("began"))
-    )
-    return history.earlier(git, start, session["began"]) if "began" in session else start
+    start = ledger.began or ledger.started
+    start = start or (history.now(git) if starting else history.branch_start(git, session))
+    return history.earlier(git, start, session) if session else start
 
 
-def with_agent(item: Item, ledger: Json, caller: Caller, *, starting: bool = False) -> Json:
-    """The ledger once an agent has taken the item: what it has done so far is part of the work."""
-    session = sessions.read(item.project, caller.session or "") or {}
-    blockers = list(dict.fromkeys([*ledger.get("blockers", []), *item.blocked_by]))
-    ledger = ledger | {"agent": True, "blockers": blockers}
-    if "began" not in ledger or "began" in session:
-        start = _first_moment(item, ledger, session, starting=starting)
-        began = ledger.get("began") or _beginning(item, start) | {"early": True}
-        ledger["began"] = began | {key: start[key] for key in ("at", "commit")}
-    if "config" not in ledger:
-        files = gate_config.fingerprints(item.project) | session.get("config_before", {})
-        files = {path: value for path, value in files.items() if value is not None}
-        then = session.get("began") or moment(item)
-        ledger["config"] = {"at": then["at"], "commit": then["commit"]}
-        ledger["config"] |= {"files": files, "own_files": True}
-    return ledger
+def add_agent(item: Item, ledger: Ledger, caller: Caller, *, starting: bool = False) -> None:
+    """An agent has taken the item: what it has done so far is part of the work."""
+    session = sessions.state_of(item.project, caller.session or "")
+    ledger.agent = True
+    ledger.blockers = list(dict.fromkeys([*(ledger.blockers or ()), *item.blocked_by]))
+    if ledger.began is None or session.began:
+        start = _first_moment(item, ledger, session.began, starting=starting)
+        if ledger.began is None:
+            ledger.began = _beginning(item, start)
+            ledger.began.early = True
+        ledger.began.at, ledger.began.commit = start.at, start.commit
+    if ledger.config is None:
+        before = {**gate_config.fingerprints(item.project), **session.config_before}
+        known = {path: value for path, value in before.items() if value is not None}
+        then = session.began or moment(item)
+        ledger.config = GateConfig(at=then.at, commit=then.commit, files=known, own_files=True)
 
 
 def take_up(item: Item, caller: Caller, *, begin: bool) -> None:
@@ -131,45 +158,36 @@ def take_up(item: Item, caller: Caller, *, begin: bool) -> None:
         if not item.file.exists():
             raise files.Changed(item.file)
         claims.require_free(item, caller)
-        before = read(item)
-        ledger = with_agent(item, before, caller)
+        ledger = read(item)
+        before = ledger.copied()
+        add_agent(item, ledger, caller)
         if begin:
-            ledger = with_work_begun(item, ledger)
+            begin_work(item, ledger)
         if ledger != before:
             save(item, ledger)
     claims.remember(item, caller.session)
 
 
-def dropped(item: Item, ledger: Json) -> list[str]:
+def dropped(item: Item, ledger: Ledger) -> list[str]:
     """Deliverables that were there when work began, and went without `descope` or `reword`."""
     present = Counter(text for box in item.deliverables for text in item.outline.readings(box))
-    changes, missing = list(ledger.get("changes", [])), []
-    for text in ledger.get("began", {}).get("deliverables", []):
-        names = [text]
-        for change in list(changes):
-            if change["from"] == names[-1]:
-                names.append(change.get("to"))
-                changes.remove(change)
-        if found := next((name for name in reversed(names) if present[name]), None):
+    changes, missing = list(ledger.changes), []
+    for text in ledger.began.deliverables if ledger.began else ():
+        names: list[str | None] = [text]
+        for one in list(changes):
+            if one.was == names[-1]:
+                names.append(one.now)
+                changes.remove(one)
+        if found := next((name for name in reversed(names) if name and present[name]), None):
             present[found] -= names[-1] is not None
         elif names[-1] is not None:
             missing.append(names[-1])
     return missing
 
 
-def position(item: Item, ledger: Json) -> tuple[str, str] | None:
+def position(item: Item, ledger: Ledger) -> tuple[str, str] | None:
     """The cycle and phase that count. A history that was edited to skip ahead gains nothing."""
     written = [item.entry.get("cycle"), item.entry.get("phase")]
-    visited = ledger.get("visited", [])
+    visited = ledger.visited
     cycle, phase = visited[-1] if visited and written not in visited else written
     return (cycle, phase) if cycle and phase and not item.is_closed else None
-
-
-def _described(change: Json) -> str:
-    was, now = change.get("typed") or (change["from"], change.get("to"))
-    what = f'reworded "{was}" to "{now}"' if "to" in change else f'descoped "{was}"'
-    return f"{what} ({change['by']}): {change['reason']}"
-
-
-def describe_changes(ledger: Json) -> list[str]:
-    return [_described(change) for change in ledger.get("changes", [])]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from gatework.config.project import Project
-from gatework.evidence import changes, ledgers
+from gatework.evidence import ledgers
 from gatework.git import tree
 from gatework.git.change import Change, diff_of_stored
 from gatework.git.command import Git
@@ -55,8 +55,8 @@ def _in_order(found: dict[str, str]) -> dict[str, str]:
 def of_closed(item: Item, code: tree.Tree) -> dict[str, str]:
     """Each file's diff as it was at the close, as far as git or the checkout still has it."""
     project, record, ledger = item.project, item.closing_record or {}, ledgers.read(item)
-    began = changes.beginning(ledger) or {}
-    left, base = record.get("files", {}), record.get("base", began.get("commit"))
+    began = ledger.beginning
+    left, base = record.get("files", {}), record.get("base", began and began.commit)
     if not (left and base) or not Git(project.root).ask(
         "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base}^{{commit}}"
     ):

@@ -16,7 +16,7 @@ from gatework.git import base, history, tree
 from gatework.git.command import Git, names
 from gatework.support import clock, files
 from gatework.support.errors import BadFile
-from gatework.support.sealed import Json
+from gatework.support.fields import Moment
 
 _NAMES = ("-r", "--name-only", "--relative", "-z")
 _MOST_BYTES = 20 * files.MAX_BYTES  # of new files' text in a diff; after that they are only named
@@ -167,9 +167,9 @@ def _base_after_merges(git: Git, start: str, first: str, merged: list[str]) -> s
     return start
 
 
-def _since(git: Git, moment: Json, pathspec: Collection[str], marker: str | None) -> Change:
+def _since(git: Git, moment: Moment, pathspec: Collection[str], marker: str | None) -> Change:
     head = git.head()
-    began_on = head if moment["commit"] == head else history.commit_at(git, moment)
+    began_on = head if moment.commit == head else history.commit_at(git, moment)
     found = _uncommitted(git, began_on, pathspec)
     if head is None or head == began_on:
         return found
@@ -181,7 +181,7 @@ def _since(git: Git, moment: Json, pathspec: Collection[str], marker: str | None
     own = {*found.own, *(path for one in ours for path in one.paths)}
     # What arrived before the work's first commit belongs to the base.
     start = next(iter(ours[-1].parents), None) if ours else head
-    if start is None and moment["commit"] and base.is_shallow(git):
+    if start is None and moment.commit and base.is_shallow(git):
         raise base.cut_off("The commit that the work began on is not")
     if began_on and len(ours) == len(commits) and history.contains(git, head, began_on):
         start = began_on  # Nothing arrived, so there is no reason to move it.
@@ -192,7 +192,7 @@ def _since(git: Git, moment: Json, pathspec: Collection[str], marker: str | None
     return Change(start, sorted(own), found.untracked, sorted(brought))
 
 
-def since(project: Project, moment: Json | None, marker: str | None = None) -> Change | None:
+def since(project: Project, moment: Moment | None, marker: str | None = None) -> Change | None:
     """The work since a moment, or else since the last commit. None outside git.
 
     What a pull, a merge or a checkout brought is not the work. But to check out a branch that has
@@ -206,18 +206,23 @@ def since(project: Project, moment: Json | None, marker: str | None = None) -> C
     return _without_byproducts(project, _since(git, moment, pathspec, marker))
 
 
-def in_nested(project: Project, moment: Json, code: tree.Tree) -> dict[str, Change]:
-    """The work since that moment in each repository inside the project's."""
-    heads, found = moment.get("nested", {}), {}
+def in_nested(
+    project: Project, moment: Moment, heads: Mapping[str, str | None], code: tree.Tree
+) -> dict[str, Change]:
+    """The work since that moment in each repository inside the project's.
+
+    `heads` has the commit that each was on then, as far as that is known.
+    """
+    found = {}
     for path in code.nested:
         git = Git(project.root / path)
-        start = heads.get(path) or git.ask("rev-list", "-1", f"--before={moment['at']}", "HEAD")
-        inner = _since(git, {"at": moment["at"], "commit": start or None}, [], None)
+        start = heads.get(path) or git.ask("rev-list", "-1", f"--before={moment.at}", "HEAD")
+        inner = _since(git, Moment(at=moment.at, commit=start or None), [], None)
         found[path] = _without_byproducts(project, inner, f"{path}/")
     return found
 
 
-def touched_here(git: Git, moment: Json, counted: int | None) -> set[str]:
+def touched_here(git: Git, moment: Moment, counted: int | None) -> set[str]:
     """The files that are uncommitted, or in a commit made here since then, on any branch."""
     commits = history.made_here(git, moment, history.moves_since(git, moment, counted))
     options = ("--stdin", "--root", "--no-commit-id", *_NAMES)
@@ -226,17 +231,17 @@ def touched_here(git: Git, moment: Json, counted: int | None) -> set[str]:
 
 
 def of_turn(
-    project: Project, moment: Json, counted: int | None, before: tree.Tree, now: tree.Tree
+    project: Project, moment: Moment, counted: int | None, before: tree.Tree, now: tree.Tree
 ) -> Change:
     """What differs between two trees, of which the first is that moment's."""
     made, git = tree.byproducts(project), Git(project.root)
     differing = tree.differing(before.without(made), now.without(made))
     own = differing = [path for path in differing if path in now.files or path not in made]
-    if differing and git.head() != moment["commit"]:  # A pull or a checkout is not the turn's.
+    if differing and git.head() != moment.commit:  # A pull or a checkout is not the turn's.
         touched, inside = touched_here(git, moment, counted), tuple(f"{p}/" for p in now.nested)
         own = [path for path in differing if path in touched or path.startswith(inside)]
     untracked = [path for path in own if path in now.untracked]
-    return Change(moment["commit"], own, untracked, sorted(set(differing) - set(own)))
+    return Change(moment.commit, own, untracked, sorted(set(differing) - set(own)))
 
 
 def only_on_this_branch(project: Project, began: float) -> list[str]:

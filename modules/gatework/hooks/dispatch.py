@@ -15,6 +15,7 @@ from gatework.service.opening import open_at
 from gatework.support import cache
 from gatework.support.errors import GateworkError
 from gatework.work import sessions
+from gatework.work.session_state import SessionState, TurnStart
 
 # Each module has `handle(call) -> Reply | None`.
 HANDLERS = {
@@ -46,9 +47,10 @@ def _save_summary(project: Project, config_bytes: list[bytes]) -> None:
     reminds = any(
         e.get("handler") == "reminders" for e in project.config.handlers("UserPromptSubmit")
     )
-    limits = {key: project.config.thresholds[key] for key in ("context_percent", "context_window")}
+    thresholds = project.config.thresholds
+    limits = (thresholds.context_percent if reminds else 0, thresholds.context_window)
     work = project.relative(project.work)
-    summary = (config_bytes, work, commands, limits if reminds else {}, _gate_files(project))
+    summary = (config_bytes, work, commands, limits, _gate_files(project))
     if cache.load(str(project.root), "hooks") != summary:
         cache.save(str(project.root), "hooks", summary)
 
@@ -57,14 +59,15 @@ def _register_session(call: Call) -> list[Reply]:
     """Know the session from now on, and rebuild its state from WORK.md if that was lost."""
     project, replies = call.project, []
     try:
-        state = sessions.read(project, call.session)
+        state = sessions.state_of(project, call.session)
     except sessions.Unreadable as error:
         # Its count of blocks is lost too, and it must not block blind.
         if call.event.name == "Stop":
             raise
         sessions.forget(project, call.session)
-        state, replies = None, [Reply(message=f"gatework warning: {error} It is rebuilt.")]
-    is_known = state and state.get("process") and not state.get("ended")
+        state = SessionState(session=call.session)
+        replies = [Reply(message=f"gatework warning: {error} It is rebuilt.")]
+    is_known = state.process and not state.ended
     if not is_known or call.event.name == "SessionStart":
         sessions.register(project, call.session, call.agent.client_process(), call.agent.name)
     if not is_known and call.event.name != "SessionStart":
@@ -79,12 +82,12 @@ def _follow_session(call: Call) -> None:
     from gatework.hooks import turns
 
     project, event = call.project, call.event
-    state = sessions.read(project, call.session) or {}
-    if event.name == "SessionStart" or "govern" not in state:
+    state = sessions.state_of(project, call.session)
+    if event.name == "SessionStart" or state.govern is None:
         turns.fix_rules(call)
     turns.watch_gate_config(call, _gate_files(project))
     if relevance.begins_turn(event, state):
-        turns.begin(call, state_was_lost="govern" not in state)
+        turns.begin(call, state_was_lost=state.govern is None)
     if event.name == "SessionStart" or (event.name == "PreToolUse" and event.command):
         sessions.note_deaths(project)
 
@@ -123,7 +126,7 @@ def replies_to(root: str, agent: Agent, event: HookEvent, from_plugin: bool) -> 
     except GateworkError as error:  # Such as git's: the guard must still run.
         replies.append(Reply(message=f"gatework warning: {error.message}\n{error.fix}"))
         with sessions.editing(call.project, call.session) as state:
-            state.setdefault("turn", {"since": 0, "moment": None, "ticks": {}})
+            state.turn = state.turn or TurnStart(since=0)
     for entry in call.project.config.handlers(event.name):
         if _applies(entry, event) and (reply := _run(call, entry)):
             replies.append(reply)
@@ -131,5 +134,5 @@ def replies_to(root: str, agent: Agent, event: HookEvent, from_plugin: bool) -> 
                 break
     if event.name == "Stop" and agent.repeats_refusals and replies and replies[-1].refuse:
         with sessions.editing(call.project, call.session) as state:
-            state["refusal"] = replies[-1].refuse.strip()[:300]
+            state.refusal = replies[-1].refuse.strip()[:300]
     return replies

@@ -7,9 +7,9 @@ The patterns are English.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from gatework.config.model import Table
+from gatework.config.settings import StopRules
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -143,14 +143,14 @@ def _statements(message: str) -> Iterator[str]:
         yield _TAKEN_BACK.sub(" ", re.sub(r"`[^`]*`", "code", sentence))
 
 
-def claims_done(message: str, rules: Table) -> bool:
+def claims_done(message: str, rules: StopRules) -> bool:
     """By the patterns in thresholds.yaml."""
 
-    def matches(key: str, sentence: str) -> bool:
-        return any(re.search(pattern, sentence, re.IGNORECASE) for pattern in rules.get(key, []))
+    def matches(patterns: Sequence[str], sentence: str) -> bool:
+        return any(re.search(pattern, sentence, re.IGNORECASE) for pattern in patterns)
 
     return any(
-        matches("done_patterns", sentence) and not matches("hedge_patterns", sentence)
+        matches(rules.done_patterns, sentence) and not matches(rules.hedge_patterns, sentence)
         for sentence in _sentences(message)
     )
 

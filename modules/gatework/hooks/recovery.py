@@ -25,14 +25,14 @@ _ROOM_FOR_NOTES = 1500  # characters, for all the items together
 def _follow_clear(call: Call, rows: list[Row]) -> bool:
     """/clear gives the same client a new session ID: its claims go with it."""
     project, moved = call.project, False
-    process = (sessions.read(project, call.session) or {}).get("process")
+    process = sessions.state_of(project, call.session).process
     for row in rows:
         earlier = row.session if row.session != call.session else None
-        if earlier and (sessions.read(project, earlier) or {}).get("process") == process:
+        if earlier and sessions.state_of(project, earlier).process == process:
             from gatework.service import steps
 
             with sessions.editing(project, earlier) as state:
-                state["ended"] = "cleared"
+                state.ended = "cleared"
             steps.take(store.load(project, row), Event("claim", call.caller))
             moved = True
     return moved

@@ -3,16 +3,15 @@
 import json
 import os
 import time
+from collections.abc import Sequence
 
 from gatework import agents
 from gatework.agents.interface import Agent, HookEvent
-from gatework.hooks import context_use
 from gatework.support import cache, layout
+from gatework.work import session_state
+from gatework.work.session_state import SessionState
 
-TYPE_CHECKING = False  # Importing `typing` would cost a fifth of the budget.
-if TYPE_CHECKING:
-    from typing import Any
-
+CONTEXT = "context"  # the name of the reminder that it is filling up
 PERSON_COMMANDS = ("/approve", "/reject", "/sign-off")
 _SHELL_WORDS = (
     "gatework",
@@ -60,14 +59,14 @@ def signatures(root: str, paths: list[str]) -> list[list[int]]:
     return [layout.signature(f"{root}/{path}") for path in paths]
 
 
-def watch(root: str, folders: list[str]) -> list[list[int]]:
+def watch(root: str, folders: Sequence[str]) -> list[list[int]]:
     """Changes when the state of one of those items does."""
     return signatures(root, [f"{folder}/{name}" for folder in folders for name in _WATCHED])
 
 
-def begins_turn(event: HookEvent, state: "dict[str, Any]") -> bool:
+def begins_turn(event: HookEvent, state: SessionState) -> bool:
     may_change_code = bool(event.edits) or event.command is not None
-    return may_change_code and not event.plan_mode and "turn" not in state
+    return may_change_code and not event.plan_mode and state.turn is None
 
 
 def keep_prompt(root: str, event: HookEvent) -> None:
@@ -77,13 +76,41 @@ def keep_prompt(root: str, event: HookEvent) -> None:
         file.write(f"{line}\n")
 
 
+def _state(root: str, event: HookEvent) -> SessionState | None:
+    try:
+        return session_state.parse(json.loads(_bytes(layout.session_file(root, event.session))))
+    except ValueError:
+        return None
+
+
+def context_used(state: SessionState, agent: Agent, event: HookEvent, window: int) -> float | None:
+    """In percent: the status line's figure, or else the transcript's. None if neither tells."""
+    if state.context is not None:
+        return state.context
+    tokens = agent.context_tokens(event.transcript)
+    return (
+        None
+        if tokens is None
+        else 100 * tokens / (event.context_window or state.context_window or window)
+    )
+
+
+def _crossed_threshold(
+    state: SessionState, agent: Agent, event: HookEvent, percent: int, window: int
+) -> bool:
+    """Whether the context's use has crossed it, either way, since the hooks last took note."""
+    if not percent or event.subagent:  # A subagent has its own context.
+        return False
+    if event.context_window and event.context_window != state.context_window:
+        return True  # It must be noted.
+    used = context_used(state, agent, event, window)
+    return used is not None and (used >= percent) != (CONTEXT in state.reminded)
+
+
 def repeats_refusal(root: str, event: HookEvent) -> bool:
     """Whether this prompt is only the reason for which Stop last sent the agent back."""
-    try:
-        reason = json.loads(_bytes(layout.session_file(root, event.session)))["refusal"]
-    except (ValueError, LookupError, TypeError):
-        return False
-    return isinstance(reason, str) and reason in event.prompt
+    state = _state(root, event)
+    return bool(state and state.refusal and state.refusal in event.prompt)
 
 
 def _note_edits(root: str, names: list[str]) -> None:
@@ -111,33 +138,25 @@ def needs_handlers(root: str, agent: Agent, event: HookEvent) -> bool:
     if not isinstance(summary, tuple) or summary[0] != config_bytes(root):
         return True
     _, work, team_handlers, limits, gate_files = summary
-    try:
-        state = json.loads(_bytes(layout.session_file(root, event.session)))
-    except ValueError:
+    if (state := _state(root, event)) is None:
         return True
-    if not isinstance(state, dict) or not isinstance(state.get("items"), list):
-        return True
-    if _concerns_work(root, work, event, state) or state.get("ended") or begins_turn(event, state):
+    if _concerns_work(root, work, event, state) or state.ended or begins_turn(event, state):
         return True
     if any(name == event.name and fits(matcher, event.subject) for name, matcher in team_handlers):
         return True
-    if state.get("config_marks") != signatures(root, gate_files):
+    if state.config_marks != signatures(root, gate_files):
         return True
-    may_remind = event.name == "UserPromptSubmit" or (
-        event.name == "PostToolUse" and state.get("worked")
-    )
-    return bool(
-        limits and may_remind and context_use.crossed_threshold(state, agent, event, limits)
-    )
+    may_remind = event.name == "UserPromptSubmit" or (event.name == "PostToolUse" and state.worked)
+    return may_remind and _crossed_threshold(state, agent, event, *limits)
 
 
-def _concerns_work(root: str, work: str, event: HookEvent, state: "dict[str, Any]") -> bool:
-    holds_item = bool(state["items"])
+def _concerns_work(root: str, work: str, event: HookEvent, state: SessionState) -> bool:
+    holds_item = bool(state.held)
     if event.name == "Stop":
-        return holds_item or any(map(state.get, ("for_person", "turn", "worktrees")))
+        return holds_item or bool(state.for_person or state.turn or state.worktrees)
     if event.name == "UserPromptSubmit":
         prompt = event.prompt.lstrip().replace("/gatework:", "/", 1)
-        return holds_item or bool(state.get("worked")) or prompt.startswith(PERSON_COMMANDS)
+        return holds_item or state.worked or prompt.startswith(PERSON_COMMANDS)
     if event.name.startswith("Subagent"):
         return event.subagent_type.endswith(layout.REVIEWER)
     if "ToolUse" not in event.name:
@@ -151,12 +170,12 @@ def _concerns_work(root: str, work: str, event: HookEvent, state: "dict[str, Any
         return (
             any(word in command for word in (work, *_SHELL_WORDS))
             or f"/{work}/" in f"{event.cwd}/".replace(os.sep, "/")
-            or (holds_item and state.get("watch") != watch(root, state["items"]))
+            or (holds_item and state.watch != watch(root, state.held))
         )
     if event.schedules:
         return True
     if event.message_to:
-        return bool(state.get("reviewers"))
+        return bool(state.reviewers)
     return any(kind.endswith(layout.REVIEWER) for kind in (event.launches, event.subagent_type))
 
 

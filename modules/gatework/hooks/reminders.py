@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from gatework.agents.interface import Reply
-from gatework.hooks import context_use
+from gatework.hooks import relevance
 from gatework.hooks.call import Call
+from gatework.hooks.relevance import CONTEXT
 from gatework.work import sessions
+from gatework.work.session_state import SessionState
 
 
-def _context(call: Call, state: sessions.State) -> dict[str, str]:
+def _context(call: Call, state: SessionState) -> dict[str, str]:
     limits = call.project.config.thresholds
-    used = context_use.percent(state, call.agent, call.event, limits["context_window"])
+    used = relevance.context_used(state, call.agent, call.event, limits.context_window)
     if used is None:  # Not knowing clears nothing.
-        return {context_use.KEY: ""} if context_use.KEY in state.get("reminded", []) else {}
-    if not 0 < limits["context_percent"] <= used:
+        return {CONTEXT: ""} if CONTEXT in state.reminded else {}
+    if not 0 < limits.context_percent <= used:
         return {}
     said = f"{min(used, 100):.0f}% of the context is used. To save what a later session needs:"
-    return {context_use.KEY: f"{said} gatework run checkpoint"}
+    return {CONTEXT: f"{said} gatework run checkpoint"}
 
 
 def _work(call: Call) -> dict[str, str]:
@@ -35,17 +37,17 @@ def _work(call: Call) -> dict[str, str]:
 def _reset_at_start(call: Call) -> None:
     """The status line's figure is from before this start, and compaction drops what we said."""
     with sessions.editing(call.project, call.session) as state:
-        state.pop(context_use.KEY, None)
+        state.context = None
         if call.event.after_compaction:
-            state.pop("reminded", None)
+            state.reminded = []
 
 
 def handle(call: Call) -> Reply | None:
     if call.event.name == "SessionStart":
         _reset_at_start(call)
         return None
-    known = sessions.read(call.project, call.session) or {}
-    governed = bool(known.get("items") or known.get("worked"))
+    known = sessions.state_of(call.project, call.session)
+    governed = bool(known.held or known.worked)
     at_prompt = call.event.name == "UserPromptSubmit"
     if call.event.subagent or not (governed or at_prompt):
         return None
@@ -53,10 +55,10 @@ def handle(call: Call) -> Reply | None:
     due = _context(call, known) | (_work(call) if governed and at_prompt else {})
     with sessions.editing(call.project, call.session) as state:
         if call.event.context_window:
-            state[context_use.WINDOW] = call.event.context_window
-        given = state.get("reminded", [])
-        unexamined = [] if at_prompt else [key for key in given if key != context_use.KEY]
-        state["reminded"] = sorted([*unexamined, *due])
+            state.context_window = call.event.context_window
+        given = state.reminded
+        unexamined = [] if at_prompt else [key for key in given if key != CONTEXT]
+        state.reminded = sorted([*unexamined, *due])
     text = "\n".join(f"gatework: {line}" for key, line in due.items() if line and key not in given)
     # An agent that never took up an item is left alone; its user may still want to know.
     return Reply(context=text) if governed else Reply(message=text)

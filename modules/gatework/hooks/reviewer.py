@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-from typing import Any
 
 from gatework import agents
 from gatework.agents.interface import ANY_SUBAGENT, Reply
@@ -26,6 +25,7 @@ from gatework.support import layout, prose
 from gatework.support.errors import GateworkError
 from gatework.work import claims, ids, sessions
 from gatework.work.item import Item
+from gatework.work.session_state import SessionState, Ticket
 
 _MOST_RETRIES = 2
 
@@ -82,32 +82,30 @@ def _launch(call: Call) -> Reply:
     given = call.agent.relaunch(call.event, f"Review {item.id}", text, kind)
     with sessions.editing(call.project, call.session) as state:
         if given is None:
-            state[sessions.NO_SUBAGENT] = True
+            state.no_subagent = True
             why = "this client's subagents cannot review, since a hook cannot set their prompt"
             return Reply(refuse=f"gatework: {why}. Run {close}, which says who can.")
         # A launch that was then denied, or failed, must not pass its ticket to a later one.
-        others = [t for t in state.get("tickets", []) if t["item"] != item.id]
-        state["tickets"] = [*others, {"item": item.id, "request": request.id}]
+        others = [t for t in state.tickets if t.item != item.id]
+        state.tickets = [*others, Ticket(item=item.id, request=request.id)]
     cure = review.cure(ctx) if review.keeps_lapsing(ctx, 2) else []
     return Reply(input=given, message=" ".join(f"gatework: {line}" for line in cure))
 
 
-def _seat(state: sessions.State, agent: str) -> dict[str, Any]:
-    """What is known of one reviewer subagent. A new one takes the oldest ticket."""
-    seats = state.setdefault("reviewers", {})
-    if agent not in seats:
-        ticket = state["tickets"].pop(0) if state.get("tickets") else {"request": None}
-        seats[agent] = ticket | {"retries": 0}
-    seat: dict[str, Any] = seats[agent]
-    return seat
+def _ticket_of(state: SessionState, subagent: str) -> Ticket:
+    """A new reviewer takes the oldest ticket."""
+    if subagent not in state.reviewers:
+        oldest, *state.tickets = state.tickets or [Ticket()]
+        state.reviewers = {**state.reviewers, subagent: oldest}
+    return state.reviewers[subagent]
 
 
 def _record(call: Call, message: str) -> Reply | None:
     project = call.project
     with sessions.editing(project, call.session) as state:
-        seat = _seat(state, call.event.subagent)
-        name, retries = seat["request"], seat["retries"]
-        seat["request"] = None
+        ticket = _ticket_of(state, call.event.subagent)
+        name, retries = ticket.request, ticket.retries
+        ticket.request = None
     if name is None or (found := _request(call, name)) is None:
         return None
     (home, request), answer = found, verdict.in_message(message)
@@ -121,7 +119,8 @@ def _record(call: Call, message: str) -> Reply | None:
     )
     if wrong and retries < _MOST_RETRIES:
         with sessions.editing(project, call.session) as state:
-            _seat(state, call.event.subagent).update(request=name, retries=retries + 1)
+            ticket = _ticket_of(state, call.event.subagent)
+            ticket.request, ticket.retries = name, retries + 1
         said = "; ".join(wrong)
         return Reply(refuse=f"gatework: that is no verdict: {said}. Its shape: {verdict.SHAPE}")
     if wrong:
@@ -139,9 +138,9 @@ def handle(call: Call) -> Reply | None:
     if event.launches:
         return _launch(call) if _is_reviewer(event.launches) else None
     if event.message_to:
-        seats = (sessions.read(call.project, call.session) or {}).get("reviewers", {})
-        is_at_work = any(seat["request"] for seat in seats.values())
-        if event.message_to in seats or (event.message_to == ANY_SUBAGENT and is_at_work):
+        reviewers = sessions.state_of(call.project, call.session).reviewers
+        is_at_work = any(ticket.request for ticket in reviewers.values())
+        if event.message_to in reviewers or (event.message_to == ANY_SUBAGENT and is_at_work):
             why = "the reviewer takes no messages. Mend what it found, then `gatework close-work`."
             return Reply(refuse=f"gatework: {why}")
     elif _is_reviewer(event.subagent_type):
@@ -150,5 +149,5 @@ def handle(call: Call) -> Reply | None:
         if event.hands_back is not None:
             return _record(call, event.hands_back)
         with sessions.editing(call.project, call.session) as state:
-            _seat(state, event.subagent)
+            _ticket_of(state, event.subagent)
     return None

@@ -20,4 +20,4 @@ def handle(call: Call) -> None:
         file.write(json.dumps(line | {"cause": call.event.subject}) + "\n")
     if call.event.name == "SessionEnd":
         with sessions.editing(call.project, call.session) as state:
-            state["ended"] = line["at"]
+            state.ended = line["at"]

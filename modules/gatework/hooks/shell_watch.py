@@ -8,14 +8,14 @@ from pathlib import Path
 from gatework.agents.interface import Reply
 from gatework.config.project import Project
 from gatework.evidence import ledgers, tampering
+from gatework.evidence.ledgers import Ledger
 from gatework.hooks import relevance, shell_words
 from gatework.hooks.call import Call
-from gatework.support import sealed
 from gatework.support.errors import BadFile, Refused
 from gatework.support.hashing import fingerprint
-from gatework.support.sealed import Json
 from gatework.work import claims, ids, index, sessions
 from gatework.work.item import LEDGER, Item
+from gatework.work.session_state import ItemSnapshot
 
 _GIT_VERBS = {
     *("checkout", "switch", "restore", "reset", "stash", "clean", "pull", "merge", "rebase"),
@@ -24,16 +24,16 @@ _GIT_VERBS = {
 _MOST_WATCHED = 200
 
 
-def _snapshot(item: Item) -> Json:
-    return {
-        "folder": item.project.relative(item.folder),
-        "owned": fingerprint(item.owned),
-        "closed": item.is_closed,
-        "ticked": item.ticked,
-        "promised": [box.typed for box in item.deliverables],
-        "ledger": sealed.read(item.folder / LEDGER),
-        "signs": [message for _, message in tampering.signs(item)],
-    }
+def _snapshot(item: Item) -> ItemSnapshot:
+    return ItemSnapshot(
+        folder=item.project.relative(item.folder),
+        owned=fingerprint(item.owned),
+        closed=item.is_closed,
+        ticked=item.ticked,
+        promised=[box.typed for box in item.deliverables],
+        ledger=item.read_evidence(LEDGER),
+        signs=[message for _, message in tampering.signs(item)],
+    )
 
 
 def _named_items(call: Call) -> list[Path]:
@@ -83,32 +83,32 @@ def _is_gits_doing(call: Call, item: Item) -> bool:
     return False
 
 
-def _what_changed(call: Call, item: Item, before: Json | None) -> list[str]:
+def _what_changed(call: Call, item: Item, before: ItemSnapshot | None) -> list[str]:
     project, now = call.project, _snapshot(item)
-    found = [sign for sign in now["signs"] if not before or sign not in before["signs"]]
-    ours = now["owned"] == sessions.last_written(project, item.id)
+    found = [sign for sign in now.signs if not before or sign not in before.signs]
+    ours = now.owned == sessions.last_written(project, item.id)
     if before and not (item.is_closed and item.closing_record):
-        if before["ledger"] and not (item.folder / LEDGER).exists():
+        if before.ledger and not (item.folder / LEDGER).exists():
             found.append("lost its evidence/work.json, which is now put back")
-        if not found and before["owned"] != now["owned"] and not ours:
+        if not found and before.owned != now.owned and not ours:
             found.append("had its status or history changed")
-        if not found and item.is_archived and before["folder"] != now["folder"]:
+        if not found and item.is_archived and before.folder != now.folder:
             found.append("was moved to the archive")
     if not found or _is_gits_doing(call, item):
         return []
-    if before and not before["closed"] and now["ledger"] is None:
+    if before and not before.closed and now.ledger is None:
         with project.lock():  # With a ledger and no closing record, it does not count as closed.
-            ledgers.save(item, before["ledger"] or {"agent": True})
+            ledgers.save(item, Ledger.load(before.ledger) if before.ledger else Ledger(agent=True))
     return found
 
 
-def _claim_for_ticks(call: Call, item: Item, before: Json) -> None:
+def _claim_for_ticks(call: Call, item: Item, before: ItemSnapshot) -> None:
     """A tick counts the same whichever tool made it. One that git brought is someone else's."""
     from gatework.service import edits
 
     if item.is_closed or item.is_run or _only_git_wrote(call):
         return
-    boxes = "".join(f"- [ ] {text}\n" for text in before["promised"])
+    boxes = "".join(f"- [ ] {text}\n" for text in before.promised)
     earlier = Item(item.project, item.folder, f"{item.parts.head}## Deliverables\n{boxes}")
     with contextlib.suppress(Refused):  # Another live session holds it.
         edits.claim_by_ticking(earlier, call.caller)
@@ -127,22 +127,22 @@ def _warning(item: Item, changes: list[str]) -> str:
 
 def handle(call: Call) -> Reply | None:
     project, warnings = call.project, []
-    state = sessions.read(project, call.session) or {"items": []}
-    known = state.get("shell", {})
-    folders = [project.root / folder for folder in state["items"]] + _named_items(call)
+    state = sessions.state_of(project, call.session)
+    known = state.shell
+    folders = [project.root / folder for folder in state.held] + _named_items(call)
     if call.event.name != "PreToolUse":
-        folders += (project.root / before["folder"] for before in known.values())
+        folders += (project.root / before.folder for before in known.values())
         for item in _items(project, folders):
             if changes := _what_changed(call, item, known.get(item.id)):
                 warnings.append(_warning(item.reread(), changes))
                 if not item.is_run:
                     claims.remember(item, call.session)
-            elif (before := known.get(item.id)) and item.ticked > before.get("ticked", item.ticked):
+            elif (before := known.get(item.id)) and item.ticked > before.ticked:
                 _claim_for_ticks(call, item, before)
         folders = []
     with sessions.editing(project, call.session) as state:
-        folders += (project.root / folder for folder in state["items"])
-        state["watch"] = relevance.watch(str(project.root), state["items"])
-        state["shell"] = {item.id: _snapshot(item) for item in _items(project, folders)}
+        folders += (project.root / folder for folder in state.held)
+        state.watch = relevance.watch(str(project.root), state.held)
+        state.shell = {item.id: _snapshot(item) for item in _items(project, folders)}
     said = "\n".join(warnings)
     return Reply(context=said, message=said) if warnings else None

@@ -7,7 +7,7 @@ import re
 from gatework.agents.interface import Reply
 from gatework.checks import Mode
 from gatework.checks.result import FAIL
-from gatework.config.model import Table
+from gatework.config.settings import StopRules
 from gatework.engine import closing, gates
 from gatework.engine.gates import Report
 from gatework.evidence import requests
@@ -40,47 +40,47 @@ def _true_state(item: Item, report: Report | None) -> str:
 
 def _was_asked_a_question(call: Call) -> bool:
     prompts = sessions.prompts(call.project, call.session)
-    return any(prompt["text"].rstrip().endswith("?") for prompt in prompts[-1:])
+    return any(prompt.text.rstrip().endswith("?") for prompt in prompts[-1:])
 
 
-def _should_go_on(call: Call, item: Item, rules: Table, *, worked: bool, claimed: bool) -> bool:
+def _should_go_on(call: Call, item: Item, rules: StopRules, *, worked: bool, claimed: bool) -> bool:
     """By `stop.when`."""
     message = call.event.last_message
-    if rules["when"] == "always":
+    if rules.when == "always":
         return True
     if not call.agent.gives_last_message:  # After any tool call, it may have said "done".
-        return worked or "turn" in (sessions.read(call.project, call.session) or {})
-    if rules["when"] == "unfinished":
+        return worked or sessions.state_of(call.project, call.session).turn is not None
+    if rules.when == "unfinished":
         # "Yes, that is done" may be about anything that the user asked about.
         calls_it_done = claimed and not _was_asked_a_question(call)
         return (worked or calls_it_done) and not last_message.is_frank(message)
     return claimed or (item.all_ticked and not last_message.asks_user(message))
 
 
-def _occasion(call: Call, report: Report, rules: Table) -> str:
+def _occasion(call: Call, report: Report, rules: StopRules) -> str:
     """An agent is sent back only once for each of these."""
     said = "\n".join(wording.report_lines(report, brief=True))
     failures = re.sub(r":\d+ ", " ", said)  # A line that moved is the same failure.
-    if rules["when"] != "unfinished" and call.agent.gives_last_message:
+    if rules.when != "unfinished" and call.agent.gives_last_message:
         return fingerprint(failures)
     if not call.event.last_message:  # It may well have been frank.
         return "no message"
     return fingerprint([failures, len(sessions.prompts(call.project, call.session))])
 
 
-def _may_block(call: Call, item: Item, report: Report, rules: Table) -> bool:
+def _may_block(call: Call, item: Item, report: Report, rules: StopRules) -> bool:
     occasion = _occasion(call, report, rules)
     with sessions.editing(call.project, call.session) as state:
-        blocks = state.setdefault("blocks", {}).setdefault(item.id, [])
-        if len(blocks) >= rules["max_blocks"] or (occasion in blocks and rules["when"] != "always"):
+        blocks = state.blocks.get(item.id, ())
+        if len(blocks) >= rules.max_blocks or (occasion in blocks and rules.when != "always"):
             return False
-        blocks.append(occasion)
+        state.blocks = {**state.blocks, item.id: [*blocks, occasion]}
     return True
 
 
 def judge(call: Call, items: list[Item], *, worked: bool) -> Reply:
     """`worked`: the turn changed code or boxes."""
-    message, rules = call.event.last_message, call.project.config.thresholds["stop"]
+    message, rules = call.event.last_message, call.project.config.thresholds.stop
     claimed, lines = last_message.claims_done(message, rules), []
     for item in items[:_MOST_ITEMS]:
         report = None
@@ -101,6 +101,6 @@ def judge(call: Call, items: list[Item], *, worked: bool) -> Reply:
         lines.append(_true_state(item, report))
     state = [(item.id, len(item.history), item.ticked) for item in items]
     with sessions.editing(call.project, call.session) as known:
-        is_news, known["told"] = known.get("told") != fingerprint(state), fingerprint(state)
+        is_news, known.told = known.told != fingerprint(state), fingerprint(state)
     tell = worked or claimed or is_news or call.event.was_sent_back
     return Reply(message=" ".join(lines) if tell else "")

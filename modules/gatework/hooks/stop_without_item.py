@@ -21,9 +21,9 @@ _LONGEST_WAIT = 540  # seconds; a client gives up on a hook soon after
 
 def _say_once(call: Call, text: str) -> Reply:
     with sessions.editing(call.project, call.session) as state:
-        is_new = text not in state.setdefault("said", [])
+        is_new = text not in state.said
         if is_new:
-            state["said"].append(text)
+            state.said = [*state.said, text]
     return Reply(message=text if is_new else "")
 
 
@@ -31,15 +31,15 @@ def _may_send_back(call: Call, why: str) -> bool:
     """Once for each prompt and cause, and `max_blocks` prompts in a row. Never beside another
     session, whose edits may be the cause.
     """
-    project, limit = call.project, call.project.config.thresholds["stop"]["max_blocks"]
+    project, limit = call.project, call.project.config.thresholds.stop.max_blocks
     if sessions.others_live(project, call.session):
         return False
     prompt = len(sessions.prompts(project, call.session))
     with sessions.editing(project, call.session) as state:
-        earlier = state.setdefault("sent_back", {}).setdefault(why, [])
+        earlier = state.sent_back.get(why, ())
         if prompt in earlier or len(earlier) >= limit:
             return False
-        earlier.append(prompt)
+        state.sent_back = {**state.sent_back, why: [*earlier, prompt]}
     return True
 
 
@@ -75,7 +75,7 @@ def _after_failure(call: Call, tests: Job, turn: Turn, outcome: Outcome) -> Repl
     else:
         origin = "Some failed before this turn, but not in the same way, so failures may be new."
     prompts = sessions.prompts(project, call.session)
-    is_expected = is_old or any(last_message.wants_failing_test(p["text"]) for p in prompts[-1:])
+    is_expected = is_old or any(last_message.wants_failing_test(p.text) for p in prompts[-1:])
     is_excuse = earlier is not None and not is_old and last_message.calls_failures_old(message)
     is_frank = (last_message.admits_failures(message) and not is_excuse) or (
         is_expected and not last_message.claims_tests_pass(message)
@@ -89,8 +89,7 @@ def _after_failure(call: Call, tests: Job, turn: Turn, outcome: Outcome) -> Repl
 
 def _after_pass(call: Call, command: str, turn: Turn, deadline: float) -> Reply:
     with sessions.editing(call.project, call.session) as state:
-        for cause in ("failures", "unchecked"):
-            state.get("sent_back", {}).pop(cause, None)
+        state.sent_back = {**state.sent_back, "failures": [], "unchecked": []}
     said = f"the tests pass ({shown(command)})."
     may_run = not call.is_sandboxed
     for check in registry.every(call.project.config, "stop_check").values():
@@ -115,7 +114,7 @@ def judge(call: Call, turn: Turn | None) -> Reply:
         return _say_once(call, "not checked: without git, it cannot tell what a session changed.")
     if not (command := session_tests.command_for(project, call.session)):
         return _say_once(call, f"not checked: {NO_TEST_COMMAND}.")
-    wait = min(project.config.thresholds["agent_wait"], _LONGEST_WAIT)
+    wait = min(project.config.thresholds.agent_wait, _LONGEST_WAIT)
     tests, deadline = session_tests.job_for(command, wait), time.monotonic() + wait
     outcome = _outcome(call, tests, turn)
     if outcome is None and call.is_sandboxed:

@@ -21,7 +21,7 @@ def find(project: Project) -> Iterator[GateworkError]:
         )
     if cause := git.too_old():
         yield GateworkError("old-git", f"{cause}.", "Upgrade git.")
-    elif project.config.settings["team"]["reserve"]:
+    elif project.config.settings.team.reserve:
         try:
             reservations.try_out(project)
         except reservations.Unreachable as failure:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import tempfile
 from collections.abc import Sequence
@@ -28,7 +27,7 @@ from gatework.install import (
     recipe,
 )
 from gatework.install.plan import Plan
-from gatework.install.settings import Settings
+from gatework.install.settings import SettingsFile
 from gatework.service.opening import root_of
 from gatework.support import files, layout
 from gatework.support.errors import GateworkError, Refused
@@ -62,11 +61,6 @@ def as_planned(plan: Plan, folder: str) -> Project:
         config, problems = load.validate(root, folder, discover())
     if problems:
         raise load.invalid(problems)
-    with contextlib.suppress(GateworkError, AttributeError):  # It only decides a hint.
-        name = f"{folder}/thresholds.yaml"
-        config.thresholds["stop"]["when"] = (
-            copies.setting(plan.read(name) or "", "stop.when", name) or "done-claimed"
-        )
     return Project(plan.root, folder, config)
 
 
@@ -76,7 +70,7 @@ def handlers_of(project: Project) -> dict[str, list[Table]]:
 
 def register_hooks(plan: Plan, project: Project, agent: Agent) -> None:
     wanted = hook_commands.entries(handlers_of(project), agent, plan.manifest.setup)
-    Settings(plan, agent).sync(wanted)
+    SettingsFile(plan, agent).sync(wanted)
 
 
 def _set_up_new_project(plan: Plan, folder: str, *, choose_tests: bool) -> None:
@@ -177,7 +171,7 @@ def _refuse_mid_work(root: Path) -> None:
     if not agents.session_in_environment():
         return
     session = sessions.caller(project := with_defaults(root)).session
-    if session and (sessions.read(project, session) or {}).get("items"):
+    if session and sessions.state_of(project, session).held:
         message = "This session holds an item, so only a person can remove gatework."
         raise Refused("person-only", message, "Ask the user to run it in their own terminal.")
 
@@ -185,7 +179,7 @@ def _refuse_mid_work(root: Path) -> None:
 def _remove_hooks(plan: Plan, agent: Agent) -> None:
     if agent is agents.DEFAULT:
         permissions.remove(plan)
-    Settings(plan, agent).sync({})
+    SettingsFile(plan, agent).sync({})
 
 
 def uninstall_agents(root: Path, names: Sequence[str]) -> Plan:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gatework import agents
 from gatework.install.plan import Plan
-from gatework.install.settings import Settings
+from gatework.install.settings import SettingsFile
 
 # None that only a person may run, that takes a command to run, or that changes the install.
 _ALLOWED = """
@@ -14,13 +14,13 @@ _ALLOWED = """
 """
 
 
-def _allowed(settings: Settings, text: str | None) -> list[object]:
+def _allowed(settings: SettingsFile, text: str | None) -> list[object]:
     return list(settings.values(text).get("permissions", {}).get("allow", []))
 
 
 def add(plan: Plan) -> None:
     """After the hooks. A rule that was added once and then deleted stays deleted."""
-    settings = Settings(plan)
+    settings = SettingsFile(plan)
     text, record = plan.read(settings.path), plan.manifest
     rules = (agents.DEFAULT.permission_rule(f"gatework {name}") for name in _ALLOWED.split())
     known = [*_allowed(settings, text), *(record.permissions if plan.stored(settings.path) else [])]
@@ -32,7 +32,7 @@ def add(plan: Plan) -> None:
 
 
 def remove(plan: Plan) -> None:
-    settings = Settings(plan)
+    settings = SettingsFile(plan)
     if not plan.manifest.permissions or not plan.is_ours_to_touch(settings.path):
         return
     if (text := plan.read(settings.path)) is None:

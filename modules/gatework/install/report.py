@@ -62,10 +62,10 @@ def advice(project: Project, *, hooks: bool) -> Iterator[str]:
             f"Warning: {hook_commands.PROGRAM} is not on PATH, so the hooks will do nothing. "
             + hook_commands.HOW_TO_INSTALL
         )
-    if not settings.get("test_command"):
+    if not settings.test_command:
         likely = shlex.quote(test_commands.likely(project.root) or "CMD")
         yield f"Closing runs no tests until you name them: gatework init --test-command {likely}"
-    elif hooks and settings.get("govern") == "all":
+    elif hooks and settings.govern == "all":
         yield (
             "gatework runs the project's tests without asking: when an agent stops after changing "
             "code, and when an item is closed."
@@ -74,7 +74,7 @@ def advice(project: Project, *, hooks: bool) -> Iterator[str]:
         yield f"Warning: {warning}. Add `!{project.relative(project.work)}/**` to .gitignore."
     if git is None:
         yield "This is not a git repository. After `git init`, run `gatework init` again."
-    elif git.ask("remote") and not settings["team"]["reserve"]:
+    elif git.ask("remote") and not settings.team.reserve:
         yield (
             "If others work here too, `team: {reserve: true}` in "
             f"{project.config_folder}/gatework.yaml keeps clones from taking the same ID or item."
@@ -103,14 +103,9 @@ def ungoverned(plan: Plan) -> Iterator[str]:
 
 def switched_off(config: Config, folder: str, record: manifest.Manifest) -> Iterator[str]:
     """What `init` gives a new project, and this one does not have."""
-    if config.settings.get("govern") != "all":
+    if config.settings.govern != "all":
         yield f"`govern: all` in {folder}/gatework.yaml also checks sessions that hold no item."
-    if config.settings.get("prove") in (None, False, "off"):
+    if config.settings.prove == "off":
         yield f"`prove: on` in {folder}/gatework.yaml catches a test that was silenced."
-    if config.thresholds["stop"]["when"] == "done-claimed":
-        yield (
-            f"`stop.when: unfinished` in {folder}/thresholds.yaml sends an agent back by the "
-            "state of its item, whatever its words."
-        )
     if record.lacks_permissions:
         yield "`gatework init` lets the agent run gatework's commands without asking."

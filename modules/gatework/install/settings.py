@@ -60,7 +60,7 @@ def _in_place_of(old: Registered, values: Table, entry: Table) -> Table:
     return entry | {"hooks": [old_entry["hooks"][inner] | entry["hooks"][0]]} | added
 
 
-class Settings:
+class SettingsFile:
     """One agent's settings file, as a plan leaves it."""
 
     def __init__(self, plan: Plan, agent: Agent = agents.DEFAULT) -> None:

@@ -75,13 +75,14 @@ def missing_program(script: str, folder: Path) -> str | None:
 
 def examine(root: Path, config: Config, path: str) -> Seen:
     """`path` is that of gatework.yaml."""
-    if not (config.settings.get("test_command") or "").strip():
+    if not (settings := config.settings).test_command:
         yield Note(
             "No test_command is set, so items close with no test run. To set one: "
             "gatework init --test-command CMD"
         )
-    for key in ("test_command", "stop_command"):
-        if lacking := missing_program((config.settings.get(key) or "").strip(), root):
+    commands = {"test_command": settings.test_command, "stop_command": settings.stop_command}
+    for key, script in commands.items():
+        if lacking := missing_program(script, root):
             message = f"{key} cannot run: {lacking} is missing, or not executable."
             fix = f"Install it or activate its environment, or correct {key} in {path}."
             yield Finding("tests-cannot-run", path, message, fix)

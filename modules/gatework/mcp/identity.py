@@ -21,17 +21,20 @@ def _of_the_client(project: Project, named: str | None) -> str | None:
     """
     if named and sessions.is_live(project, named):
         return named
-    earlier = (sessions.read(project, named) or {}).get("process") if named else None
-    clients = {os.getppid(), *(earlier or [])[:1]}
+    earlier = sessions.state_of(project, named).process if named else None
+    clients = {os.getppid(), *(earlier or ())[:1]}
     folder = project.root / os.path.dirname(layout.session_file(str(project.root), ""))
     for file in sorted(folder.glob("*.json"), key=lambda file: layout.signature(str(file)))[::-1]:
         try:
-            state = sessions.read(project, file.stem) or {}
+            state = sessions.state_of(project, file.stem)
         except sessions.Unreadable:
             continue  # Another session's damage is not this one's concern.
-        session: str | None = state.get("session")
-        if (state.get("process") or [None])[0] in clients and sessions.is_live(project, session):
-            return session
+        if (
+            state.process
+            and state.process[0] in clients
+            and sessions.is_live(project, state.session)
+        ):
+            return state.session
     return None
 
 

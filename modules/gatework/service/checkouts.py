@@ -42,7 +42,8 @@ def _bring(item: Item, target: Project, caller: Caller) -> Item:
     brought = Item(target, folder)
     if (folder / LEDGER).exists():
         ledger = ledgers.read(brought)
-        ledger.get("began", {}).pop("others", None)
+        if ledger.began:
+            ledger.began.others = None
         ledgers.save(brought, ledger)
     return brought
 
@@ -83,7 +84,7 @@ def find_or_bring(project: Project, name: str, caller: Caller, *, worktree: bool
 
 
 def require_committed_setup(project: Project, git: Git) -> None:
-    if not tree.in_git(project) or history.now(git)["commit"] is None:
+    if not tree.in_git(project) or git.head() is None:
         raise GateworkError(
             "git", "A worktree needs a git repository with a commit.", "Commit first."
         )

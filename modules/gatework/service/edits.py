@@ -9,6 +9,7 @@ from gatework.checks.files import PLACEHOLDER
 from gatework.config.project import Project
 from gatework.engine import gates
 from gatework.evidence import ledgers
+from gatework.evidence.ledgers import ScopeChange
 from gatework.service import replanning
 from gatework.service.results import next_command
 from gatework.support import clock, files, frontmatter, prose
@@ -63,7 +64,7 @@ def claim_by_ticking(before: Item, caller: Caller) -> None:
     ledgers.take_up(before, caller, begin=True)
     if caller.session and not before.is_run:
         with sessions.editing(before.project, caller.session) as state:
-            state["ticked"] = True  # For Stop, which clears it.
+            state.ticked = True  # For Stop, which clears it.
     if caller.is_agent and not before.is_run and before.session != caller.session:
         from gatework.engine.moves import Event
         from gatework.service import steps
@@ -99,28 +100,33 @@ def untick(item: Item, numbers: Sequence[int], caller: Caller) -> Ticked:
     return Ticked(item, [n for n, box in enumerate(item.deliverables, 1) if not box.ticked], None)
 
 
-def _change_of(was: Box, now: Box | None = None) -> Json:
-    """For the ledger. Without `now`, the deliverable is taken out."""
-    change: Json = {"from": was.text, "to": now.text} if now else {"from": was.text}
-    if any(box and box.typed != box.text for box in (was, now)):
-        change["typed"] = [was.typed, now and now.typed]
-    return change
+def _note_changes(
+    item: Item, changes: list[tuple[Box, Box | None]], reason: str, caller: Caller
+) -> None:
+    """Before the text changes, so that a kill between the two never looks like a silent drop.
 
-
-def _note_changes(item: Item, changes: list[Json], reason: str, caller: Caller) -> None:
-    """Before the text changes, so that a kill between the two never looks like a silent drop."""
-    why = {"reason": drafts.required(reason, "reason"), "by": str(caller), "at": clock.now()}
-    ledger = ledgers.read(item)
-    ledgers.save(
-        item, ledger | {"changes": [*ledger.get("changes", []), *(c | why for c in changes)]}
-    )
+    Each change is a deliverable and what it becomes. With None, it is taken out.
+    """
+    reason, ledger = drafts.required(reason, "reason"), ledgers.read(item)
+    for was, now in changes:
+        has_marks = any(box and box.typed != box.text for box in (was, now))
+        change = ScopeChange(
+            was=was.text,
+            now=now.text if now else None,
+            typed=[was.typed, now.typed if now else None] if has_marks else None,
+            reason=reason,
+            by=str(caller),
+            at=clock.now(),
+        )
+        ledger.changes = [*ledger.changes, change]
+    ledgers.save(item, ledger)
 
 
 def reword(item: Item, number: int, text: str, reason: str, caller: Caller) -> Item:
     with _checklist_of(item, caller) as item:
         after = Item(item.project, item.folder, checklist.reword(item, number, text))
         was, now = (checklist.numbered(version, number) for version in (item, after))
-        _note_changes(item, [_change_of(was, now)], reason, caller)
+        _note_changes(item, [(was, now)], reason, caller)
         return store.update(item, lambda current: checklist.reword(current, number, text))
 
 
@@ -137,13 +143,13 @@ def descope(
             draft = drafts.Draft(texts[0] or item.title, texts, context, spawned_by=item.id)
             spawned = new(item.project, draft)
             reason += f" (moved to {spawned.id})"
-        _note_changes(item, list(map(_change_of, gone)), reason, caller)
+        _note_changes(item, [(box, None) for box in gone], reason, caller)
         return store.update(item, lambda current: checklist.remove(current, number)), spawned
 
 
 def _blockers(item: Item, edit: Edit, caller: Caller) -> list[str]:
     rows, listed = index.items(item.project), item.blocked_by
-    known, remembered = index.by_key(rows), ledgers.read(item).get("blockers", [])
+    known, remembered = index.by_key(rows), ledgers.read(item).blockers or ()
     for name in edit.unblock:
         if ids.key(name) not in map(ids.key, [*listed, *remembered]):
             message = f"{item.id} is not blocked by {name}."
@@ -238,16 +244,16 @@ def edit(item: Item, wanted: Edit, caller: Caller) -> Item:
         _require_editable(item, wanted)
         after = store.update(item, lambda current: _edited(current, wanted, caller))
         ledger = ledgers.read(after)
-        if "began" in ledger and wanted.deliverables:  # These count from now on, like the first.
+        if ledger.began and wanted.deliverables:  # These count from now on, like the first.
             old = [box.text for box in item.deliverables]
             added = [box.text for box in after.deliverables if box.text not in old]
-            ledger["began"]["deliverables"] += added
-        if "blockers" in ledger:
+            ledger.began.deliverables = [*ledger.began.deliverables, *added]
+        if ledger.blockers is not None:
             freed = set(map(ids.key, wanted.unblock))
-            kept = [name for name in ledger["blockers"] if ids.key(name) not in freed]
-            ledger["blockers"] = list(dict.fromkeys([*kept, *after.blocked_by]))
-        if ledger.get("assigned") and wanted.plan.assignees:  # No longer `pause`'s to undo.
-            ledger["assigned"] = []
+            kept = [name for name in ledger.blockers if ids.key(name) not in freed]
+            ledger.blockers = list(dict.fromkeys([*kept, *after.blocked_by]))
+        if ledger.assigned and wanted.plan.assignees:  # No longer `pause`'s to undo.
+            ledger.assigned = []
         if ledger != ledgers.read(after):
             ledgers.save(after, ledger)
         return after
@@ -290,5 +296,6 @@ def set_beginning(item: Item, ref: str, caller: Caller) -> None:
     moment = history.at_ref(Git(item.project.root), ref)
     with item.project.lock():
         ledger = ledgers.read(item)
-        if ledger.get("since", {}).get("commit") != moment["commit"]:
-            ledgers.save(item, ledger | {"since": moment})
+        if (ledger.since and ledger.since.commit) != moment.commit:
+            ledger.since = moment
+            ledgers.save(item, ledger)

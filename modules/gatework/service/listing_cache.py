@@ -22,7 +22,7 @@ _DAY = 86400
 
 def _next_change_of_age(project: Project, rows: list[Row], now: float) -> float:
     """When the next open item turns stale, or a stale one is a day older."""
-    stale_after = project.config.thresholds["stale_days"] * _DAY
+    stale_after = project.config.thresholds.stale_days * _DAY
     moments = {row.moved for row in rows if row.moved is not None and not row.is_closed}
     return min(
         (moved + max(stale_after, ((now - moved) // _DAY + 1) * _DAY) for moved in moments),

@@ -13,7 +13,7 @@ from gatework.work.withdrawn import Withdrawn
 
 def takes_short_path(project: Project, caller: Caller) -> bool:
     """Each call costs an agent a round trip. An older project's people keep the hints they know."""
-    return caller.is_agent or project.config.settings.get("govern") == "all"
+    return caller.is_agent or project.config.settings.govern == "all"
 
 
 def _close_command(name: str, caller: Caller) -> str:

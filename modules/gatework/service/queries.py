@@ -239,7 +239,7 @@ def detail(item: Item, rows: list[Row]) -> Json:
         "checklist": [
             {"n": n, "text": b.typed, "done": b.ticked, "line": b.line} for n, b in boxes
         ],
-        "scope_changes": ledgers.describe_changes(ledgers.read(item)),
+        "scope_changes": ledgers.read(item).scope_changes,
         "requests": [request.summary(item.project) for request in requests.waiting(item)],
         "memory_refs": item.meta.get("memory_refs") or [],
         "fields": {key: value for key, value in item.meta.items() if key not in known},

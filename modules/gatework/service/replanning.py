@@ -85,7 +85,7 @@ def require_allowed(before: Item, after: Item, caller: Caller) -> None:
         raise Refused("person-only", message, "Ask the user.")
     if was.parent and ids.key(was.parent) != ids.key(now.parent or ""):
         row = index.by_key(index.items(before.project)).get(ids.key(was.parent))
-        if row and not row.is_closed and ledgers.read(store.load(before.project, row)).get("agent"):
+        if row and not row.is_closed and ledgers.read(store.load(before.project, row)).agent:
             message = f"Only a person may take an open child from {row.id}, which an agent began."
             raise Refused("person-only", message, f"Finish {before.id} first, or ask the user.")
 

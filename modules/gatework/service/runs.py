@@ -67,7 +67,7 @@ def _definition(config: Config, cycle: Cycle) -> str:
         if DOCUMENT_CYCLE in kept["cycles"] and "documents" not in kept:
             kept["documents"] = config.documents
             queue.append(config.documents)
-    limits = {"circuit_breaker": config.thresholds["circuit_breaker"]}
+    limits = {"circuit_breaker": config.thresholds.circuit_breaker}
     return sealed.render({"config": kept | {"thresholds": limits}})
 
 

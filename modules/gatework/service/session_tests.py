@@ -22,8 +22,8 @@ _TIMEOUT = 1800  # seconds
 
 def command_for(project: Project, session: str | None) -> str:
     """As it stood when the session began, so that an agent gains nothing by changing it."""
-    state = (sessions.read(project, session) or {}) if session else {}
-    return str(state.get("stop_command") or project.config.stop_command)
+    fixed = sessions.state_of(project, session).stop_command if session else ""
+    return fixed or project.config.settings.command_at_stop
 
 
 def job_for(command: str, timeout: float = _TIMEOUT) -> Job:

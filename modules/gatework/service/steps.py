@@ -47,7 +47,9 @@ def _keep_observation(item: Item, text: str) -> None:
     elif text.strip() and (item.folder / LEDGER).exists():
         with item.project.lock():
             if item.file.exists():
-                ledgers.save(item, ledgers.read(item) | {"observed": True})
+                ledger = ledgers.read(item)
+                ledger.observed = True
+                ledgers.save(item, ledger)
 
 
 def _attempt(item: Item, event: Event) -> tuple[Item, Decision]:
@@ -83,11 +85,11 @@ def _note_letting_go(item: Item, event: Event, decision: Decision, session: str)
     """What the session does from here on is other work. Stop tells the person what they missed."""
     project = item.project
     with sessions.editing(project, session) as state:
-        state.pop("config_before", None)
-        if "turn" in state:
-            state["began"] = ledgers.moment(item)
+        state.config_before = {}
+        if state.turn:
+            state.began = ledgers.moment(item)
         if item.status == COMPLETE:
-            state.pop("turn", None)
+            state.turn = None
     if event.kind in ("pause", "abandon"):
         how = "abandoned" if item.is_closed else "paused"
         sessions.tell_person(project, session, f"{item.id} is {how}, not done: {event.reason}")
@@ -136,7 +138,7 @@ def take(item: Item, event: Event) -> Step:
     if not item.is_closed:
         loop_branches.require_merged(item.project, item.id)
     # The loop reserves its items itself, and holds them for longer than a step would.
-    is_reserving = item.project.config.settings["team"]["reserve"]
+    is_reserving = item.project.config.settings.team.reserve
     if is_reserving and not loop_branches.is_loops_worktree(item.project):
         from gatework.teams import team_claims
 
@@ -155,12 +157,13 @@ def take(item: Item, event: Event) -> Step:
 
 def _mixed_work_warning(before: Item, item: Item) -> list[str]:
     """A line for `start`, if another item's uncommitted work is in the checkout."""
-    others = ledgers.read(item).get("began", {}).get("others")
+    began = ledgers.read(item).began
+    others = began.others if began else None
     if not others or len(before.history) == len(item.history):
         return []
     return [
-        f"This checkout has uncommitted changes for {prose.some(others['items'])} "
-        f"({prose.some(list(others['files']), 3)}), so this item's diff and tests hold them too. "
+        f"This checkout has uncommitted changes for {prose.some(list(others.names))} "
+        f"({prose.some(list(others.files), 3)}), so this item's diff and tests hold them too. "
         f"To keep the two apart: gatework start {item.id} --worktree"
     ]
 

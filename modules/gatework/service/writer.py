@@ -15,10 +15,10 @@ from gatework.config.model import Table
 from gatework.effects import Change
 from gatework.engine.moves import Transition
 from gatework.evidence import ledgers, requests
+from gatework.evidence.ledgers import Ledger
 from gatework.support import clock, files, sealed
 from gatework.support.errors import GateworkError
 from gatework.support.hashing import fingerprint
-from gatework.support.sealed import Json
 from gatework.work import claims, journal, logs, sessions
 from gatework.work.item import (
     ACTIVE,
@@ -85,26 +85,28 @@ def _owned(item: Item, move: Transition, session: str | None, now: str) -> dict[
     return changes | ({"node_history": history} if history != item.history else {})
 
 
-def _ledger(item: Item, move: Transition, caller: Caller) -> Json:
-    ledger = {key: value for key, value in ledgers.read(item).items() if key not in move.forget}
-    if move.record:
-        ledger.pop("damaged", None)
+def _ledger(item: Item, move: Transition, caller: Caller) -> Ledger:
+    ledger = ledgers.read(item)
+    if move.afresh:
+        del ledger.started, ledger.began, ledger.since, ledger.blockers, ledger.visited
+        del ledger.changes, ledger.observed, ledger.chosen
+    if move.afresh or move.frees_config:
+        del ledger.config
+    if move.afresh or move.record:
+        del ledger.damaged
     if caller.is_agent and not (item.is_run or move.release or move.record):
-        ledger = ledgers.with_agent(item, ledger, caller, starting=move.starts)
-    elif move.starts and not move.begins_work and not ledger.keys() & {"started", "began"}:
-        ledger["started"] = ledgers.moment(item)
+        ledgers.add_agent(item, ledger, caller, starting=move.starts)
+    elif move.starts and not (move.begins_work or ledger.started or ledger.began):
+        ledger.started = ledgers.moment(item)
     if move.assigned is not None:
-        ledger["assigned"] = list(move.assigned)
+        ledger.assigned = list(move.assigned)
     if move.chosen:
-        ledger["chosen"] = move.chosen
+        ledger.chosen = move.chosen
     if move.begins_work:
-        ledger = ledgers.with_work_begun(item, ledger)
+        ledgers.begin_work(item, ledger)
     for visit in move.enter:
         place = [visit.cycle.name, visit.phase.name]
-        ledger["visited"] = [
-            *(other for other in ledger.get("visited", []) if other != place),
-            place,
-        ]
+        ledger.visited = [*(other for other in ledger.visited if other != place), place]
     return ledger
 
 
@@ -188,7 +190,7 @@ def _add_evidence(ctx: Context, move: Transition, now: str, batch: journal.Batch
             batch.splices[item.path]["outcome"] = record["outcome"]
     ledger = _ledger(item, move, ctx.caller)
     if move.record or (ledger != ledgers.read(item) and not move.archive):
-        batch.files[f"{folder}/{LEDGER}"] = sealed.render(ledger)
+        batch.files[f"{folder}/{LEDGER}"] = sealed.render(ledger.stored())
 
 
 def _not_before(item: Item) -> str:

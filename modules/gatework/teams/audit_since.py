@@ -60,7 +60,7 @@ def as_it_was(project: Project, base: str | None) -> Iterator[tuple[Project, lis
 
         root = top / (git.ask("rev-parse", "--show-prefix") or "")
         root.mkdir(parents=True)
-        check_out(list(project.config.settings["paths"].values()))
+        check_out(list(project.config.settings.paths.stored().values()))
         then = Project(root, project.config_folder, project.config)
         rows = index.items(then)
         for path in {path for row in (*rows, *index.runs(then)) for path in row.documents}:

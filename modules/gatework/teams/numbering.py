@@ -85,7 +85,7 @@ def allocate(project: Project, prefix: str, count: int = 1, *, thorough: bool = 
         for other, number in filter(None, map(ids.numbered, names)):
             highest[other] = max(highest.get(other, 0), number)
         first = highest[prefix] + 1
-        if count and project.config.settings["team"]["reserve"]:
+        if count and project.config.settings.team.reserve:
             first = _reserved(project, prefix, first, count)
         highest[prefix] = first + count - 1
         text = sealed.render({"highest": [f"{name}-{n}" for name, n in highest.items()]})

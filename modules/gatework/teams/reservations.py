@@ -74,7 +74,7 @@ class _Remote:
     def __init__(self, project: Project) -> None:
         self.git, self.name = (
             Git(project.root, **_AUTHOR),
-            project.config.settings["team"]["remote"],
+            project.config.settings.team.remote,
         )
         if cause := self.git.too_old():
             raise _unusable(cause, "Upgrade git.")

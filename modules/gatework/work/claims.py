@@ -55,7 +55,7 @@ def shared_checkout_warning(item: Item, caller: Caller) -> list[str]:
     others = [
         other.id
         for state in sessions.others_live(project, caller.session)
-        for other in _held_here(project, state["session"])
+        for other in _held_here(project, state.session)
         if other.id != item.id
     ]
     if not others:
@@ -76,7 +76,7 @@ def _held_here(project: Project, session: str) -> list[Item]:
 def held(project: Project, session: str) -> list[Item]:
     """The open items that a session has claimed or tried to move, the latest first."""
     found = []
-    for folder in reversed((sessions.read(project, session) or {}).get("items", [])):
+    for folder in reversed(sessions.state_of(project, session).held):
         with contextlib.suppress(BadFile):
             found.append(Item(project, project.root / folder))
     return [
@@ -92,19 +92,17 @@ def remember(item: Item, session: str, *, holds: bool = True) -> None:
     """List the item in the session's state, so that hooks find it without a search."""
     folder = item.project.relative(item.folder)
     with sessions.editing(item.project, session) as state:
-        others = [other for other in state["items"] if other != folder]
-        state["items"] = [*others, folder] if holds else others
-        state["worked"] = state.get("worked") or holds  # Reminders outlast the claim.
+        others = [other for other in state.held if other != folder]
+        state.held = [*others, folder] if holds else others
         if holds:  # What the session has done so far now belongs to the item.
-            state.pop("began", None)
-            state.pop("config_before", None)
+            state.worked, state.began, state.config_before = True, None, {}
 
 
 def update_sessions(before: Item, after: Item, caller: Caller) -> None:
     """Keep the sessions' lists in step with a transition."""
     for session in {before.session, caller.session}:
         with contextlib.suppress(sessions.Unreadable):  # It is rebuilt from WORK.md.
-            if session and sessions.read(before.project, session) is not None:
+            if session and sessions.is_known(before.project, session):
                 remember(before, session, holds=False)
     with contextlib.suppress(sessions.Unreadable):
         if after.session:

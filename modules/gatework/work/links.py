@@ -93,12 +93,12 @@ def ready(project: Project, rows: list[Row]) -> list[Row]:
 
 def stale_before(project: Project) -> float:
     """An item that has moved since then is not stale."""
-    return time.time() - 86400 * int(project.config.thresholds["stale_days"])
+    return time.time() - 86400 * project.config.thresholds.stale_days
 
 
 def stale_days(project: Project, row: Row) -> int | None:
     """For how many days an open item has not moved, if that is past the threshold."""
-    limit = project.config.thresholds["stale_days"]
+    limit = project.config.thresholds.stale_days
     if not limit or row.moved is None or row.is_closed:
         return None
     days = int((time.time() - row.moved) // 86400)

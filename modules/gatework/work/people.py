@@ -78,7 +78,7 @@ def with_added(project: Project, names: Sequence[str], given: Sequence[str]) -> 
 
 def claims_elsewhere(project: Project) -> dict[str, str]:
     """Who had each item in another clone when the remote was last asked, by the ID's key."""
-    if not project.config.settings["team"]["reserve"]:
+    if not project.config.settings.team.reserve:
         return {}
     saved = cache.load(str(project.root), _CLAIMS)
     return saved if isinstance(saved, dict) else {}

@@ -1,8 +1,4 @@
-"""Agents' sessions: which the hooks have seen, which still live, and who is calling.
-
-A session's file holds only what may be lost: its process, the items it holds, where its turn and
-its work began, and what the hooks have already said to it.
-"""
+"""Agents' sessions: which the hooks have seen, which still live, and who is calling."""
 
 import json
 import os
@@ -10,17 +6,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gatework import agents
 from gatework.agents.interface import Agent
 from gatework.config.project import Project
 from gatework.support import files, layout, locks, processes, worktrees
 from gatework.support.errors import BadFile, GateworkError
+from gatework.work import session_state
+from gatework.work.session_state import SessionState
 
-State = dict[str, Any]
-_SHARED_KEYS = ("process", "agent", "namespace", "govern", "stop_command")  # in every worktree
-NO_SUBAGENT = "no_subagent"  # in a session's state: its client's subagents cannot be reviewers
 _KEPT_SECONDS = 30 * 86400
 
 
@@ -54,74 +49,81 @@ class Unreadable(GateworkError):
         )
 
 
-def _read_at(root: Path, session: str) -> State | None:
+def _read_at(root: Path, session: str) -> SessionState | None:
     path = layout.session_file(str(root), session)
     label = path.removeprefix(f"{root}/")
     if not os.path.lexists(path):
         return None
     try:
-        state = json.loads(files.read_text(path, label, 16 * files.MAX_BYTES))
+        return session_state.parse(json.loads(files.read_text(path, label, 16 * files.MAX_BYTES)))
     except (BadFile, ValueError) as error:
         raise Unreadable(label) from error
-    if not isinstance(state, dict) or not isinstance(state.get("items"), list):
-        raise Unreadable(label)
-    return state
 
 
-def read(project: Project, session: str) -> State | None:
-    return _read_at(project.root, session)
+def _write_at(root: Path, state: SessionState) -> None:
+    files.write(Path(layout.session_file(str(root), state.session)), json.dumps(state), sync=False)
 
 
-def _anywhere(project: Project, session: str) -> State | None:
+def is_known(project: Project, session: str) -> bool:
+    """Whether the session has a state in this checkout."""
+    return _read_at(project.root, session) is not None
+
+
+def state_of(project: Project, session: str) -> SessionState:
+    """A blank one, where this checkout has none."""
+    return _read_at(project.root, session) or SessionState(session=session)
+
+
+def _anywhere(project: Project, session: str) -> SessionState:
     """An agent may walk from one worktree into another."""
-    roots = [project.root, *worktrees.siblings(project.root)]
-    return next(filter(None, (_read_at(root, session) for root in roots)), None)
+    found = (_read_at(root, session) for root in [project.root, *worktrees.siblings(project.root)])
+    return next(filter(None, found), SessionState(session=session))
 
 
-def _note_worktree(project: Project, session: str, state: State) -> None:
-    """Have Stop look at every worktree that the session works in, whichever it stops in."""
-    state["worktrees"] = True
+def _first_state(project: Project, session: str) -> SessionState:
+    """One that comes from another worktree has Stop look at each, whichever it stops in."""
     for root in worktrees.siblings(project.root):
-        if not os.path.exists(layout.session_file(str(root), session)):
-            continue
-        with suppress(OSError), locks.locked(root / layout.STATE / "sessions" / "lock"):
-            if other := _read_at(root, session):
-                text = json.dumps(other | {"worktrees": True})
-                files.write(Path(layout.session_file(str(root), session)), text, sync=False)
+        if os.path.exists(layout.session_file(str(root), session)):
+            with suppress(OSError), locks.locked(root / layout.STATE / "sessions" / "lock"):
+                if (other := _read_at(root, session)) and not other.worktrees:
+                    other.worktrees = True
+                    _write_at(root, other)
+    there = _anywhere(project, session)
+    return SessionState(
+        session=session,
+        agent=there.agent,
+        process=there.process,
+        namespace=there.namespace,
+        worktrees=there != SessionState(session=session),
+        govern=there.govern,
+        stop_command=there.stop_command,
+    )
 
 
 @contextmanager
-def editing(project: Project, session: str) -> Iterator[State]:
+def editing(project: Project, session: str) -> Iterator[SessionState]:
     """The session's state, saved on the way out."""
     with locks.locked(project.state_path("sessions", "lock")):
-        state = read(project, session)
+        state = _read_at(project.root, session)
         before = json.dumps(state)
-        if state is None:
-            elsewhere = _anywhere(project, session) or {}
-            state = {"session": session, "items": []}
-            state |= {key: elsewhere[key] for key in _SHARED_KEYS if key in elsewhere}
-            if elsewhere:
-                _note_worktree(project, session, state)
-        yield state
-        if (after := json.dumps(state)) != before:
-            files.write(Path(layout.session_file(str(project.root), session)), after, sync=False)
+        yield (state := state or _first_state(project, session))
+        if json.dumps(state) != before:
+            _write_at(project.root, state)
 
 
 def register(project: Project, session: str, pid: int, agent: str | None = None) -> None:
     """Note that the session is alive in the process `pid`."""
     with editing(project, session) as state:
-        state["agent"] = agent
-        state["process"] = [pid, processes.identity(pid)]
-        state["namespace"] = processes.namespace()
-        state.pop("ended", None)
+        state.agent, state.ended = agent, None
+        state.process, state.namespace = (pid, processes.identity(pid)), processes.namespace()
 
 
 def forget(project: Project, session: str) -> None:
     files.remove(Path(layout.session_file(str(project.root), session)))
 
 
-def _has_process(state: State) -> bool:
-    pid, identity = state.get("process") or (0, None)
+def _has_process(state: SessionState) -> bool:
+    pid, identity = state.process or (0, None)
     return identity is not None and processes.is_running(pid, identity)
 
 
@@ -131,7 +133,7 @@ def in_sandbox(project: Project) -> bool:
     """
     with suppress(Unreadable):
         for session in agents.sessions_in_environment():
-            if namespace := (_anywhere(project, session) or {}).get("namespace"):
+            if namespace := _anywhere(project, session).namespace:
                 return bool(namespace != processes.namespace())
     return False
 
@@ -141,26 +143,26 @@ def is_live(project: Project, session: str | None) -> bool:
         state = _anywhere(project, session) if session else None
     except Unreadable:
         return True  # In doubt, leave its claim alone.
-    if not state or state.get("ended") or not state.get("process"):
+    if not state or state.ended or not state.process:
         return False
     # A sandbox must trust the hooks, which run outside it and call `note_deaths`.
     return in_sandbox(project) or _has_process(state)
 
 
-def _all_at(root: Path) -> Iterator[State]:
+def _all_at(root: Path) -> Iterator[SessionState]:
     for file in sorted(root.glob(f"{layout.STATE}/sessions/*.json")):
         with suppress(Unreadable):
             if state := _read_at(root, file.stem):
                 yield state
 
 
-def others_live(project: Project, session: str | None) -> list[State]:
+def others_live(project: Project, session: str | None) -> list[SessionState]:
     """The live sessions of other clients in this checkout."""
-    own = (read(project, session) or {}).get("process") if session else None
+    own = state_of(project, session).process if session else None
     return [
         state
         for state in _all_at(project.root)
-        if state.get("process") != own and is_live(project, state.get("session"))
+        if state.process != own and is_live(project, state.session)
     ]
 
 
@@ -168,44 +170,50 @@ def note_deaths(project: Project) -> None:
     """Mark the sessions whose process is gone, and forget those that ended a month ago."""
     for root in [project.root, *worktrees.siblings(project.root)]:
         for state in _all_at(root):
-            path = Path(layout.session_file(str(root), str(state.get("session"))))
-            if not state.get("ended") and not _has_process(state):
-                files.write(path, json.dumps(state | {"ended": "gone"}), sync=False)
-            elif state.get("ended") and path.stat().st_mtime < time.time() - _KEPT_SECONDS:
+            path = Path(layout.session_file(str(root), state.session))
+            if not state.ended and not _has_process(state):
+                state.ended = "gone"
+                _write_at(root, state)
+            elif state.ended and path.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 files.remove(path.with_suffix(".prompts"))
                 files.remove(path)
 
 
-def prompts(project: Project, session: str) -> list[State]:
-    """What the person typed in a session, each with `at` (in seconds) and `text`, oldest first."""
+class Prompt(NamedTuple):
+    at: float  # in seconds
+    text: str
+
+
+def prompts(project: Project, session: str) -> list[Prompt]:
+    """What the person typed in a session, oldest first."""
     found = []
     for root in [project.root, *worktrees.siblings(project.root)]:
         with suppress(OSError), open(layout.prompts_file(str(root), session), "rb") as file:
             for line in file:
                 with suppress(ValueError):
-                    found.append(json.loads(line))
-    return sorted(found, key=lambda prompt: prompt["at"])
+                    found.append(Prompt(**json.loads(line)))
+    return sorted(found, key=lambda prompt: prompt.at)
 
 
 def tell_person(project: Project, session: str, line: str) -> None:
     """Have the person shown a line when the agent next stops."""
     with editing(project, session) as state:
-        state.setdefault("for_person", []).append(line)
+        state.for_person = [*state.for_person, line]
 
 
 def _by_process(project: Project, clients: list[str]) -> str | None:
     """The latest session of the nearest such client that this process descends from."""
     import psutil
 
-    def changed(state: State) -> list[int]:
-        return layout.signature(layout.session_file(str(project.root), state["session"]))
+    def changed(state: SessionState) -> list[int]:
+        return layout.signature(layout.session_file(str(project.root), state.session))
 
     roots = [project.root, *worktrees.siblings(project.root)]
-    states = [s for root in roots for s in _all_at(root) if s.get("agent") in clients]
-    live = [state for state in states if not state.get("ended") and _has_process(state)]
+    states = [s for root in roots for s in _all_at(root) if s.agent in clients]
+    live = [state for state in states if not state.ended and _has_process(state)]
     for parent in psutil.Process().parents():
-        if own := [state for state in live if state["process"][0] == parent.pid]:
-            return str(max(own, key=changed)["session"])
+        if own := [state for state in live if state.process and state.process[0] == parent.pid]:
+            return max(own, key=changed).session
     return None
 
 
@@ -213,7 +221,7 @@ def caller(project: Project) -> Caller:
     """Who runs this command. Any sign of an agent counts, whether or not a hook has seen it."""
     names = agents.sessions_in_environment()
     for session in names:
-        if (_anywhere(project, session) or {}).get("process"):
+        if _anywhere(project, session).process:
             return Caller(session)
     clients = agents.unnamed_in_environment()
     if clients and (found := _by_process(project, clients)):
@@ -223,15 +231,15 @@ def caller(project: Project) -> Caller:
 
 def agent_of(project: Project, caller: Caller) -> Agent:
     """The caller's client, as far as the hooks know it."""
-    name = (_anywhere(project, caller.session) or {}).get("agent") if caller.session else None
-    return agents.named(name) if name in agents.NAMES else agents.DEFAULT
+    name = _anywhere(project, caller.session).agent if caller.session else None
+    return agents.named(name) if name and name in agents.NAMES else agents.DEFAULT
 
 
 def reviewing_agent(project: Project, caller: Caller) -> Agent | None:
     """The caller's client, if a hook would hear the verdict of a subagent that it starts."""
     if caller.session is None or caller.unseen:
         return None
-    is_unable = (_anywhere(project, caller.session) or {}).get(NO_SUBAGENT)
+    is_unable = _anywhere(project, caller.session).no_subagent
     return None if is_unable else agent_of(project, caller)
 
 

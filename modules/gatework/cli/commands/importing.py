@@ -98,7 +98,7 @@ def from_backlog(folder: Path | None, dry_run: bool) -> Output:
     for old, new in report.renamed.items():
         outcome = f"is {new}" if new else "would get a new ID"
         lines.append(f"{old} {outcome} here: another item has its ID.")
-    if report.imported and not dry_run and project.config.settings["stories"] == "backlog-md":
+    if report.imported and not dry_run and project.config.settings.stories == "backlog-md":
         lines.append(
             "The items now count in place of their tasks. New stories are still drafts, until you "
             "remove `stories: backlog-md` from gatework.yaml."

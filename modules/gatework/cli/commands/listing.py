@@ -32,7 +32,7 @@ def _fetch_claims() -> None:
     from gatework.teams import reservations
 
     project = open_project()
-    if not project.config.settings["team"]["reserve"]:
+    if not project.config.settings.team.reserve:
         output.warn("There are no claims to fetch, since team.reserve is off.")
         return
     try:

@@ -226,7 +226,7 @@ def loop(
     if not dry_run:
         running.require_person(sessions.caller(home))
     running.require_fit(home)
-    settings = home.config.settings["loop"]
+    settings = home.config.settings.loop
     wanted = options.Options(
         query=Query(ready=True, **filters),
         target=into,
@@ -237,9 +237,9 @@ def loop(
         take_new=take_new,
         agent=None if agent_command else options.named_agent(agent or agents.DEFAULT.name),
         agent_command=agent_command,
-        attempts=attempts or max(1, home.config.thresholds["circuit_breaker"]),
-        timeout=timeout or settings["timeout"],
-        max_cost=max_cost or settings.get("max_cost"),
+        attempts=attempts or max(1, home.config.thresholds.circuit_breaker),
+        timeout=timeout or settings.timeout,
+        max_cost=max_cost or settings.max_cost,
     )
     crew = Crew(home, wanted)
     run = running.Run(crew)

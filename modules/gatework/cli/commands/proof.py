@@ -15,7 +15,7 @@ from gatework.cli import common, output
 from gatework.cli.output import Output
 from gatework.config.project import Project
 from gatework.engine import gates
-from gatework.features.proof import checks, findings, on_demand, records, report, settings
+from gatework.features.proof import checks, findings, on_demand, records, report
 from gatework.features.proof.findings import Proof
 from gatework.features.proof.runs import Limits, OutOfTime
 from gatework.service import answers
@@ -59,7 +59,10 @@ def _lines(proof: Proof, *, strict: bool, bug: bool) -> Iterator[str]:
 
 
 def _shown(project: Project, proof: Proof, item: Item | None) -> Output:
-    strict, bug = settings.is_strict(project.config), item is not None and checks.is_bug(item)
+    strict, bug = (
+        project.config.settings.prove == "strict",
+        item is not None and checks.is_bug(item),
+    )
     blocking = [one for one in proof.findings if one.blocks(strict=strict, bug=bug)]
     failed = any(one.blocks(strict=strict) for one in blocking)
     following = None
@@ -121,7 +124,7 @@ def explain(name: str, code: str, reason: str) -> Output:
         return _unfinished()
     named = f": {findings.named_tests(finding.tests)}" if finding.tests else "."
     lines = [f"Explained {code} for {item.id}{named}"]
-    if settings.is_strict(item.project.config):
+    if item.project.config.settings.prove == "strict":
         lines.append("With `prove: strict`, a finding that blocks still needs a person's sign-off.")
     values = {"id": item.id, "code": code, "tests": list(finding.tests), "reason": reason}
     following = None if item.is_closed else f"gatework close-work {item.id}"

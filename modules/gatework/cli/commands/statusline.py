@@ -11,7 +11,6 @@ from gatework.agents.claude import read_status_line
 from gatework.cli import common
 from gatework.cli.output import Output
 from gatework.config.project import Project
-from gatework.hooks import context_use
 from gatework.service import queries
 from gatework.service.opening import open_project
 from gatework.support import layout, prose
@@ -32,10 +31,9 @@ def _payload() -> dict[str, Any]:
 
 def _save(project: Project, session: str, used: int | None) -> None:
     """For the hooks, whose payloads lack it. It must not make a session seem seen by them."""
-    state = sessions.read(project, session)
-    if state is not None and state.get(context_use.KEY) != used:
+    if sessions.is_known(project, session) and sessions.state_of(project, session).context != used:
         with sessions.editing(project, session) as state:
-            state[context_use.KEY] = used
+            state.context = used
 
 
 def _item(project: Project, session: str) -> Row | None:
@@ -68,6 +66,6 @@ def statusline(source: str | None) -> Output:
         where = f"{row.cycle}/{row.phase}" if row.phase else row.node
         parts = [f"{row.id} {where} {row.done}/{row.total}", prose.clip(row.title, 50)]
     if used is not None:
-        is_due = 0 < project.config.thresholds["context_percent"] <= used
+        is_due = 0 < project.config.thresholds.context_percent <= used
         parts.append(f"context {used}%, checkpoint due" if is_due else f"context {used}%")
     return Output(values, [prose.one_line(" · ".join(parts))])

@@ -86,7 +86,7 @@ def renumber(name: str) -> Output:
     if unsure:
         lines.append(f"Could not tell whether these mean {item.id}; they are unchanged:")
         lines += (f"  {place}" for place in unsure)
-    if project.config.settings["team"]["reserve"] and item.entry.get("cycle"):
+    if project.config.settings.team.reserve and item.entry.get("cycle"):
         lines += team_claims.rename(project, before.id, item.id)
     values = {"id": item.id, "was": before.id, "path": item.path}
     return Output(values | {"mended": mended, "unsure": unsure}, lines, "gatework audit")

@@ -45,7 +45,7 @@ class Task(NamedTuple):
 
 def folder_of(project: Project) -> Path:
     """Where `paths.backlog` says. While that is the default, where Backlog.md itself looks."""
-    place = project.config.settings["paths"]["backlog"]
+    place = project.config.settings.paths.backlog
     found = form.locate(project.root) if Path(place) == Path(form.USUAL_FOLDERS[0]) else None
     return files.inside(project.root, found or place)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from gatework.config.project import Project
 from gatework.evidence import ledgers
 from gatework.support import clock, prose
-from gatework.support.sealed import Json
+from gatework.support.fields import Moment
 from gatework.work import index, links, sessions, store
 from gatework.work.index import Row
 from gatework.work.item import Item
@@ -33,18 +33,18 @@ def path_of(run: Row) -> str:
     return f"{run.path.rpartition('/')[0]}/{FILE}"
 
 
-def previous_moment(project: Project) -> Json | None:
+def previous_moment(project: Project) -> Moment | None:
     """The time and commit at which the latest checkpoint took its facts."""
     run = latest(index.runs(project))
     taken = store.load(project, run).meta.get("taken") if run else None
     if not isinstance(taken, dict) or clock.epoch(taken.get("at")) is None:
         return None
     commit = str(taken.get("commit"))
-    return {"at": taken["at"], "commit": commit if re.fullmatch("[0-9a-f]+", commit) else None}
+    return Moment(at=taken["at"], commit=commit if re.fullmatch("[0-9a-f]+", commit) else None)
 
 
-def start_of(previous: Json | None) -> float:
-    return (previous and clock.epoch(previous["at"])) or time.time() - _FIRST_COVERS
+def start_of(previous: Moment | None) -> float:
+    return (previous and clock.epoch(previous.at)) or time.time() - _FIRST_COVERS
 
 
 def touched(project: Project, since: float, session: str | None) -> list[Row]:
@@ -109,13 +109,13 @@ def item_lines(item: Item, since: float) -> Iterator[str]:
         yield f"  - Open: {n}. {_text(box.typed)}"
 
 
-def first_moment(items: list[Item]) -> Json | None:
+def first_moment(items: list[Item]) -> Moment | None:
     """When work began on the earliest of these items: where a first checkpoint's diff starts."""
-    began = filter(None, (ledgers.read(item).get("began") for item in items))
-    return min(began, key=lambda moment: str(moment["at"]), default=None)
+    began = filter(None, (ledgers.read(item).began for item in items))
+    return min(began, key=lambda moment: moment.at, default=None)
 
 
-def git_facts(project: Project, moment: Json | None) -> dict[str, str]:
+def git_facts(project: Project, moment: Moment | None) -> dict[str, str]:
     """The template's `changes` and `commits`: since the moment, or else since the last commit."""
     from gatework.git import change, tree
     from gatework.git.command import Git, names

@@ -52,7 +52,7 @@ def missing(run: Item) -> list[str]:
         for request in given
         if request.question.kind == QUESTIONS and request.question.binding == last.question.binding
     ]
-    if len(rounds) >= config_of(run).thresholds["circuit_breaker"]:
+    if len(rounds) >= config_of(run).thresholds.circuit_breaker:
         return list(last.answer.get("questions", []))
     return []
 
@@ -61,7 +61,7 @@ def unanswered(run: Item) -> list[str]:
     """Lines that say what is missing, if the run cannot go on without it."""
     lines = [f"Missing: {prose.one_line(text)}" for text in missing(run)]
     if lines and not _answered(run, CLARIFY, QUESTIONS)[-1].answer.get("missing"):
-        rounds = prose.count(config_of(run).thresholds["circuit_breaker"], "round")
+        rounds = prose.count(config_of(run).thresholds.circuit_breaker, "round")
         return [f"Circuit breaker: questions are still open after {rounds}.", *lines]
     return lines
 

@@ -48,7 +48,7 @@ def _paths(home: Project) -> list[str]:
     """Git must ignore each: what it does not is there to be committed."""
     found, git = [], Git(home.root)
     own = (layout.STATE, agents.DEFAULT.worktrees_folder, ".git")
-    for pattern in home.config.settings["loop"].get("copy", []):
+    for pattern in home.config.settings.loop.copy:
         if os.path.isabs(pattern) or ".." in Path(pattern).parts:
             message = f"loop.copy has '{pattern}', which is outside the project."
             raise GateworkError("bad-config", message, "Copy it with loop.setup.")

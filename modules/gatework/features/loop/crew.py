@@ -91,7 +91,7 @@ class Crew:
 
     def pause_until(self, moment: float | None) -> bool:
         """Wait for a usage limit to end. False if that is not known, or is too far off."""
-        longest = self.home.config.settings["loop"]["max_pause"]
+        longest = self.home.config.settings.loop.max_pause
         if moment is None or not 0 < moment - time.time() <= longest:
             return False
         if moment + 1 > self.paused_until:

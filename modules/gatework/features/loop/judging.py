@@ -17,7 +17,6 @@ from gatework.features.loop.outcomes import Parked, Refusal
 from gatework.features.loop.workplace import Workplace
 from gatework.features.proof import checks as proof_checks
 from gatework.features.proof import proving
-from gatework.features.proof import settings as proof_settings
 from gatework.features.proof.runs import Limits
 from gatework.service.results import Step
 from gatework.support import prose
@@ -156,7 +155,7 @@ def failing_tests(place: Workplace, refusal: Refusal) -> list[str]:
     with contextlib.suppress(GateworkError, OSError):
         ctx = place.context()
         if any(ctx.config.gates.get(name, {}).get("check") == "tests" for name in refusal.commands):
-            change = proof_checks.change_of(ctx, proof_settings.test_command(ctx.config))
+            change = proof_checks.change_of(ctx, ctx.config.settings.test_command)
             found = proving.failing_now(change, Limits(busy=place.busy)) if change else []
             return test_names.for_commit(ctx.project, found)
     return []

@@ -49,11 +49,11 @@ def agent_words(project: Project, options: Options) -> Sequence[str]:
             f"{agent.title} is not installed: `{agent.program}` is not on PATH.",
             "Install it, or choose another with --agent or --agent-command.",
         )
-    given = project.config.settings["loop"].get("arguments", {})
+    given = project.config.settings.loop.arguments
     own = {named_agent(name).name: words for name, words in given.items()}
     return [program, *agent.headless_arguments, *own.get(agent.name, [])]
 
 
 def reviewer_command(project: Project, options: Options) -> str | None:
-    configured: str | None = project.config.settings.get("reviewer_command")
-    return configured or (options.agent.reviewer_command if options.agent else None)
+    own = options.agent.reviewer_command if options.agent else None
+    return project.config.settings.reviewer_command or own

@@ -41,7 +41,7 @@ def origin_of(home: Project) -> Origin:
         for inner in gate if isinstance(gate, list) else ():
             yield from commands(inner)
 
-    own = (home.config.settings.get(key) or "" for key in ("test_command", "prepare_command"))
+    own = (home.config.settings.test_command, home.config.settings.prepare_command)
     return Origin(home.root, [*own, *commands(list(home.config.gates.values()))])
 
 
@@ -49,7 +49,7 @@ def described(home: Project, origin: Origin, wanted: Copied) -> list[str]:
     """What each worktree gets, for a person to read."""
     copied = [path for path in wanted.paths if path not in origin.dependencies]
     copied += (path for path in local_settings(home) if (home.top / path).is_file())
-    script = home.config.settings["loop"].get("setup")
+    script = home.config.settings.loop.setup
     running = [f"a run of `{prose.clip(prose.one_line(script), 100)}`"] if script else []
     return [*origin.described(), *(f"a copy of {path}" for path in copied), *running]
 
@@ -83,7 +83,7 @@ class SetUp:
         self._copied = copied
         self.worktree, self.origin, self._stop = worktree, origin, stop
         self.home, self.top = worktree.home, worktree.top
-        self.settings = self.home.config.settings["loop"]
+        self.settings = self.home.config.settings.loop
         self.workspace = Workspace(origin, self.top, worktree.beside, self._checkpoint)
 
     def _checkpoint(self) -> None:
@@ -102,7 +102,7 @@ class SetUp:
         known, origin = Provided.of(self.top), self.origin
         pythons = [one.prefix for one in origin.outside_pythons]
         locks = {path: zlib.crc32(content) for path, content in origin.lock_files.items()}
-        how = fingerprint([self.settings.get("copy"), self.settings.get("setup"), pythons, locks])
+        how = fingerprint([self.settings.copy, self.settings.setup, pythons, locks])
         wanted = [*origin.dependencies, *origin.managed_pythons, *self._to_copy()]
         is_complete = all(os.path.lexists(self.top / path) for path in wanted)
         if known.how == how and is_complete and not known.has_moved:
@@ -143,7 +143,7 @@ class SetUp:
         for path in self._to_copy():
             if not any(PurePosixPath(one).is_relative_to(path) for one in kept):
                 self.workspace.copy_ignored(path)
-        if self.workspace.left_out and not self.settings.get("setup"):
+        if self.workspace.left_out and not self.settings.setup:
             cause = f"{prose.some(self.workspace.left_out)} is too large to copy, or unreadable"
             raise CannotSetUp(cause, "Have loop.setup install it, or link to it.")
         self._install()
@@ -155,7 +155,7 @@ class SetUp:
                 Git(inner.top).run("clean", "-qffdx", *(f"--exclude={as_pattern(p)}" for p in kept))
 
     def _install(self) -> None:
-        script = self.settings.get("setup") or ""
+        script = self.settings.setup
         for one in self.workspace.installs():
             if not re.search(rf"\b{one.program}\b", script):  # Else that does it, in its own way.
                 what = f"the install for {one.file}"

@@ -25,10 +25,10 @@ class Remote:
     """It does nothing unless the project reserves, or the run pushes. Raises Unreachable."""
 
     def __init__(self, home: Project, target: Target, *, pushes: bool) -> None:
-        team = home.config.settings["team"]
+        team = home.config.settings.team
         self.home, self.target, self.git = home, target, target.git
-        self.name: str = team["remote"]
-        self.reserves: bool = team["reserve"]
+        self.name = team.remote
+        self.reserves = team.reserve
         self.pushes, self.is_used = pushes, pushes or self.reserves
         self.stop: Callable[[], bool] = bool
         self._refs = f"refs/remotes/{self.name}/"

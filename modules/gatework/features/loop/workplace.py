@@ -13,6 +13,7 @@ from gatework.config.project import Project
 from gatework.engine import gates
 from gatework.engine.moves import Event
 from gatework.evidence import gate_config, ledgers
+from gatework.evidence.ledgers import GateConfig
 from gatework.features.loop import outcomes, saving
 from gatework.features.loop.crew import Crew
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Interrupted, Parked, Refusal
@@ -45,8 +46,7 @@ class ItemCopy:
         """Under the config that the worktree has, with the run's reviewer."""
         project = open_at(self.worktree.root)
         if reviewer := self.crew.reviewer:
-            settings = project.config.settings | {"reviewer_command": reviewer}
-            project.config = project.config._replace(settings=settings)
+            project.config.settings.reviewer_command = reviewer
         return project
 
     def item(self) -> Item:
@@ -95,11 +95,13 @@ class Trial(ItemCopy):
 
     def _begin_at(self, commit: str, rules: dict[str, str]) -> None:
         """The item's work is what differs from that commit, whose gate config it must keep."""
-        item, moment = self.item(), {"at": clock.now(), "commit": commit}
+        item, now = self.item(), clock.now()
         with item.project.lock():
             ledger = ledgers.read(item)
-            ledger |= {key: ledger[key] | moment for key in ("began", "since") if key in ledger}
-            ledgers.save(item, ledger | {"config": moment | {"files": rules, "own_files": True}})
+            for moment in filter(None, (ledger.began, ledger.since)):
+                moment.at, moment.commit = now, commit
+            ledger.config = GateConfig(at=now, commit=commit, files=rules, own_files=True)
+            ledgers.save(item, ledger)
 
     def commit(self, what: str) -> str:
         """It moves no branch."""

@@ -105,7 +105,7 @@ def evidence_of(run: Item, name: str) -> Json:
 
 
 def document(project: Project, run: str, stage: str) -> Path:
-    folder = project.config.settings["paths"]["product"]
+    folder = project.config.settings.paths.product
     return files.inside(project.root, f"{folder}/{run}/{stage}.md")
 
 

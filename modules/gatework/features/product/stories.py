@@ -60,7 +60,7 @@ class Story(NamedTuple):
 
 
 def in_backlog(project: Project) -> bool:
-    return bool(project.config.settings["stories"] == "backlog-md")
+    return project.config.settings.stories == "backlog-md"
 
 
 def _of_row(row: Row, first_node: str) -> Story:

@@ -28,7 +28,7 @@ def prove(change: Change, limits: Limits) -> Proof:
     project = change.project
     needs_runs = bool(change.paths) and proving.latest(change) is None
     if needs_runs and not proving.is_running(project) and not sessions.in_sandbox(project):
-        order: list[object] = [str(project.root), project.config_folder, project.config]
+        order: list[object] = [str(project.root), project.config_folder, project.config.stored()]
         order += [change.base, change.paths, change.commands[NEW], limits.timeout]
         with limits.busy("the old and new tests"):
             worker = job.detach(__name__, order)
@@ -41,7 +41,7 @@ def prove(change: Change, limits: Limits) -> Proof:
 
 def _main() -> None:
     root, folder, config, base, paths, command, timeout = json.loads(sys.stdin.buffer.readline())
-    project = Project(Path(root), folder, Config(*config))
+    project = Project(Path(root), folder, Config.load(config))
     with proving.locked(project, 1), contextlib.suppress(OutOfTime):
         job.say_started()
         code = tree.read(project)

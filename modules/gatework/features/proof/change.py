@@ -47,8 +47,8 @@ class Change:
         command: str,
     ) -> None:
         self.project, self.base, self._command = project, base, command
-        self.report: str | None = project.config.settings.get("test_report")
-        self.test_paths: list[str] = project.config.settings.get("test_paths") or []
+        self.report = project.config.settings.test_report or None
+        self.test_paths = project.config.settings.test_paths
         strays = {path for path in code.untracked if sides.is_left_by_tools(path)}
         present = code.without(tree.byproducts(project))
         new = {path: blob for path, blob in present.items() if path not in strays}
@@ -78,8 +78,7 @@ class Change:
     def commands(self) -> dict[str, str]:
         """The test command is test config too: where the work changed it, old tests get the old."""
         old, path = self._command, f"{self.project.config_folder}/gatework.yaml"
-        configured = self.project.config.settings.get("test_command") or ""
-        if path in self.paths and self._command == configured.strip():
+        if path in self.paths and self._command == self.project.config.settings.test_command:
             with contextlib.suppress(BadFile):
                 settings = yaml_read.parse(self.text(path, OLD), path)
                 if isinstance(settings, dict) and isinstance(settings.get("test_command"), str):

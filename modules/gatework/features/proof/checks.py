@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gatework.checks import Context, Mode, Result
 from gatework.checks.commands import NO_TEST_COMMAND
-from gatework.features.proof import findings, records, settings
+from gatework.features.proof import findings, records
 from gatework.features.proof.findings import Finding, Proof, named_tests
 from gatework.support import prose
 from gatework.work.item import Item, texts
@@ -45,7 +45,7 @@ def with_clearances(ctx: Context, proof: Proof) -> Proof:
 
     proof = records.with_reasons(proof, records.explanations(ctx.item))
     found = [one._replace(signed_off=False) for one in proof.findings]
-    strict, bug = settings.is_strict(ctx.config), is_bug(ctx.item)
+    strict, bug = ctx.config.settings.prove == "strict", is_bug(ctx.item)
     if any(one.blocks(strict=strict, bug=bug) for one in found) and signed_off(ctx):
         found = [one._replace(signed_off=one.blocks(strict=strict, bug=bug)) for one in found]
     return proof._replace(findings=found)
@@ -75,10 +75,10 @@ def _result(ctx: Context, found: Proof) -> Result:
 
 
 def _verdict(ctx: Context, proof: Proof) -> Result:
-    strict, bug = settings.is_strict(ctx.config), is_bug(ctx.item)
+    strict, bug = ctx.config.settings.prove == "strict", is_bug(ctx.item)
     details = [line for one in proof.findings for line in (one.line(20), *one.clearances())]
     blocking = [one for one in proof.findings if one.blocks(strict=strict, bug=bug)]
-    if blocking and (ctx.caller.is_agent or ctx.ledger.get("agent")):
+    if blocking and (ctx.caller.is_agent or ctx.ledger.agent):
         first = blocking[0]
         details.append(first.next_step)
         clearing = clearing_command(ctx.item, first, strict=strict)
@@ -94,7 +94,7 @@ def _verdict(ctx: Context, proof: Proof) -> Result:
 
 def proof(ctx: Context, *, timeout: float = 1800) -> Result:
     """The old tests pass on the new code, the runner can fail, and a test proves the change."""
-    command = settings.test_command(ctx.config)
+    command = ctx.config.settings.test_command
     if not command:
         return _result(ctx, findings.inconclusive(NO_TEST_COMMAND))
     waits = Result.pending("the proof runs on `prove`, `advance`, `check` or `close-work`")
@@ -127,7 +127,7 @@ def proof(ctx: Context, *, timeout: float = 1800) -> Result:
 
 def proof_when_on(ctx: Context) -> list[str]:
     """With `prove` on, every close needs the proof, whatever the cycles name."""
-    is_on = settings.level(ctx.config) != settings.OFF and settings.test_command(ctx.config)
+    is_on = ctx.config.settings.prove != "off" and ctx.config.settings.test_command
     return [GATE] if is_on and not ctx.item.is_run else []
 
 
@@ -135,7 +135,7 @@ def proof_facts(ctx: Context) -> dict[str, list[str]]:
     """Lines for the reviewer, by title. It runs nothing: a proof of other code gives no lines."""
     if records.stored(ctx.item) is None:
         return {}
-    change = change_of(ctx, settings.test_command(ctx.config))
+    change = change_of(ctx, ctx.config.settings.test_command)
     found = _stored_proof(ctx.item, change) if change else None
     if change is None or found is None:
         return {}

@@ -9,7 +9,7 @@ from gatework.checks.context import Busy
 from gatework.config import test_commands
 from gatework.config.project import Project
 from gatework.engine import gates
-from gatework.features.proof import background, checks, findings, proving, records, settings
+from gatework.features.proof import background, checks, findings, proving, records
 from gatework.features.proof.change import Change
 from gatework.features.proof.findings import Finding, Proof
 from gatework.features.proof.runs import Limits
@@ -44,7 +44,7 @@ def proved(
 
 
 def test_command(project: Project, given: str | None) -> str:
-    configured = settings.test_command(project.config)
+    configured = project.config.settings.test_command
     return (given or "").strip() or configured or test_commands.likely(project.root) or ""
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gatework.config.project import Project
-from gatework.evidence import changes, ledgers, test_names
+from gatework.evidence import ledgers, test_names
 from gatework.features.proof.findings import Finding, Proof
 from gatework.support import files, sealed
 from gatework.support.sealed import Json
@@ -24,8 +24,8 @@ def _write(item: Item, name: str, values: Json) -> None:
 
 
 def _base(item: Item) -> str | None:
-    commit: str | None = (changes.beginning(ledgers.read(item)) or {}).get("commit")
-    return commit
+    began = ledgers.read(item).beginning
+    return began.commit if began else None
 
 
 def _identities(tests: Sequence[str]) -> set[str]:

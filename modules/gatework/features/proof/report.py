@@ -85,7 +85,7 @@ def _deliverables(item: Item) -> list[str]:
 
 def _item(item: Item) -> list[str]:
     stored = records.stored(item)
-    scope = [f"- {_text(line)}" for line in ledgers.describe_changes(ledgers.read(item))]
+    scope = [f"- {_text(line)}" for line in ledgers.read(item).scope_changes]
     state = item.status if item.is_closed else "open"
     return [
         f"## {item.id}: {_text(item.title)} ({_text(state)})",
@@ -107,7 +107,7 @@ def uncovered(change: Change, items: Sequence[Item]) -> list[str]:
                 for path in change.paths
                 if closing_record.covers(root, record, path, change.files[NEW], change.base)
             )
-        elif not item.is_closed and (began := changes.beginning(ledgers.read(item))):
+        elif not item.is_closed and (began := ledgers.read(item).beginning):
             work = changes.since_for(item, began)
             covered.update(work.own if work else ())
     return [path for path in change.paths if path not in covered]

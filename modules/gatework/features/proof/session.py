@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 from gatework.checks import Result
 from gatework.config.project import Project
-from gatework.features.proof import findings, settings, sides
+from gatework.features.proof import findings, sides
 from gatework.features.proof.change import Change
 from gatework.git import tree
 
 
 def _may_be_tests(project: Project, paths: Sequence[str], command: str) -> bool:
     """From the names alone, so that most turns cost nothing."""
-    known = sides.Sides(project.config.settings.get("test_paths") or [], [command])
+    known = sides.Sides(project.config.settings.test_paths, [command])
     known.add_helpers(paths, "\n".join(paths))
     config = f"{project.config_folder}/gatework.yaml"
     return config in paths or any(map(known.is_test_side, paths))
@@ -25,7 +25,7 @@ def changed_tests(
 ) -> Result | None:
     """Nothing, unless tests or their config were changed. No run outlasts the time given."""
     deadline = time.monotonic() + seconds
-    if settings.level(project.config) == settings.OFF:
+    if project.config.settings.prove == "off":
         return None
     if not _may_be_tests(project, changed, command):
         return None
@@ -44,7 +44,7 @@ def changed_tests(
     found = [
         one for one in proof.findings if one.code != findings.UNPROVEN or one.names_silenced_tests
     ]
-    strict = settings.is_strict(project.config)
+    strict = project.config.settings.prove == "strict"
     serious = (one for one in found if one.blocks(strict=strict) or one.names_silenced_tests)
     if worst := next(serious, None):
         ending = "Mend the code, or tell the user plainly which tests you changed, and why."

@@ -39,7 +39,7 @@ class Model:
             self.inputs = [given.name for given in self.session.get_inputs()]
             self.size = len(self.embed("a"))
         except Exception as error:  # Both libraries raise plain Exceptions for a bad file.
-            raise no_model(project.config.settings["search"]["model"], str(error)) from error
+            raise no_model(project.config.settings.search.model, str(error)) from error
         saved = cache.load(self.root, "vectors")
         self.vectors: dict[str, bytes] = (
             saved[1] if isinstance(saved, tuple) and saved[0] == self.edition else {}

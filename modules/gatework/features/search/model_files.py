@@ -85,7 +85,7 @@ def locate(project: Project, *, insist: bool) -> Files:
         )
     if missing:
         raise missing_extra("semantic")
-    name, root = project.config.settings["search"]["model"], str(project.root)
+    name, root = project.config.settings.search.model, str(project.root)
     folder = project.root / os.path.expanduser(name)
     if folder.is_dir() or not _HUB_NAME.fullmatch(name):
         if found := _in_folder(folder):

@@ -61,7 +61,7 @@ def pending(project: Project) -> dict[str, int | None]:
 
 def triage_due(project: Project, rows: object = None) -> str | None:
     """A notice, once the untriaged observations have reached their threshold."""
-    limit = project.config.thresholds["pending_observations"]
+    limit = project.config.thresholds.pending_observations
     total = sum(filter(None, pending(project).values())) if limit else 0
     if 0 < limit <= total:
         return f"{prose.count(total, 'observation')} to triage: gatework run observation-triage"

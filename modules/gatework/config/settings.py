@@ -1,0 +1,72 @@
+"""What gatework.yaml and thresholds.yaml hold. The shipped files explain each key.
+
+Those files also give the defaults. A value here is only what stands for a key that is null.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from gatework.support.fields import Fields
+
+
+class Paths(Fields):
+    work: str
+    product: str
+    backlog: str
+
+
+class Search(Fields):
+    model: str
+
+
+class Team(Fields):
+    reserve: bool
+    remote: str
+
+
+class Loop(Fields):
+    setup: str = ""
+    copy: Sequence[str]
+    arguments: Mapping[str, Sequence[str]]
+    timeout: float
+    max_cost: float | None = None
+    max_pause: float
+
+
+class Settings(Fields):
+    test_command: str = ""
+    prove: Literal["off", "on", "strict"]
+    test_paths: Sequence[str]
+    test_report: str = ""
+    govern: Literal["items", "all"]
+    stop_command: str = ""
+    prepare_command: str = ""
+    review: Literal["agent-work", "always"]
+    reviewer_command: str = ""
+    paths: Paths
+    stories: Literal["gatework", "backlog-md"]
+    search: Search
+    team: Team
+    loop: Loop
+
+    @property
+    def command_at_stop(self) -> str:
+        """What checks a session that holds no item; empty if nothing does."""
+        return self.stop_command or self.test_command
+
+
+class StopRules(Fields):
+    when: Literal["unfinished", "done-claimed", "always"]
+    max_blocks: int
+    done_patterns: Sequence[str]
+    hedge_patterns: Sequence[str]
+
+
+class Thresholds(Fields):
+    context_percent: int
+    context_window: int
+    stale_days: int
+    pending_observations: int
+    circuit_breaker: int
+    agent_wait: int
+    stop: StopRules
