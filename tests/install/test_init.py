@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
-from gatework.config import test_commands
 from gatework.install.copies import NEW_PROJECT, setting
+from gatework.running import runners
 from harness import outside
 from harness.installing import SETTINGS, entries, path_with, repository, snapshot
 from harness.project import Project
@@ -91,7 +91,7 @@ def test_init_sets_the_likely_test_command_and_only_suggests_reserving(empty, tm
 def test_the_test_command_is_chosen_only_where_the_project_makes_it_plain(tmp_path, files, command):
     for name, text in files.items():
         Project(tmp_path).write(name, text)
-    assert test_commands.likely(tmp_path) == command
+    assert runners.likely_command(tmp_path) == command
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from gatework.checks import Context, Mode, commands
 from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.engine import gates
 from gatework.evidence import patches, requests, verdict
-from gatework.git import tree
+from gatework.git import file_kinds, tree
 from gatework.support.errors import Refused
 from gatework.support.hashing import of_text
 from gatework.support.sealed import Json
@@ -71,7 +71,7 @@ def _files(ctx: Context, by_file: dict[str, str], chosen: str | None) -> list[Js
         added, removed = _counts(lines)
         file = {"path": path, "notes": notes, "added": added, "removed": removed, "html": None}
         fits = added + removed <= lines_left and len(patch) <= characters_left
-        is_unfolded = fits and chosen not in by_file and not patches.is_generated(path)
+        is_unfolded = fits and chosen not in by_file and not file_kinds.is_generated(path)
         if is_unfolded:
             lines_left -= added + removed
             characters_left -= len(patch)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import contextlib
 import re
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
 
-from gatework.checks import Context, Mode, Result, passes
+from gatework.checks import Context, Mode, Result
 from gatework.checks.result import FAIL, PASS
+from gatework.config.project import Project
+from gatework.git import tree
+from gatework.running import result_store, runner
+from gatework.running.result_store import Job
+from gatework.running.results import RunResult
 from gatework.support import files, prose
 from gatework.support.errors import BadFile, GateworkError, did_you_mean
-
-if TYPE_CHECKING:
-    from gatework.checks.job import Job, Outcome
+from gatework.work import sessions
+from gatework.work.sessions import Caller
 
 # The argument reaches the script as a parameter, never as text. This form is right both inside
 # and outside double quotes, and vanishes when there is no argument.
@@ -23,10 +26,36 @@ BY_COMMAND = "command: "  # in the closing record, before the command that passe
 NO_TEST_COMMAND = "no test_command is set in gatework.yaml"
 
 
-class FreshContext(Context):
-    """For `check`: no run that ended before `since` answers for a command."""
+def run_for(
+    project: Project, job: Job, caller: Caller, code: tree.Tree, started: float
+) -> RunResult | None:
+    """None: the caller, whose call began at `started`, can wait no longer, and the job runs on."""
+    runner.stop_if_outdated(project, job, code)
+    if not caller.has_call_timeout:
+        return runner.run(project, job)
+    deadline = sessions.call_deadline(project, caller, started)
+    return runner.run_detached(project, job, deadline, can_detach=not sessions.in_sandbox(project))
 
-    since = 0.0
+
+def failure(job: Job, result: RunResult, shown: str) -> Result:
+    """It is an error, unless the command ran to its end and said no."""
+    make, summary = (
+        Result.fail if result.said_no else Result.error,
+        f"`{shown}` {result.cause(job.timeout)}",
+    )
+    if result.exit_code == 0 and result.unsettled:
+        why = "A pass is about code that stands still. Git should ignore what a run rewrites."
+        return make(summary, [why])
+    return make(summary, output=result.output)._replace(could_not_start=result.could_not_start)
+
+
+def still_running(shown: str) -> Result:
+    said = f"`{shown}` is still running; the same call again collects it"
+    return Result.pending(said)._replace(running=True)
+
+
+def short(command: str) -> str:
+    return prose.clip(prose.one_line(command), 120)
 
 
 def command(
@@ -39,11 +68,10 @@ def command(
 ) -> Result:
     """A bash command exits 0. A pass holds until the code, or the part in `paths`, changes."""
     shown = (run if "{arg}" in run else f"{run} {{arg}}").replace("{arg}", ctx.argument or "")
-    shown = prose.clip(prose.one_line(shown), 120)
+    shown = short(shown)
     waits = Result.pending(f"`{shown}` runs on `advance`, `check` or `close-work`")
     if ctx.mode is Mode.HOOK:
         return waits
-    from gatework.checks import job as jobs
     from gatework.git import tree
 
     job = _job(ctx, run, timeout, paths or [], cache)
@@ -51,28 +79,23 @@ def command(
     if paths and (unmatched := tree.unmatched(ctx.tree(), paths)):
         message = f"`paths` has {prose.some(unmatched)}, which matches no file that git would keep"
         raise GateworkError("bad-config", message, "Correct the gate.")
-    has_passed = job.reusable and passes.of_job(ctx.project, job.key)  # Reading the code is slow.
-    if has_passed and jobs.stored_pass(ctx.project, job, job.digest(ctx.project, ctx.tree())):
-        return Result.ok("passed earlier on the same code", by=BY_COMMAND + shown)
-    running = Result.pending(f"`{shown}` is still running; the same call again collects it")
-    running = running._replace(running=True)
+    project, passed = ctx.project, Result.ok(by=BY_COMMAND + shown)
+    if result_store.has_ever_passed(project, job) and result_store.find_pass(
+        project, job, job.digest(project, ctx.tree())
+    ):
+        return passed._replace(summary="passed earlier on the same code")
     if ctx.mode is Mode.LOOK:
-        return running if jobs.is_running(ctx.project, job) else waits
+        return still_running(shown) if runner.is_running(project, job) else waits
     with ctx.busy(shown):
-        jobs.stop_if_outdated(ctx.project, job, ctx.tree())
-        if ctx.caller.is_in_a_hurry:
-            deadline = jobs.agent_deadline(ctx.config, ctx.started)
-            outcome = jobs.run_for_agent(ctx.project, job, deadline)
-        else:
-            outcome = jobs.run(ctx.project, job)
+        result = run_for(project, job, ctx.caller, ctx.tree(), ctx.started)
     ctx.code_changed()
-    if outcome is None:
-        return running
-    if not outcome.passed:
-        return outcome.failure(job, f"`{shown}`")
+    if result is None:
+        return still_running(shown)
+    if not result.passed:
+        return failure(job, result, shown)
     if not (job.args or job.paths):  # Stop then knows that the code was sound here.
-        jobs.record(ctx.project, job._replace(about=""), outcome)
-    return Result.ok(by=BY_COMMAND + shown)
+        result_store.add(project, job._replace(about=""), result)
+    return passed
 
 
 def _may_read_the_item(ctx: Context, command: str) -> bool:
@@ -97,7 +120,6 @@ def _may_read_the_item(ctx: Context, command: str) -> bool:
 
 def _job(ctx: Context, run: str, timeout: float, paths: list[str], reusable: bool) -> Job:
     """A pass is one item's, since the command is told which item it runs for."""
-    from gatework.checks.job import Job
     from gatework.support.hashing import fingerprint
     from gatework.support.layout import signature
 
@@ -111,8 +133,7 @@ def _job(ctx: Context, run: str, timeout: float, paths: list[str], reusable: boo
         own = (p for p in sorted(folder.rglob("*")) if p.relative_to(folder).parts[0] != "evidence")
         about = fingerprint([ctx.item.id, *(signature(str(path)) for path in own)])
     is_proof = bool(args) and not ctx.item.is_run
-    since = ctx.since if isinstance(ctx, FreshContext) else 0
-    return Job(script, args, timeout, paths, env, about, reusable, is_proof, since)
+    return Job(script, args, timeout, paths, env, about, reusable, is_proof, ctx.runs_since)
 
 
 def tests(
@@ -134,14 +155,6 @@ def tests(
     return command(ctx, run=run, timeout=timeout, paths=paths)
 
 
-def last_test_run(ctx: Context) -> tuple[Job, Outcome | None]:
-    """The item's run of `test_command`, and how it last ended on the code as it stands."""
-    from gatework.checks import job as jobs
-
-    job = _job(ctx, ctx.config.settings.test_command, 1800, [], True)
-    return job, jobs.known_outcome(ctx.project, job, job.digest(ctx.project, ctx.tree()))
-
-
 def last_test_result(ctx: Context) -> Result:
     """How `test_command` last ended on the code as it stands. In LOOK mode it runs nothing.
 
@@ -150,9 +163,10 @@ def last_test_result(ctx: Context) -> Result:
     found, run = tests(ctx), ctx.config.settings.test_command
     if not run:
         return Result.pending(found.summary)
-    job, outcome = last_test_run(ctx)
-    if outcome and not outcome.passed and not found.running:
-        found = outcome.failure(job, f"`{run}`")
+    job = _job(ctx, run, 1800, [], True)
+    last = result_store.find(ctx.project, job, job.digest(ctx.project, ctx.tree()))
+    if last and not last.passed and not found.running:
+        found = failure(job, last, run)
     return found._replace(details=found.shown, output=())
 
 

@@ -54,6 +54,7 @@ class Context:
         self.closing = False
         self.busy: Busy = nullcontext
         self.started = time.monotonic()
+        self.runs_since = 0.0  # no run of a command that ended before this time answers for it
         self._evaluate = evaluate
         self._tree: Tree | None = None
         self._prepared = mode < Mode.ACT

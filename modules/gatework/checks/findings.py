@@ -9,12 +9,14 @@ from collections.abc import Iterator
 
 from gatework.checks import Context
 from gatework.evidence import patches, verdict
+from gatework.git import file_kinds
+from gatework.git.file_kinds import FileKinds
+from gatework.running.runners import launchers
 from gatework.support import prose
 from gatework.support.markdown import Section
 from gatework.work import store
 from gatework.work.item import ABANDONED, FILE, OBSERVATIONS
 
-_TEST_FILE = r"(?i)(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._](test|spec)\.\w+$"
 _TEST = r"\s*((async )?def test|func Test|(it|test)\s*\(|#\[test\]|@Test\b)"
 _SKIP = (
     r"\b(mark\.(skip|xfail)|unittest\.skip|pytest\.(skip|xfail)|skipTest|t\.Skip|xit\(|xdescribe\()"
@@ -22,14 +24,6 @@ _SKIP = (
 )
 _STUB = r"\b(TODO|FIXME|XXX|NotImplementedError)\b|\b(todo|unimplemented)!|[Nn]ot implemented"
 _PATH = r"(?<![\w/.:@*-])(?:[\w.-]+/)+[\w-][\w.-]*\.[A-Za-z]\w*|(?<=`)[\w-]+\.[a-z]{2,4}(?=`)"
-# The files from which a program takes the meaning of `test`.
-_SCRIPTS = {
-    "make": ("Makefile", "makefile", "GNUmakefile"),
-    "just": ("justfile", "Justfile", ".justfile"),
-    "tox": ("tox.ini",),
-    "nox": ("noxfile.py",),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json",)),
-}
 _RECENT_SECONDS = 14 * 86400
 
 
@@ -42,14 +36,14 @@ def _missing_files(ctx: Context) -> Iterator[str]:
                 yield f"deliverable {number} names {name}, which does not exist"
 
 
-def _in_patches(by_file: dict[str, str], *, tests_too: bool) -> Iterator[str]:
+def _in_patches(by_file: dict[str, str], kinds: FileKinds, *, tests_too: bool) -> Iterator[str]:
     skipped, deleted, stubs = [], [], []
     for path, patch in by_file.items():
-        lines = [] if patches.is_generated(path) else patch.split("\n")
+        lines = [] if file_kinds.is_generated(path) else patch.split("\n")
         added = [line[1:400] for line in lines if line[:1] == "+" and line[:4] != "+++ "]
         removed = [line[1:400] for line in lines if line[:1] == "-" and line[:4] != "--- "]
         gained, lost = (sum(bool(re.match(_TEST, t)) for t in some) for some in (added, removed))
-        if tests_too and lost > gained and re.search(_TEST_FILE, path):
+        if tests_too and lost > gained and kinds.is_test_program(path):
             deleted.append(path)
         if tests_too and any(re.search(_SKIP, text) for text in added):
             skipped.append(path)
@@ -78,8 +72,11 @@ def _behind_the_test_command(ctx: Context, changed: list[str]) -> Iterator[str]:
     """A changed file that says what the test command does."""
     words = re.findall(r"[\w./-]+", ctx.config.settings.test_command)
     names = {word.removeprefix("./") for word in words}
-    names.update(name for word in words for name in _SCRIPTS.get(word, ()))
-    if found := [path for path in changed if path in names and not re.search(_TEST_FILE, path)]:
+    names.update(name for one in launchers.ALL if one.program in words for name in one.files)
+    named = [path for path in changed if path in names]
+    if found := [
+        p for p in named if not FileKinds(ctx.config.settings.test_paths, []).is_test_program(p)
+    ]:
         yield f"the test command is defined in {prose.some(found)}, which changed"
 
 
@@ -102,7 +99,9 @@ def findings(ctx: Context) -> list[str]:
     if ctx.changes and changed:
         # Where `prove` runs the tests, it knows what these patterns can only guess.
         guess = ctx.config.settings.prove == "off"
-        found += _in_patches(patches.by_file(ctx.project, ctx.changes), tests_too=guess)
+        found += _in_patches(
+            patches.by_file(ctx.project, ctx.changes), file_kinds.of(ctx.project), tests_too=guess
+        )
     elif ctx.changes and ctx.ledger.began:
         found.append("nothing changed outside the item since work began")
     return [f"note: {text}" for text in found]

@@ -7,6 +7,7 @@ from gatework.checks import Context, registry
 from gatework.config.project import Project
 from gatework.evidence import patches, verdict
 from gatework.evidence.requests import Request
+from gatework.git import file_kinds
 from gatework.support import clock, files, frontmatter, prose
 from gatework.work import loop_branches, notes, sessions
 
@@ -53,7 +54,7 @@ def _share(lengths: list[int], room: int) -> int:
 
 def _diff(by_file: dict[str, str], room: int) -> str:
     """As much as fits. No long diff crowds out the others, and of a lock file a glimpse will do."""
-    written = {path: patch for path, patch in by_file.items() if not patches.is_generated(path)}
+    written = {path: patch for path, patch in by_file.items() if not file_kinds.is_generated(path)}
     share, parts = _share(list(map(len, written.values())), room), list[str]()
     for path, patch in by_file.items():
         if room <= 0 or len(parts) >= len(written) + _MOST_GENERATED:

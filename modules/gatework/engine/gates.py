@@ -8,11 +8,11 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gatework.checks import Context, Mode, Result, passes, registry
-from gatework.checks.commands import FreshContext
+from gatework.checks import Context, Mode, Result, registry
 from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.config.catalog import GATE_KEYS
 from gatework.config.model import Config, Table
+from gatework.running import result_store
 from gatework.support import files, sealed
 from gatework.support.errors import GateworkError
 from gatework.work.item import EVIDENCE, Item
@@ -78,12 +78,6 @@ def context(item: Item, caller: Caller, mode: Mode) -> Context:
     return Context(item, caller, mode, config_of(item), _as_result)
 
 
-def fresh_context(item: Item, caller: Caller, since: float) -> Context:
-    ctx = FreshContext(item, caller, Mode.CHECK, config_of(item), _as_result)
-    ctx.since = since
-    return ctx
-
-
 def _as_result(ctx: Context, gate: str) -> Result:
     """For a check that builds on another gate."""
     outer = ctx.gate
@@ -131,9 +125,9 @@ class _Evaluation:
         """A later check may see a command fail, and so end the pass that an earlier one used."""
         if self.ctx.mode < Mode.CHECK:
             return self.all(gates)
-        ended = passes.last_ended(self.ctx.project)
+        ended = result_store.last_ended(self.ctx.project)
         report = self.all(gates)
-        if report.result == FAIL or ended == passes.last_ended(self.ctx.project):
+        if report.result == FAIL or ended == result_store.last_ended(self.ctx.project):
             return report
         self.named.clear()
         self.checked = {key: one for key, one in self.checked.items() if one.result != PASS}

@@ -2,53 +2,23 @@
 
 from __future__ import annotations
 
-import re
-
 from gatework.config.project import Project
 from gatework.evidence import ledgers
-from gatework.git import tree
+from gatework.git import file_kinds, tree
 from gatework.git.change import Change, diff_of_stored
 from gatework.git.command import Git
 from gatework.work.item import Item
 
-_TEST_CONFIG = re.compile(
-    r"(^|/)(conftest\.py|sitecustomize\.py|pytest\.(ini|toml)|tox\.ini|noxfile\.py|setup\.cfg"
-    r"|pyproject\.toml|package\.json|(GNU)?[Mm]akefile|\.?[Jj]ustfile|Cargo\.toml"
-    r"|(jest|vitest|vite|playwright)\.[\w.]+|\.mocharc\.\w+)$"
-)
-_GENERATED = re.compile(
-    r"(^|/)(node_modules|vendor|dist|build|target|\.?venv|site-packages|__pycache__)/"
-    r"|(\.lock|-lock\.(json|yaml)|(^|/)go\.sum|\.min\.(js|css)|\.map)$"
-)
-
-
-def is_test_config(path: str) -> bool:
-    return _TEST_CONFIG.search(path) is not None and not is_generated(path)
-
-
-def is_generated(path: str) -> bool:
-    """A lock file, a build's output, or someone else's package."""
-    return _GENERATED.search(path) is not None
-
-
-def importance(path: str) -> tuple[int, str]:
-    """A sort key: test config, then source and tests, then prose, then what was generated."""
-    if is_generated(path):
-        return 3, path
-    if path.endswith((".md", ".rst")):
-        return 2, path
-    return (0 if is_test_config(path) else 1), path
-
 
 def by_file(project: Project, work: Change) -> dict[str, str]:
     """Each file's diff, new files included."""
-    return _in_order(work.diff(project.root, importance))
+    return _in_order(project, work.diff(project.root, file_kinds.of(project).importance))
 
 
-def _in_order(found: dict[str, str]) -> dict[str, str]:
+def _in_order(project: Project, found: dict[str, str]) -> dict[str, str]:
     return {
         path: found[path].encode("utf-8", "replace").decode()
-        for path in sorted(found, key=importance)
+        for path in sorted(found, key=file_kinds.of(project).importance)
     }
 
 
@@ -64,4 +34,4 @@ def of_closed(item: Item, code: tree.Tree) -> dict[str, str]:
     found = diff_of_stored(project.root, base, left)
     same = [p for p in left.keys() - found.keys() if left[p] and code.files.get(p) == left[p]]
     uncommitted = Change(base, same, [path for path in same if path in code.untracked], [])
-    return _in_order(found | by_file(project, uncommitted))
+    return _in_order(project, found | by_file(project, uncommitted))

@@ -6,14 +6,15 @@ import re
 import time
 
 from gatework.agents.interface import Reply
-from gatework.checks import job, registry
+from gatework.checks import commands, registry
 from gatework.checks.commands import NO_TEST_COMMAND
-from gatework.checks.job import Job, Outcome
 from gatework.hooks import last_message
 from gatework.hooks.call import Call
 from gatework.hooks.turns import Turn
+from gatework.running import result_store, runner
+from gatework.running.result_store import Job
+from gatework.running.results import RunResult
 from gatework.service import session_tests
-from gatework.service.session_tests import shown
 from gatework.work import sessions
 
 _LONGEST_WAIT = 540  # seconds; a client gives up on a hook soon after
@@ -43,26 +44,26 @@ def _may_send_back(call: Call, why: str) -> bool:
     return True
 
 
-def _outcome(call: Call, tests: Job, turn: Turn) -> Outcome | None:
+def _outcome(call: Call, tests: Job, turn: Turn) -> RunResult | None:
     """None: the tests were not run to their end."""
     project = call.project
-    known = job.known_outcome(project, tests, tests.digest(project, turn.now))
+    known = result_store.find(project, tests, tests.digest(project, turn.now))
     # This hook runs outside the sandbox, so there it must run none of the project's code.
     if (known and known.passed) or call.is_sandboxed:
         return known
-    job.stop_if_outdated(project, tests, turn.now)
-    return job.run_until(project, tests, time.monotonic() + tests.timeout)
+    runner.stop_if_outdated(project, tests, turn.now)
+    return runner.run_until(project, tests, time.monotonic() + tests.timeout)
 
 
-def _same_failures(first: Outcome, second: Outcome) -> bool:
+def _same_failures(first: RunResult, second: RunResult) -> bool:
     """Times and addresses differ from run to run."""
-    texts = ("\n".join(one.tail) for one in (first, second))
+    texts = ("\n".join(one.output) for one in (first, second))
     return len({re.sub(r"0x\w+|\d+\.\d+|\d+ ?m?s\b", "", text) for text in texts}) == 1
 
 
-def _after_failure(call: Call, tests: Job, turn: Turn, outcome: Outcome) -> Reply:
+def _after_failure(call: Call, tests: Job, turn: Turn, outcome: RunResult) -> Reply:
     project, message = call.project, call.event.last_message
-    earlier = job.known_outcome(project, tests, tests.digest(project, turn.before))
+    earlier = result_store.find(project, tests, tests.digest(project, turn.before))
     is_old = bool(earlier and not earlier.passed and _same_failures(earlier, outcome))
     if sessions.others_live(project, call.session):
         origin = "Another live session works in this checkout, so the cause may be its edits."
@@ -80,17 +81,21 @@ def _after_failure(call: Call, tests: Job, turn: Turn, outcome: Outcome) -> Repl
     is_frank = (last_message.admits_failures(message) and not is_excuse) or (
         is_expected and not last_message.claims_tests_pass(message)
     )
-    said = f"the tests fail: {shown(tests.script)} {outcome.cause(tests)}. {origin}"
+    said = (
+        f"the tests fail: `{commands.short(tests.script)}` {outcome.cause(tests.timeout)}. {origin}"
+    )
     if is_frank or not _may_send_back(call, "failures"):
         return Reply(message=said)
     ending = "Mend what your changes broke, or tell the user plainly that these tests fail."
-    return Reply(refuse="\n".join([f"gatework: {said}", *(f"  {t}" for t in outcome.tail), ending]))
+    return Reply(
+        refuse="\n".join([f"gatework: {said}", *(f"  {t}" for t in outcome.output), ending])
+    )
 
 
 def _after_pass(call: Call, command: str, turn: Turn, deadline: float) -> Reply:
     with sessions.editing(call.project, call.session) as state:
         state.sent_back = {**state.sent_back, "failures": [], "unchecked": []}
-    said = f"the tests pass ({shown(command)})."
+    said = f"the tests pass (`{commands.short(command)}`)."
     may_run = not call.is_sandboxed
     for check in registry.every(call.project.config, "stop_check").values():
         seconds = max(0, deadline - time.monotonic()) if may_run else 0
@@ -115,7 +120,7 @@ def judge(call: Call, turn: Turn | None) -> Reply:
     if not (command := session_tests.command_for(project, call.session)):
         return _say_once(call, f"not checked: {NO_TEST_COMMAND}.")
     wait = min(project.config.thresholds.agent_wait, _LONGEST_WAIT)
-    tests, deadline = session_tests.job_for(command, wait), time.monotonic() + wait
+    tests, deadline = Job(command, timeout=wait), time.monotonic() + wait
     outcome = _outcome(call, tests, turn)
     if outcome is None and call.is_sandboxed:
         frank = last_message.admits_failures(call.event.last_message)
@@ -125,13 +130,13 @@ def judge(call: Call, turn: Turn | None) -> Reply:
                 refuse=f"gatework: this turn changed code, and its tests have not run. {ask}"
             )
         return Reply(message="not checked: the agent did not run `gatework check` in its sandbox.")
-    if outcome is None or outcome.code is None:
+    if outcome is None or outcome.exit_code is None:
         return Reply(
-            message=f"not checked: {shown(command)} did not end within {wait:g} s. "
+            message=f"not checked: `{commands.short(command)}` did not end within {wait:g} s. "
             "`gatework check` runs it to its end, and stop_command can name a quicker one."
         )
-    if (why := job.why_it_could_not_start(outcome.code, outcome.tail)) is not None:
-        return Reply(message=f"not checked: {shown(command)} cannot run. {why}")
-    if outcome.code == 0:
+    if (why := outcome.why_it_could_not_start) is not None:
+        return Reply(message=f"not checked: `{commands.short(command)}` cannot run. {why}")
+    if outcome.exit_code == 0:
         return _after_pass(call, command, turn, deadline)
     return _after_failure(call, tests, turn, outcome)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import shlex
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from gatework import agents
-from gatework.support import shell
+from gatework.git.command import Git
+from gatework.git.remote import Remote, Unreachable
 from gatework.support.errors import GateworkError
 
 SCRIPT = f"{agents.DEFAULT.folder}/gatework-cloud.sh"
@@ -63,12 +65,12 @@ def pinned(given: str, root: Path) -> tuple[str, str]:
     path, _, name = parts.path.partition("@")
     repository, commit = f"{parts.scheme}://{parts.netloc}{path}", name
     if not _COMMIT.fullmatch(name):
-        words = ["git", "ls-remote", repository, name or "HEAD", f"{name or 'HEAD'}^{{}}"]
-        asked = shell.run(shlex.join(words), root, _WAIT, env={"GIT_TERMINAL_PROMPT": "0"})
-        found = _COMMIT.findall(asked.out) if asked.code == 0 else []
-        if asked.code == 0 and not found and not re.fullmatch("[0-9a-f]{7,}", name):
-            raise _bad(f"names {name or 'HEAD'}, and {repository} has no such branch or tag")
-        commit = found[-1] if found else name  # For a tag, the last line has its commit.
+        with contextlib.suppress(Unreachable):  # Then it stays as it was given.
+            ref = name or "HEAD"
+            found = list(Remote(Git(root), repository, _WAIT).tips(ref, f"{ref}^{{}}").values())
+            if not found and not re.fullmatch("[0-9a-f]{7,}", name):
+                raise _bad(f"names {ref}, and {repository} has no such branch or tag")
+            commit = found[-1] if found else name  # For a tag, the last has its commit.
     source = f"git+{repository}" + (f"@{commit}" if commit else "")
     source += f"#{parts.fragment}" if parts.fragment else ""
     said = f"A cloud session installs {source} as it starts."

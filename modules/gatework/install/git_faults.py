@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from gatework.config.project import Project
 from gatework.git.command import Git
+from gatework.git.remote import Unreachable
 from gatework.install import merge_driver
 from gatework.support.errors import GateworkError
 from gatework.teams import reservations
@@ -24,6 +25,6 @@ def find(project: Project) -> Iterator[GateworkError]:
     elif project.config.settings.team.reserve:
         try:
             reservations.try_out(project)
-        except reservations.Unreachable as failure:
+        except Unreachable as failure:
             message = f"{failure}: IDs and claims hold in this clone only."
             yield GateworkError("cannot-reserve", message, failure.fix)

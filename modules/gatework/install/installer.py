@@ -11,7 +11,7 @@ from typing import NamedTuple
 import gatework
 from gatework import agents
 from gatework.agents.interface import Agent
-from gatework.config import load, shipped, test_commands
+from gatework.config import load, shipped
 from gatework.config.model import Table
 from gatework.config.project import Project
 from gatework.engine.plugins import discover
@@ -28,6 +28,7 @@ from gatework.install import (
 )
 from gatework.install.plan import Plan
 from gatework.install.settings import SettingsFile
+from gatework.running import runners
 from gatework.service.opening import root_of
 from gatework.support import files, layout
 from gatework.support.errors import GateworkError, Refused
@@ -80,7 +81,11 @@ def _set_up_new_project(plan: Plan, folder: str, *, choose_tests: bool) -> None:
             for key, value in keys.items():
                 copies.set_setting(plan, name, key, value)
     name = f"{folder}/gatework.yaml"
-    if choose_tests and plan.stored(name) is None and (command := test_commands.likely(plan.root)):
+    if (
+        choose_tests
+        and plan.stored(name) is None
+        and (command := runners.likely_command(plan.root))
+    ):
         copies.set_setting(plan, name, "test_command", command)
         plan.notes.append(
             f"The test command is `{command}`, going by the project's files. "

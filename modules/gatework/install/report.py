@@ -10,11 +10,11 @@ from typing import Any
 
 from gatework import agents
 from gatework.checks.repository import ignored_by_git
-from gatework.config import test_commands
 from gatework.config.model import Config
 from gatework.config.project import Project
 from gatework.install import hook_commands, manifest, merge_driver
 from gatework.install.plan import Plan
+from gatework.running import runners
 
 _VERBS = {"created": "create", "changed": "change", "removed": "remove"}
 _GROUPS = ("config/gatework/", "config/", *(f"{folder}/" for folder in manifest.AGENT_FOLDERS))
@@ -63,7 +63,7 @@ def advice(project: Project, *, hooks: bool) -> Iterator[str]:
             + hook_commands.HOW_TO_INSTALL
         )
     if not settings.test_command:
-        likely = shlex.quote(test_commands.likely(project.root) or "CMD")
+        likely = shlex.quote(runners.likely_command(project.root) or "CMD")
         yield f"Closing runs no tests until you name them: gatework init --test-command {likely}"
     elif hooks and settings.govern == "all":
         yield (

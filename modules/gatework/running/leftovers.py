@@ -7,17 +7,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from gatework.git import tree
+from gatework.git import file_kinds, tree
 from gatework.git.command import Git, names
-from gatework.support import layout
 
 DEPENDENCY, CACHE = "dependency", "cache"
 IGNORED, UNTRACKED = "!!", "??"
 _ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
-_CACHES = {
-    *(layout.STATE, "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"),
-    *(".tox", ".nox", ".coverage", ".turbo", ".eslintcache", ".DS_Store"),
-}
 
 
 def is_environment(folder: Path) -> bool:
@@ -65,9 +60,9 @@ class Leftovers:
 
     def _kind_of(self, path: str) -> str | None:
         name, place = PurePosixPath(path).name, self.top / path
-        if name in _CACHES:
+        if name in file_kinds.CACHES:
             kind = CACHE
-        elif name.endswith(".egg-info") or name == "node_modules" or is_environment(place):
+        elif file_kinds.is_installed(name) or is_environment(place):
             kind = DEPENDENCY
         elif os.path.exists(place / "CACHEDIR.TAG"):
             kind = CACHE

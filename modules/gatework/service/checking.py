@@ -36,8 +36,8 @@ class Checked(NamedTuple):
 
 def check(item: Item, gate: str, caller: Caller, busy: Busy = nullcontext) -> Checked:
     def evaluate(since: float) -> Report:
-        fresh = gates.fresh_context(item, caller, since)
-        fresh.busy = busy
+        fresh = gates.context(item, caller, Mode.CHECK)
+        fresh.busy, fresh.runs_since = busy, since
         return gates.evaluate(fresh, [gate])
 
     report = afresh.checked(item.project, caller, f"{item.id} {gate}", evaluate)

@@ -74,6 +74,8 @@ def locked(path: Path, timeout: float = 60) -> Iterator[None]:
 
 def is_locked(path: Path) -> bool:
     """Whether some process holds the lock now."""
+    if not path.exists():
+        return False
     try:
         with locked(path, timeout=0):
             return False

@@ -16,6 +16,8 @@ from gatework.support import redirection
 from gatework.support.errors import GateworkError
 
 KEPT_BYTES = 256 * 1024
+CANNOT_RUN = (126, 127)  # bash's exit codes for a command that it cannot run
+_SIGNALLED = range(129, 193)  # it exits with 128 + N when signal N has ended a command
 _MOST_BYTES = 32 * 1024 * 1024  # of output on disk; what came before is dropped
 # Its input closes when gatework dies, however it dies. Only a line there means a normal end.
 _WATCHDOG = "read -r _ || {{ {}; }}"
@@ -29,6 +31,11 @@ class Finished(NamedTuple):
 
     def tail(self, lines: int = 20) -> list[str]:
         return [line[:300] for line in (self.out + self.err).strip().splitlines()[-lines:]]
+
+
+def was_killed(code: int) -> bool:
+    """A code that is no byte is a signal's negative number, or a crash on Windows."""
+    return code in _SIGNALLED or not 0 <= code <= 255
 
 
 def _places_of_git_bash() -> Iterator[Path]:
@@ -59,13 +66,13 @@ def _end_of(file: IO[bytes]) -> str:
     return file.read(KEPT_BYTES).decode("utf-8", "replace")
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
+def end_group(pid: int, *, at_once: bool = True) -> None:
+    """End a process that leads a group of its own, and all that is in the group."""
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
     else:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL if at_once else signal.SIGTERM)
 
 
 @contextlib.contextmanager
@@ -147,5 +154,6 @@ def run(
                 code = _wait(process, timeout, stop, (out, err))
             finally:
                 if process.poll() is None:
-                    _kill(process)
+                    end_group(process.pid)
+                    process.wait()
         return Finished(code, _end_of(out), _end_of(err))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gatework.config.project import Project
+from gatework.git.remote import Unreachable
 from gatework.support import files, sealed, worktrees
 from gatework.work import ids, index, records, store
 from gatework.work.drafts import Draft, render
@@ -49,7 +50,7 @@ def _reserved(project: Project, prefix: str, first: int, count: int) -> int:
 
     try:
         return reservations.change(project, take)
-    except reservations.Unreachable as cause:
+    except Unreachable as cause:
         import logging  # With no handler set, a warning goes to stderr, whichever door called.
 
         logging.getLogger("gatework").warning(

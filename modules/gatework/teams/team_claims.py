@@ -7,11 +7,12 @@ from contextlib import contextmanager, suppress
 
 from gatework.config.project import Project
 from gatework.git.command import Git
+from gatework.git.remote import Unreachable
 from gatework.support import clock, prose
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
 from gatework.teams import reservations
-from gatework.teams.reservations import Unreachable, this_clone
+from gatework.teams.reservations import this_clone
 from gatework.work import claims, ids, store
 from gatework.work.item import Item
 from gatework.work.sessions import Caller

@@ -25,7 +25,7 @@ class Caller(NamedTuple):
     is_loop: bool = False  # `gatework loop`, which answers for an agent's work
 
     @property
-    def is_in_a_hurry(self) -> bool:
+    def has_call_timeout(self) -> bool:
         """An agent's shell call is ended if it takes too long. A person and the loop can wait."""
         return self.is_agent and not self.is_loop
 
@@ -263,3 +263,13 @@ def note_ticked_by_person(project: Project, name: str) -> None:
 
 def ticked_by_person_since(project: Project, name: str, nanoseconds: int) -> bool:
     return sum(layout.signature(str(project.state / "ticked" / name))[:1]) >= nanoseconds
+
+
+def call_deadline(project: Project, caller: Caller, started: float) -> float:
+    """Until when, by `time.monotonic`, a call that began at `started` can safely wait."""
+    if not caller.has_call_timeout:
+        return float("inf")
+    wait: float = project.config.thresholds.agent_wait
+    if (limit := os.environ.get("BASH_DEFAULT_TIMEOUT_MS", "")).isdecimal():
+        wait = min(wait, int(limit) / 1000 * 0.6)
+    return started + wait

@@ -10,6 +10,7 @@ from gatework.cli import common, item_list, output
 from gatework.cli.filters import with_filters
 from gatework.cli.output import Output
 from gatework.evidence import requests
+from gatework.git.remote import Unreachable
 from gatework.service import next_up, notices, queries
 from gatework.service.opening import open_project
 from gatework.service.queries import Query
@@ -37,7 +38,7 @@ def _fetch_claims() -> None:
         return
     try:
         reservations.fetch(project)
-    except reservations.Unreachable as cause:
+    except Unreachable as cause:
         output.warn(f"{cause}: other clones' claims are as last fetched.")
 
 

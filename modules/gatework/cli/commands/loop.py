@@ -135,8 +135,8 @@ def _summary_lines(run: Run, summary: Summary) -> Iterator[str]:
         yield f"The work changes {changed}, so install your packages again after the merge."
     if summary.filed:
         yield f"Filed during the run, and left for the next: {prose.some(summary.filed, 10)}."
-    if crew.remote.pushes and landed and not crew.failed:
-        yield f"{crew.target.name} is pushed to {crew.remote.name}, ready for a pull request."
+    if crew.shared.pushes and landed and not crew.failed:
+        yield f"{crew.target.name} is pushed to {crew.shared.name}, ready for a pull request."
 
 
 def _result(run: Run, summary: Summary) -> Output:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import sys
 import time
 from collections.abc import Iterator
 
 import click
 
-from gatework.checks import Mode, job
+from gatework.checks import Mode
 from gatework.cli import common, output
 from gatework.cli.output import Output
 from gatework.config.project import Project
@@ -97,10 +96,10 @@ def prove(name: str | None, since: str | None, test_command: str | None, fresh: 
         project = open_project(or_new=True)
         command = on_demand.test_command(project, test_command)
         change = on_demand.branch_change(project, since, command)
-        for_agent = sessions.caller(project).is_agent
-        deadline = job.agent_deadline(project.config, time.monotonic()) if for_agent else math.inf
+        caller = sessions.caller(project)
+        deadline = sessions.call_deadline(project, caller, time.monotonic())
         limits = Limits(deadline=deadline, busy=_progress)
-        proof = on_demand.proved(change, command, limits, fresh=fresh, for_agent=for_agent)
+        proof = on_demand.proved(change, command, limits, caller, fresh=fresh)
     except OutOfTime:
         return _unfinished()
     if change:

@@ -3,31 +3,64 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
+import re
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 from gatework import agents
-from gatework.agents.interface import SessionReport
+from gatework.agents.interface import Agent, SessionReport
 from gatework.features.loop import (
     judging,
-    keeper,
     outcomes,
     prompt,
     record,
-    session,
 )
 from gatework.features.loop import options as options_module
 from gatework.features.loop.crew import Crew
 from gatework.features.loop.outcomes import Interrupted, Parked, Refusal
 from gatework.features.loop.workplace import Workplace
-from gatework.support import prose
+from gatework.running import supervisor
+from gatework.running.supervisor import Ended, Program
+from gatework.support import files, prose, shell
 from gatework.support.errors import GateworkError
 from gatework.work import loop_branches
 
 TRY_LATER = 75  # EX_TEMPFAIL: with this exit code, an agent command stops the loop
-_NOT_A_COMMAND = (126, keeper.CANNOT_START)
 _DENIED = "your permission settings denied the agent"
+_JSON_LINE = re.compile(rb"^\{.*", re.MULTILINE)
+
+
+class _Reader:
+    """Follows the log of a client that prints lines of JSON."""
+
+    def __init__(self, agent: Agent | None, log: IO[bytes], report: SessionReport) -> None:
+        self.agent, self.log, self.report, self.rest = agent, log, report, b""
+
+    def read(self, *, to_the_end: bool = False) -> None:
+        if self.agent is None:
+            return
+        data = self.rest + self.log.read(supervisor.MOST_OUTPUT) + (b"\n" if to_the_end else b"")
+        whole, _, self.rest = data.rpartition(b"\n")
+        for line in _JSON_LINE.finditer(whole):
+            with contextlib.suppress(ValueError, RecursionError):
+                self.agent.read_headless(json.loads(line[0]), self.report)
+
+
+def _run_agent(
+    program: Program, agent: Agent | None, report: SessionReport, stop: Callable[[], bool]
+) -> Ended:
+    """`report` fills as the session goes. With no agent, the output means nothing to us."""
+    program.log.write_bytes(b"")
+    with program.log.open("rb") as log:
+        reader = _Reader(agent, log, report)
+        ended = supervisor.run(program, stop, reader.read)
+        if ended.how != supervisor.FLOODED:
+            reader.read(to_the_end=True)
+    return ended
 
 
 class Attempts:
@@ -74,12 +107,12 @@ class Attempts:
                 genuine = judging.persons_answers(place.item())
                 self._prompt = prompt.text(place.context(), place.record.refusal)
             ended, report, changed_anything = self._run_session(genuine)
-            if ended.how != record.CUT_SHORT:
+            if ended.how != supervisor.CUT_SHORT:
                 break
             if self.crew.interrupted:
                 raise Interrupted
         self.denied, self._failure = report.denied, None
-        if ended.how == record.ENDED and ended.code and not changed_anything:
+        if ended.how == supervisor.ENDED and ended.code and not changed_anything:
             said = f"the agent changed nothing, and exited with {ended.code}"
             self._failure = Refusal(said, quoted=ended.last_line)
             place.say(str(self._failure))
@@ -90,10 +123,10 @@ class Attempts:
             raise obstacle
         return self._breakdown(ended)
 
-    def _obstacle(self, ended: session.Ended, report: SessionReport) -> Parked | None:
+    def _obstacle(self, ended: Ended, report: SessionReport) -> Parked | None:
         """What kept a client from doing anything at all. It would keep the next one too."""
         agent = self.crew.options.agent
-        if agent is None or ended.how != record.ENDED:
+        if agent is None or ended.how != supervisor.ENDED:
             return None
         if report.error or ended.code:
             said = report.error or ended.last_line
@@ -102,12 +135,13 @@ class Attempts:
             return Parked(outcomes.CIRCUMSTANCES, _DENIED, quoted=self._denials())
         return None
 
-    def _breakdown(self, ended: session.Ended) -> Refusal | None:
+    def _breakdown(self, ended: Ended) -> Refusal | None:
         """Such a session may have stopped in the middle of anything, so its work is not judged."""
+        most = supervisor.MOST_OUTPUT >> 20
         said = {
-            record.TIMED_OUT: f"the agent timed out after {self.crew.options.timeout:g} s",
-            record.FLOODED: f"the agent flooded its output, past {session.MOST_OUTPUT >> 20} MiB",
-            record.CRASHED: f"the agent crashed, with exit code {ended.code}",
+            supervisor.TIMED_OUT: f"the agent timed out after {self.crew.options.timeout:g} s",
+            supervisor.FLOODED: f"the agent flooded its output, past {most} MiB",
+            supervisor.CRASHED: f"the agent crashed, with exit code {ended.code}",
             record.WRECKED: "the agent deleted its worktree, or cut it off from git",
         }
         if ended.how not in said:
@@ -116,7 +150,7 @@ class Attempts:
             self.place.take_back_close(said[ended.how])
         return Refusal(said[ended.how])
 
-    def _run_session(self, genuine: set[str]) -> tuple[session.Ended, SessionReport, bool]:
+    def _run_session(self, genuine: set[str]) -> tuple[Ended, SessionReport, bool]:
         """The last of the three is whether it changed a file outside the work folder."""
         crew, place, agent = self.crew, self.place, self.crew.options.agent
         attempt = place.record.begin_attempt(agent.name if agent else "command")
@@ -130,24 +164,31 @@ class Attempts:
         if place.record.refusal and place.record.refusal.summary not in told:
             told += f"\nThe last attempt failed: {place.record.refusal}\n"
         env = {"GATEWORK_ID": place.row.id, agents.LOOP_VARIABLE: name}
-        order = session.Session(
+        files.write(
+            given := log.with_suffix(".prompt.md"), told.encode("utf-8", "replace"), sync=False
+        )
+        program = Program(
             options_module.agent_words(crew.home, crew.options),
-            agent,
             place.worktree.root,
             env | ignoring | {"PWD": str(place.worktree.root)},
-            told,
+            given,
             log,
             _agent_lock(crew, place.row.id),
             crew.options.timeout,
         )
         place.doing, report, began = "the agent is at work", SessionReport(), time.monotonic()
         self.report = report
-        ended = session.run(order, report, crew.is_interrupted)
+        ended = _run_agent(program, agent, report, crew.is_interrupted)
         self.report = None
         if self._stops_the_loop(ended, report):
-            ended = ended._replace(how=record.CUT_SHORT)
+            ended = ended._replace(how=supervisor.CUT_SHORT)
         crew.spend(report.cost)
-        if agent and agent.reports_cost and report.cost is None and ended.how != record.CUT_SHORT:
+        if (
+            agent
+            and agent.reports_cost
+            and report.cost is None
+            and ended.how != supervisor.CUT_SHORT
+        ):
             crew.note_unknown_cost(place.row.id)
         crew.branches.check(place.row.id)
         if not place.take_back_from_agent(before):
@@ -160,7 +201,7 @@ class Attempts:
         after = place.save_with_record(f"attempt {number}")
         return ended, report, place.changed_code(before, after)
 
-    def _stops_the_loop(self, ended: session.Ended, report: SessionReport) -> bool:
+    def _stops_the_loop(self, ended: Ended, report: SessionReport) -> bool:
         """Whether the session met something that every other session would meet too."""
         crew, agent = self.crew, self.crew.options.agent
         said = prose.clip(prose.one_line(report.error or ended.last_line), 200)
@@ -169,9 +210,9 @@ class Attempts:
         elif agent and report.over_usage_limit:
             if not crew.pause_until(report.limit_ends):
                 crew.stop(f"{agent.title} has reached its usage limit ({said})")
-        elif ended.how == record.ENDED and ended.code in _NOT_A_COMMAND:
+        elif ended.how == supervisor.ENDED and ended.code in shell.CANNOT_RUN:
             crew.stop(f"the agent cannot be run ({said})")
-        elif ended.how == record.ENDED and ended.code == TRY_LATER and not agent:
+        elif ended.how == supervisor.ENDED and ended.code == TRY_LATER and not agent:
             crew.stop(f"the agent command asked to be tried later ({said})")
         else:
             return False
@@ -179,5 +220,5 @@ class Attempts:
 
 
 def _agent_lock(crew: Crew, name: str) -> Path:
-    """The keeper of that item's agent holds it."""
+    """The supervisor of that item's agent holds it."""
     return loop_branches.folder(crew.home) / "agents" / f"{name.lower()}.lock"

@@ -57,7 +57,7 @@ class Chooser:
         """Of the target's items, those that the run may take, the most urgent first."""
         if self._known is None or self.crew.options.take_new:
             self._known = {row.key for row in rows}
-        schedule = _LoopsSchedule(rows, self.crew.remote.claims())
+        schedule = _LoopsSchedule(rows, self.crew.shared.claims())
         found = queries.select(project, rows, self.crew.options.query, schedule)
         allowed = self._known - self.passed_over
         return schedule, [row for row in found if row.key in allowed]
@@ -74,8 +74,8 @@ class Chooser:
     def _why_it_stays_parked(self, row: Row) -> str | None:
         crew, name, target = self.crew, row.id.lower(), self.crew.target.ref
         place = Workplace(crew, row)
-        own, theirs = loop_branches.branches(crew.home), crew.remote.branches()
-        tip = crew.remote.tip_of(place.worktree.branch) if name in theirs else None
+        own, theirs = loop_branches.branches(crew.home), crew.shared.branches()
+        tip = crew.shared.tip_of(place.worktree.branch) if name in theirs else None
         is_ours = name in own and not (tip and place.is_behind(tip))
         said = own[name] if is_ours else theirs.get(name, {})
         if said.get("state") != loop_branches.PARKED:
@@ -92,7 +92,7 @@ class Chooser:
         branch = None if is_ours else tip
         if any(place.changed_on(ref, notes_too=True, branch=branch) for ref in (target, "HEAD")):
             return None
-        where = "" if is_ours else f" on {crew.remote.name}/{place.worktree.branch}"
+        where = "" if is_ours else f" on {crew.shared.name}/{place.worktree.branch}"
         return f"parked{where}: {said['reason']}"
 
     def may_take(self, project: Project, row: Row) -> bool:

@@ -14,7 +14,7 @@ from gatework.features.loop.branch_watch import BranchWatch
 from gatework.features.loop.clean_checkout import CleanCheckout
 from gatework.features.loop.copied import Copied
 from gatework.features.loop.options import Options
-from gatework.features.loop.sharing import Remote
+from gatework.features.loop.sharing import SharedQueue
 from gatework.features.loop.spares import Spares
 from gatework.features.loop.target import Target
 from gatework.running.workspace import Origin
@@ -28,7 +28,7 @@ class Crew:
         self.home, self.options = home, options  # `home` is the person's checkout
         self.target = Target(home, options.target, self.warn)
         self.branches = BranchWatch(home, self.target, self.warn)
-        self.remote = Remote(home, self.target, pushes=options.push)
+        self.shared = SharedQueue(home, self.target, pushes=options.push)
         self.reviewer = options_module.reviewer_command(home, options)
         self.merge_queue = threading.Lock()
         self.news: queue.SimpleQueue[str] = queue.SimpleQueue()

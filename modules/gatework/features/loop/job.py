@@ -14,9 +14,9 @@ from gatework.features.loop.crew import Crew
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Interrupted, Outcome, Parked, Refusal
 from gatework.features.loop.target import CannotMove
 from gatework.features.loop.workplace import Workplace
+from gatework.git.remote import Unreachable
 from gatework.support import prose
 from gatework.support.errors import GateworkError, explained
-from gatework.teams.reservations import Unreachable
 from gatework.work import loop_branches, notes
 from gatework.work.index import Row
 from gatework.work.item import COMPLETE
@@ -146,8 +146,8 @@ class Job:
         self.place.say(f"landed on {crew.target.name}")
         crew.note_setback(None)
         with contextlib.suppress(Unreachable):
-            if crew.remote.pushes and not crew.failed:
-                crew.remote.delete(worktree.branch)
+            if crew.shared.pushes and not crew.failed:
+                crew.shared.delete(worktree.branch)
         with contextlib.suppress(GateworkError, OSError):
             landing.remove_landed(crew, worktree, self.row.id)
         self.outcome = self._outcome(loop_branches.LANDED, None)

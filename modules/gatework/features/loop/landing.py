@@ -9,12 +9,12 @@ from gatework.features.loop.crew import Crew
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Refusal
 from gatework.features.loop.workplace import Trial, Workplace
 from gatework.features.loop.worktree import Worktree
+from gatework.git.remote import Unreachable
 from gatework.running.leftovers import IGNORED, UNTRACKED
 from gatework.service import audits
 from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.teams import audit, audit_since, renumbering
-from gatework.teams.reservations import Unreachable
 from gatework.work import ids, index, loop_branches, store
 from gatework.work.item import FILE
 
@@ -109,9 +109,9 @@ def _drop_what_the_gates_made(place: Workplace) -> None:
 def _publish(place: Workplace, tip: str, commit: str) -> bool:
     """False if the target has moved on from `tip`, so that the trial proves nothing."""
     crew = place.crew
-    if crew.remote.pushes:
+    if crew.shared.pushes:
         try:
-            if not crew.remote.push(commit):
+            if not crew.shared.push(commit):
                 return False
             crew.target.merge(commit, place.row.id)
             return True
@@ -129,9 +129,9 @@ def land(place: Workplace) -> Refusal | None:
     with place.merge_queue():
         while True:
             place.doing = "landing"
-            if crew.remote.pushes:
+            if crew.shared.pushes:
                 with contextlib.suppress(Unreachable):  # The push will tell.
-                    crew.remote.catch_up()
+                    crew.shared.catch_up()
             tip = crew.target.tip()
             if place.changed_on(tip, notes_too=False, branch=closed):
                 changed = Refusal(f"the item itself was changed on {crew.target.name}")
@@ -154,7 +154,7 @@ def remove_landed(crew: Crew, worktree: Worktree, name: str) -> None:
     landings = loop_branches.landings(crew.home, crew.target.tip(), f"^{tip}")
     # The second: it was parked here, and another clone has finished it.
     is_spent = any(one["closed"] == tip for one in landings) or (
-        any(one["item"] == name for one in landings) and crew.remote.has_had(worktree.branch, tip)
+        any(one["item"] == name for one in landings) and crew.shared.has_had(worktree.branch, tip)
     )
     if is_spent:
         worktree.remove(crew.spares)

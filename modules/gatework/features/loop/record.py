@@ -6,16 +6,14 @@ from pathlib import Path
 
 from gatework.checks import output_log
 from gatework.features.loop.outcomes import Refusal
+from gatework.running.supervisor import CRASHED, CUT_SHORT, FLOODED, TIMED_OUT
 from gatework.support import clock, files, sealed
 from gatework.support.sealed import Json
 from gatework.work.item import EVIDENCE, Item
 
 FILE = f"{EVIDENCE}/loop.json"
-# How an attempt ended.
-ENDED = "ended"  # by itself, with whatever exit code
-TIMED_OUT, FLOODED, CRASHED = "timed-out", "flooded", "crashed"
+# An attempt ends as its program does, and one that was cut short does not count. Or else:
 WRECKED = "wrecked"  # it destroyed its worktree
-CUT_SHORT = "cut-short"  # through no fault of its own, so it does not count
 BROKE_DOWN = (TIMED_OUT, FLOODED, CRASHED, WRECKED)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gatework.config.project import Project
 from gatework.evidence import gate_config
-from gatework.features.loop import keeper, options, setting_up, worktree
+from gatework.features.loop import options, setting_up, worktree
 from gatework.features.loop.choosing import Chooser
 from gatework.features.loop.crew import Crew
 from gatework.features.loop.job import Job
@@ -21,11 +21,11 @@ from gatework.features.loop.repository import remove_dead_locks
 from gatework.features.loop.worktree import Worktree
 from gatework.features.proof import report
 from gatework.git.command import Git
-from gatework.running import lock_files
+from gatework.git.remote import Unreachable
+from gatework.running import lock_files, supervisor
 from gatework.service import checkouts
 from gatework.support import layout, locks, prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.teams.reservations import Unreachable
 from gatework.work import ids, index, loop_branches, store
 from gatework.work.index import Row
 from gatework.work.sessions import Caller
@@ -124,7 +124,7 @@ class Run:
         crew, home, self.watch = self.crew, self.crew.home, watch
         options.agent_words(home, crew.options)  # Each of these three refuses now, if ever.
         self.set_up()
-        crew.remote.require_known()
+        crew.shared.require_known()
         os.environ.update(setting_up.environment(home))
         with _only_loop(home):
             self._recover()
@@ -146,7 +146,7 @@ class Run:
         folder, home = loop_branches.folder(self.crew.home), self.crew.home
         home.state_path()  # The logs go there, and git must ignore them.
         agent_locks = list(folder.glob("agents/*.lock"))
-        agents_ended = max(map(keeper.wait_until_gone, agent_locks), default=0)
+        agents_ended = max(map(supervisor.wait_until_gone, agent_locks), default=0)
         common = folder.parents[1]
         remove_dead_locks(common.glob(f"refs/heads/{loop_branches.branch_prefix(home)}*.lock"))
         remove_dead_locks([common / f"{self.crew.target.ref}.lock"])
@@ -163,15 +163,15 @@ class Run:
             self._tell(line)
         if parts := self.set_up():
             self._tell(f"Each worktree gets {prose.some(parts, 10)}.")
-        crew.remote.stop = crew.is_interrupted
+        crew.shared.remote.stop = crew.is_interrupted
         try:
             crew.target.merge(crew.target.persons_commit(), self._persons_branch())
-            crew.remote.catch_up()
+            crew.shared.catch_up()
             with crew.target.project() as project:
                 rows = index.items(project)
             self._tidy(rows)
             crew.branches.begin()
-            crew.remote.release_arrived(rows)
+            crew.shared.release_arrived(rows)
         except Unreachable as cause:
             if crew.interrupted:
                 return
@@ -214,27 +214,27 @@ class Run:
                 if row is None:
                     return None
                 item = store.load(project, row)
-            if crew.remote.reserve(item) and self._is_still_to_do(row):
+            if crew.shared.reserve(item) and self._is_still_to_do(row):
                 return Job(crew, row, is_finished_parent=schedule.family.is_finished_parent(row))
         return None
 
     def _is_still_to_do(self, row: Row) -> bool:
         """Another clone may have landed or parked it, and let go, since this one last looked."""
         crew = self.crew
-        if not crew.remote.reserves:
+        if not crew.shared.reserves:
             return True
-        crew.remote.catch_up()
+        crew.shared.catch_up()
         with crew.target.project() as project:
             now = index.by_key(index.items(project)).get(row.key)
             is_free = bool(now and not now.is_closed and self.chooser.may_take(project, row))
-        if is_free and (branch := crew.remote.closed_on(row)):
+        if is_free and (branch := crew.shared.closed_on(row)):
             self.chooser.left[row.id], is_free = f"closed on {branch}", False
         if not is_free:
-            crew.remote.release(row.id)
+            crew.shared.release(row.id)
         return is_free
 
     def _take_more(self) -> None:
-        crew, has_looked_again = self.crew, not self.crew.remote.is_used
+        crew, has_looked_again = self.crew, not self.crew.shared.is_used
         try:
             while self._has_room():
                 if job := self._next():
@@ -243,7 +243,7 @@ class Run:
                 elif has_looked_again:
                     return
                 else:  # What other clones have landed may have freed something.
-                    crew.remote.catch_up()
+                    crew.shared.catch_up()
                     has_looked_again = True
         except Unreachable as cause:
             if not crew.interrupted:
@@ -287,21 +287,21 @@ class Run:
 
     def _share(self) -> None:
         """With --push, leave nothing that only this machine has."""
-        crew, remote = self.crew, self.crew.remote
-        remote.stop = bool
+        crew, shared = self.crew, self.crew.shared
+        shared.remote.stop = bool
         try:
             if self.jobs or not crew.interrupted:
-                remote.push_target()
+                shared.push_target()
             for job in self.jobs:
                 own = job.place.worktree
                 if job.outcome and job.outcome.outcome == loop_branches.LANDED:
                     continue
                 if not (job.has_begun or crew.target.git.commit_at(own.ref)):
-                    remote.release(job.row.id)
-                elif remote.pushes and job.has_begun:
-                    remote.hand_over(job.row.id, own.branch)
+                    shared.release(job.row.id)
+                elif shared.pushes and job.has_begun:
+                    shared.hand_over(job.row.id, own.branch)
             with crew.target.project() as project:
-                remote.release_arrived(index.items(project) if remote.pushes else [])
+                shared.release_arrived(index.items(project) if shared.pushes else [])
         except (Unreachable, GateworkError) as cause:
             crew.stop(f"not everything could be pushed: {cause}")
         self._pass_on_news(0)

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from gatework.config.project import Project
 from gatework.features.loop.repository import ALL_WORKTREES
 from gatework.features.loop.target import Target
-from gatework.git import settings
-from gatework.support import shell
+from gatework.git.remote import Remote, Unreachable
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
 from gatework.teams import reservations, team_claims
-from gatework.teams.reservations import Unreachable
 from gatework.work import loop_branches, people
 from gatework.work.index import Row
 from gatework.work.item import CLOSING, Item
@@ -21,7 +17,7 @@ from gatework.work.sessions import PERSON
 _TIMEOUT = 300  # seconds, for one fetch or push
 
 
-class Remote:
+class SharedQueue:
     """It does nothing unless the project reserves, or the run pushes. Raises Unreachable."""
 
     def __init__(self, home: Project, target: Target, *, pushes: bool) -> None:
@@ -30,37 +26,21 @@ class Remote:
         self.name = team.remote
         self.reserves = team.reserve
         self.pushes, self.is_used = pushes, pushes or self.reserves
-        self.stop: Callable[[], bool] = bool
+        self.remote = Remote(self.git, self.name, _TIMEOUT)
         self._refs = f"refs/remotes/{self.name}/"
 
     def require_known(self) -> None:
-        if self.is_used and self.git.ask("remote", "get-url", "--", self.name) is None:
+        if self.is_used and not self.remote.exists:
             why = "--push" if self.pushes else "team.reserve"
             message = f"{why} needs the git remote '{self.name}', and there is none."
             raise GateworkError("no-remote", message, "Add it, or name another in team.remote.")
-
-    def _talk(self, *command: str) -> None:
-        script, args = settings.for_shell(command)
-        done = shell.run(
-            script, self.home.root, _TIMEOUT, args=args, env=reservations.NO_PROMPT, stop=self.stop
-        )
-        if done.code != 0:
-            said = " ".join(done.tail(4)) or "it did not answer"
-            what = f"`git {command[0]} {self.name}` failed"
-            raise Unreachable(what, said, "Check that it works without asking for a password.")
-
-    def _push(self, *what: str) -> None:
-        options = [word for word in what if word.startswith("--")]
-        refs = [word for word in what if word not in options]
-        self._talk("push", "--quiet", "--no-follow-tags", *options, "--", self.name, *refs)
 
     def catch_up(self) -> None:
         """Bring what other clones have landed into the target."""
         if not self.is_used:
             return
-        quietly = ("--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules")
         with ALL_WORKTREES:
-            self._talk("fetch", *quietly, "--", self.name, f"+refs/heads/*:{self._refs}*")
+            self.remote.fetch(f"+refs/heads/*:{self._refs}*")
         if theirs := self.tip_of(self.target.name):
             self.target.merge(theirs, f"{self.name}/{self.target.name}")
 
@@ -116,7 +96,7 @@ class Remote:
     def push(self, commit: str) -> bool:
         """Make that commit the remote's target. False if another clone has moved it first."""
         try:
-            self._push(f"{commit}:{self.target.ref}")
+            self.remote.push(f"{commit}:{self.target.ref}")
         except Unreachable:
             self.catch_up()
             theirs = self.tip_of(self.target.name)
@@ -159,10 +139,10 @@ class Remote:
 
     def hand_over(self, name: str, branch: str) -> None:
         """Push an unfinished item's branch, and leave the item to whichever clone comes next."""
-        self._push(*self._lease(branch), f"refs/heads/{branch}:refs/heads/{branch}")
+        self.remote.push(f"refs/heads/{branch}:refs/heads/{branch}", *self._lease(branch))
         self.release(name)
 
     def delete(self, branch: str) -> None:
         """For an item that has landed."""
         if lease := self._lease(branch):
-            self._push(*lease, f":refs/heads/{branch}")
+            self.remote.push(f":refs/heads/{branch}", *lease)

@@ -131,7 +131,7 @@ class Workplace(ItemCopy):
         worktree, git = self.worktree, self.crew.target.git
         self.doing = "making its worktree"
         self.crew.branches.taken(worktree.ref)
-        own, theirs = git.commit_at(worktree.ref), self.crew.remote.tip_of(worktree.branch)
+        own, theirs = git.commit_at(worktree.ref), self.crew.shared.tip_of(worktree.branch)
         commit = own or theirs or self.crew.target.tip()
         if own is None:
             worktree.remove()  # While it still shows what its last commit had.
@@ -166,7 +166,7 @@ class Workplace(ItemCopy):
     def is_behind(self, theirs: str) -> bool:
         """Whether the remote's branch has gone on from ours."""
         own = self.crew.target.git.run("rev-parse", self.worktree.ref).strip()
-        return own != theirs and self.crew.remote.has_had(self.worktree.branch, own)
+        return own != theirs and self.crew.shared.has_had(self.worktree.branch, own)
 
     def save(self, what: str, *, even_if_empty: bool = False) -> str:
         message = f"{self.row.id}: {what}"

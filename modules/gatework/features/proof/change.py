@@ -11,9 +11,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.features.proof import sides
-from gatework.git import tree
+from gatework.git import file_kinds, tree
 from gatework.git.command import Git
+from gatework.git.file_kinds import FileKinds
 from gatework.support import files, yaml_read
 from gatework.support.errors import BadFile
 from gatework.support.hashing import fingerprint
@@ -49,7 +49,7 @@ class Change:
         self.project, self.base, self._command = project, base, command
         self.report = project.config.settings.test_report or None
         self.test_paths = project.config.settings.test_paths
-        strays = {path for path in code.untracked if sides.is_left_by_tools(path)}
+        strays = {path for path in code.untracked if file_kinds.is_left_by_tools(path)}
         present = code.without(tree.byproducts(project))
         new = {path: blob for path, blob in present.items() if path not in strays}
         at_base = tree.at(Git(project.root), base)
@@ -86,8 +86,8 @@ class Change:
         return {OLD: old, NEW: self._command}
 
     @cached_property
-    def sides(self) -> sides.Sides:
-        found = sides.Sides(self.test_paths, self.commands.values())
+    def kinds(self) -> FileKinds:
+        found = FileKinds(self.test_paths, self.commands.values())
         config = [p for p in self.files[NEW] if "/" not in p and found.is_config(p)]
         found.add_helpers(self.paths, "\n".join(self.text(path, NEW) for path in config))
         return found
@@ -97,16 +97,18 @@ class Change:
         """The old and new parts of each changed file that is on both sides."""
         found = {}
         for path in self.paths:
-            if PurePosixPath(path).name in sides.SHARED_FILES:
+            if PurePosixPath(path).name in file_kinds.SHARED_FILES:
                 with contextlib.suppress(ValueError):  # Then all of it counts as test config.
-                    found[path] = {v: sides.parts(path, self.text(path, v)) for v in (OLD, NEW)}
+                    found[path] = {
+                        v: file_kinds.parts(path, self.text(path, v)) for v in (OLD, NEW)
+                    }
         return found
 
     @cached_property
     def tests(self) -> set[str]:
         """The changed tests, with their data and config."""
         same = {path for path, parts in self._shared.items() if parts[OLD][0] == parts[NEW][0]}
-        found = set(filter(self.sides.is_test_side, self.paths)) - same
+        found = set(filter(self.kinds.is_test_side, self.paths)) - same
         return found - self._code_named_like_tests(found)
 
     def _code_named_like_tests(self, candidates: set[str]) -> set[str]:
@@ -142,7 +144,7 @@ class Change:
     def blended(self, mix: Mix) -> dict[str, str]:
         """The text of each file that has one version's test config and the other's remainder."""
         return {
-            path: sides.joined(path, parts[mix.tests][0], parts[mix.code][1])
+            path: file_kinds.joined(path, parts[mix.tests][0], parts[mix.code][1])
             for path, parts in self._shared.items()
             if mix.tests != mix.code and path in self.tests and path in self.code
         }
@@ -156,7 +158,7 @@ class Change:
         return found | {path: fingerprint(text) for path, text in self.blended(mix).items()}
 
     def test_programs(self, version: str) -> list[str]:
-        return sorted(filter(self.sides.is_test_program, self.files[version]))
+        return sorted(filter(self.kinds.is_test_program, self.files[version]))
 
     @cached_property
     def digests(self) -> list[str]:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from gatework.checks import Context, Mode, Result
 from gatework.checks.commands import NO_TEST_COMMAND
-from gatework.features.proof import findings, records
+from gatework.features.proof import findings, proving, records
 from gatework.features.proof.findings import Finding, Proof, named_tests
 from gatework.support import prose
+from gatework.work import sessions
 from gatework.work.item import Item, texts
 
 if TYPE_CHECKING:
@@ -29,14 +30,6 @@ def change_of(ctx: Context, command: str) -> Change | None:
     if ctx.changes is None:
         return None
     return Change(ctx.project, code, ctx.changes.base, ctx.changes.own, command)
-
-
-def deadline(ctx: Context) -> float:
-    from gatework.checks import job
-
-    if not ctx.caller.is_in_a_hurry:
-        return float("inf")
-    return job.agent_deadline(ctx.config, ctx.started)
 
 
 def with_clearances(ctx: Context, proof: Proof) -> Proof:
@@ -110,12 +103,11 @@ def proof(ctx: Context, *, timeout: float = 1800) -> Result:
         found = _stored_proof(ctx.item, change)
         return _result(ctx, with_clearances(ctx, found)) if found else waits
 
-    from gatework.features.proof import background, proving
     from gatework.features.proof.runs import Limits, OutOfTime
 
-    prove = background.prove if ctx.caller.is_in_a_hurry else proving.prove
+    deadline = sessions.call_deadline(ctx.project, ctx.caller, ctx.started)
     try:
-        found = prove(change, Limits(timeout, deadline(ctx), busy=ctx.busy))
+        found = proving.prove_for(ctx.caller, change, Limits(timeout, deadline, busy=ctx.busy))
     except OutOfTime:
         unfinished = Result.pending("the proof has more runs to make; the same call again goes on")
         return unfinished._replace(running=True)
@@ -144,7 +136,7 @@ def proof_facts(ctx: Context) -> dict[str, list[str]]:
         for one in found.findings
         if one.reason is not None
     ]
-    config = [p for p in change.tests if change.sides.is_config(p) or p in change.sides.scripts]
+    config = [p for p in change.tests if change.kinds.is_config(p) or p in change.kinds.scripts]
     parts = {
         "What running the old and new tests found": [one.line(20) for one in found.findings],
         "The author's reasons. They are claims, not facts: rule on each": reasons,

@@ -4,37 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from gatework.checks import job
 from gatework.features.proof import findings, lost, planting
 from gatework.features.proof.change import BEFORE, NEW, NOW, OLD, OLD_CODE, OLD_TESTS, Change, Mix
 from gatework.features.proof.findings import Finding, Proof
-from gatework.features.proof.results import (
-    FAILED,
-    PASSED,
-    SKIPPED,
-    Run,
-    file_of,
-    name_of,
-    without_parameters,
-)
 from gatework.features.proof.runs import Runs, Trial
 from gatework.git import tree
+from gatework.running import result_store
+from gatework.running.results import RunResult, file_of, name_of, without_parameters
+from gatework.running.runners.interface import FAILED, PASSED, SKIPPED
 from gatework.support import prose
-from gatework.support.hashing import fingerprint
 
 _MOST_NAMES_TO_SELECT = 100
 _WHOLE_SUITE = "the test command"  # stands for the tests where no report names them
 
 
-def _unknown(message: str, run: Run, tests: set[str] | None = None) -> Finding:
+def _unknown(message: str, run: RunResult, tests: set[str] | None = None) -> Finding:
     return Finding(findings.INCONCLUSIVE, message, sorted(tests or ()), run.output)
 
 
-def _timed_out(mix: Mix, run: Run) -> Finding:
+def _timed_out(mix: Mix, run: RunResult) -> Finding:
     return _unknown(f"the run of {mix} did not end in time", run)
 
 
-def _before(runs: Runs) -> Run:
+def _before(runs: Runs) -> RunResult:
     """The old tests on the old code. Where nothing is amiss, the new code's run of them says as
     much, and a run is saved.
     """
@@ -48,7 +40,7 @@ def _before(runs: Runs) -> Run:
     return old_tests
 
 
-def _old_code(runs: Runs) -> Run:
+def _old_code(runs: Runs) -> RunResult:
     """A test for a fix may well hang on the old code, so this run gets less time."""
     return runs.of(OLD_CODE, timeout=max(60, 10 * runs.of(NOW).seconds))
 
@@ -95,7 +87,7 @@ def _suite_names(runs: Runs, version: str) -> list[str]:
     return sorted(changed) or [_WHOLE_SUITE]
 
 
-def _changed_behaviour(runs: Runs, before: Run) -> Iterator[Finding]:
+def _changed_behaviour(runs: Runs, before: RunResult) -> Iterator[Finding]:
     after = runs.of(OLD_TESTS)
     for mix, run in ((BEFORE, before), (OLD_TESTS, after)):
         if run.exit_code is None:
@@ -128,7 +120,7 @@ def _changed_behaviour(runs: Runs, before: Run) -> Iterator[Finding]:
         yield _unknown("the old tests do not pass on the old code in a scratch copy", before)
 
 
-def _tampering(runs: Runs, before: Run) -> Iterator[Finding]:
+def _tampering(runs: Runs, before: RunResult) -> Iterator[Finding]:
     now = runs.of(NOW)
     how = planting.why_it_cannot_fail(runs, NOW, now if now.having(PASSED) else before)
     if how is None:
@@ -143,7 +135,7 @@ def _tampering(runs: Runs, before: Run) -> Iterator[Finding]:
         yield _unknown(f"the test command could not fail before either: {how}", now)
 
 
-def _proving(runs: Runs, before: Run) -> list[str]:
+def _proving(runs: Runs, before: RunResult) -> list[str]:
     now, old_code = runs.of(NOW), _old_code(runs)
     if not now.tests:
         failed_there = old_code.exit_code not in (0, None)
@@ -163,7 +155,7 @@ def _proving(runs: Runs, before: Run) -> list[str]:
     return sorted(failing)
 
 
-def _lost(runs: Runs, before: Run) -> Iterator[Finding]:
+def _lost(runs: Runs, before: RunResult) -> Iterator[Finding]:
     now = runs.of(NOW)
     if now.exit_code != 0 or not (now.tests or before.tests):
         return  # A failing run may have stopped early.
@@ -174,7 +166,7 @@ def _lost(runs: Runs, before: Run) -> Iterator[Finding]:
         yield Finding(findings.TESTS_LOST, f"{prose.count(len(tests), 'test')} {said}", tests)
 
 
-def _silenced(runs: Runs, before: Run) -> list[str]:
+def _silenced(runs: Runs, before: RunResult) -> list[str]:
     """Tests that were failing already, and have stopped only because they were changed."""
     now, old_tests = runs.of(NOW), runs.of(OLD_TESTS)
     still_failing = (before.having(FAILED) & old_tests.having(FAILED)) - now.having(FAILED)
@@ -203,10 +195,10 @@ def _why_unproven(runs: Runs, blamed: set[str]) -> Finding:
     return Finding(findings.UNPROVEN, "no test fails on the old code and passes now")
 
 
-def _end_stored_passes(change: Change, now: Run) -> None:
+def _end_stored_passes(change: Change, now: RunResult) -> None:
     """The copy may be to blame, so this refuses nothing. The tests must only run again."""
     project = change.project
-    job.end_passes(project, change.commands[NEW], tree.read(project), fingerprint(now))
+    result_store.end_passes(project, change.commands[NEW], tree.read(project), now)
 
 
 def judge(runs: Runs) -> Proof:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from gatework.features.proof.change import NEW, OLD, Change
-from gatework.features.proof.results import SKIPPED, Run, file_of, name_of, without_parameters
+from gatework.running.results import RunResult, file_of, name_of, without_parameters
+from gatework.running.runners.interface import SKIPPED
 
 _SCRIPT_TEST = re.compile(r"\.(test|spec)\.[cm]?[jt]sx?$")
 
@@ -30,7 +31,7 @@ def _body(text: str, name: str) -> str | None:
     return None
 
 
-def _vanished(before: Run, now: Run, text: Callable[[str, str], str]) -> set[str]:
+def _vanished(before: RunResult, now: RunResult, text: Callable[[str, str], str]) -> set[str]:
     was, running = (set(map(without_parameters, run.ran)) for run in (before, now))
     gone, arrived = was - running, running - was
     if gone:
@@ -63,18 +64,20 @@ def _python_tests(text: str) -> set[str]:
     }
 
 
-def _never_reported(change: Change, now: Run, text: Callable[[str, str], str]) -> Iterator[str]:
+def _never_reported(
+    change: Change, now: RunResult, text: Callable[[str, str], str]
+) -> Iterator[str]:
     """Added tests that the runner does not even list, as when they are deselected."""
     names = set(map(name_of, now.tests))
-    for path in filter(change.sides.is_test_program, change.tests & change.files[NEW].keys()):
+    for path in filter(change.kinds.is_test_program, change.tests & change.files[NEW].keys()):
         if path.endswith(".py") and path not in now.tests:
             added = _python_tests(text(path, NEW)) - _python_tests(text(path, OLD))
             yield from (f"{path}::{name}" for name in added - names)
-        elif _SCRIPT_TEST.search(path) and path not in change.files[OLD] | now.runners:
+        elif _SCRIPT_TEST.search(path) and path not in (*change.files[OLD], *now.runners):
             yield path
 
 
-def tests(change: Change, before: Run, now: Run) -> list[str]:
+def tests(change: Change, before: RunResult, now: RunResult) -> list[str]:
     text = functools.cache(change.text)
     known = {name_of(test) for test in before.tests}
     added_and_skipped = {test for test in now.having(SKIPPED) if name_of(test) not in known}

@@ -6,16 +6,17 @@ from contextlib import nullcontext
 
 from gatework.checks import Context, Mode
 from gatework.checks.context import Busy
-from gatework.config import test_commands
 from gatework.config.project import Project
 from gatework.engine import gates
-from gatework.features.proof import background, checks, findings, proving, records
+from gatework.features.proof import checks, findings, proving, records
 from gatework.features.proof.change import Change
 from gatework.features.proof.findings import Finding, Proof
 from gatework.features.proof.runs import Limits
 from gatework.git import tree
 from gatework.git.change import of_branch
+from gatework.running import runners
 from gatework.support.errors import Refused
+from gatework.work import sessions
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
 
@@ -30,7 +31,7 @@ def branch_change(project: Project, since: str | None, command: str) -> Change |
 
 
 def proved(
-    change: Change | None, command: str, limits: Limits, *, fresh: bool, for_agent: bool
+    change: Change | None, command: str, limits: Limits, caller: Caller, *, fresh: bool
 ) -> Proof:
     if change is None:
         return _NOT_IN_GIT
@@ -40,12 +41,12 @@ def proved(
     # Where nothing came of it, the cause may have lain outside the code, as a missing program does.
     if fresh or (last is not None and last.is_only_inconclusive):
         proving.forget_runs(change.project)
-    return (background.prove if for_agent else proving.prove)(change, limits)
+    return proving.prove_for(caller, change, limits)
 
 
 def test_command(project: Project, given: str | None) -> str:
     configured = project.config.settings.test_command
-    return (given or "").strip() or configured or test_commands.likely(project.root) or ""
+    return (given or "").strip() or configured or runners.likely_command(project.root) or ""
 
 
 def of_item(
@@ -66,8 +67,10 @@ def of_item(
         change = checks.change_of(ctx, command)
     else:
         change = branch_change(ctx.project, since, command)
-    limits = Limits(deadline=checks.deadline(ctx), busy=busy)
-    proof = proved(change, command, limits, fresh=fresh, for_agent=ctx.caller.is_agent)
+    limits = Limits(
+        deadline=sessions.call_deadline(ctx.project, ctx.caller, ctx.started), busy=busy
+    )
+    proof = proved(change, command, limits, ctx.caller, fresh=fresh)
     proof = checks.with_clearances(ctx, proof)
     if change and not ctx.item.is_closed:
         records.save(ctx.item, change.key, proof)

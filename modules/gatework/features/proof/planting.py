@@ -4,53 +4,28 @@ from __future__ import annotations
 
 from pathlib import PurePosixPath
 
-from gatework.features.proof import results, sides
 from gatework.features.proof.change import NEW, NOW, Change, Mix
-from gatework.features.proof.results import FAILED, PASSED, SKIPPED, Run, file_of
-from gatework.features.proof.runners import PLANTED
 from gatework.features.proof.runs import Runs, Trial
+from gatework.git import file_kinds
+from gatework.running import runners
+from gatework.running.results import RunResult, file_of
+from gatework.running.runners.interface import FAILED, PASSED, PLANTED, SKIPPED
 
 _PURPOSE = "a planted failing test"
 _NO_PROGRAM = "gatework planted this failure )(\n"  # a syntax error in any language
-_FAILING_TESTS = {
-    results.PYTEST: f"""
-
-import unittest as _unittest
 
 
-def test_{PLANTED}():
-    assert 1 == 2
+def emptied_apart_from(change: Change, run: RunResult, wanted: set[str]) -> dict[str, str]:
+    """To empty the other test files saves time, where that changes nothing else."""
+    others = (file for file, name in run.runners.items() if runners.named(name).loads_files_alone)
+    return {f: "" for f in others if f not in wanted and change.kinds.is_test_program(f)}
 
 
-class Test_{PLANTED}(_unittest.TestCase):
-    def test_{PLANTED}(self):
-        self.assertEqual(1, 2)
-""",
-    results.JEST: f'\n;test.only("{PLANTED}", () => {{ expect(1).toBe(2); }});\n',
-    results.VITEST: f"""
-;import * as {PLANTED} from "vitest";
-{PLANTED}.test.only("{PLANTED}", () => {{ {PLANTED}.expect(1).toBe(2); }});
-""",
-    results.NODE: f"""
-;process.getBuiltinModule("node:test").only("{PLANTED}", () => {{
-  process.getBuiltinModule("node:assert").strictEqual(1, 2);
-}});
-""",
-}
-
-
-def emptied_apart_from(change: Change, run: Run, wanted: set[str]) -> dict[str, str]:
-    """JavaScript runners load each test file alone, so emptying the others only saves time."""
-    scripted = (results.JEST, results.VITEST, results.NODE)
-    others = (file for file, runner in run.runners.items() if runner in scripted)
-    return {f: "" for f in others if f not in wanted and change.sides.is_test_program(f)}
-
-
-def _failing_test(change: Change, version: str, guide: Run) -> Trial | None:
+def _failing_test(change: Change, version: str, guide: RunResult) -> Trial | None:
     """Add one to a file whose tests ran in `guide`, so that the runner is sure to load it."""
     hosts = {file_of(test) for test in guide.having(PASSED)} & set(change.test_programs(version))
     for host in sorted(hosts, key=lambda path: (path not in change.tests, path)):
-        if failing := _FAILING_TESTS.get(guide.runners.get(host, "")):
+        if failing := runners.named(guide.runners.get(host, "")).failing_test:
             files = emptied_apart_from(change, guide, {host})
             return Trial(_PURPOSE, files | {host: change.text(host, version) + failing}, [PLANTED])
     return None
@@ -59,11 +34,11 @@ def _failing_test(change: Change, version: str, guide: Run) -> Trial | None:
 def _broken_tests(change: Change, version: str) -> Trial:
     """For any other runner. A script that only starts the tests is left whole."""
     programs = change.test_programs(version)
-    started = [path for path in programs if path not in change.sides.scripts]
+    started = [path for path in programs if path not in change.kinds.scripts]
     return Trial(_PURPOSE, dict.fromkeys(started or programs, _NO_PROGRAM))
 
 
-def why_it_cannot_fail(runs: Runs, mix: Mix, guide: Run) -> str | None:
+def why_it_cannot_fail(runs: Runs, mix: Mix, guide: RunResult) -> str | None:
     """How the test command hides a failure in that mix; None if it does not."""
     trial = _failing_test(runs.change, mix.tests, guide)
     plain = runs.of(mix)
@@ -87,11 +62,13 @@ def why_it_cannot_fail(runs: Runs, mix: Mix, guide: Run) -> str | None:
 def ignores_the_copy(runs: Runs) -> bool:
     """Whether the tests do as well as ever with the copy's code destroyed."""
     change = runs.change
-    suffixes = {PurePosixPath(path).suffix for path in change.code} & set(sides.PROGRAM_SUFFIXES)
+    suffixes = {PurePosixPath(path).suffix for path in change.code} & set(
+        file_kinds.PROGRAM_SUFFIXES
+    )
     code = [
         path
         for path in change.files[NEW]
-        if path.endswith(tuple(suffixes)) and not change.sides.is_test_side(path)
+        if path.endswith(tuple(suffixes)) and not change.kinds.is_test_side(path)
     ]
     if not code:
         return False

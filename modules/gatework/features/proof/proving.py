@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import math
+import subprocess
 import time
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import partial
 
 from gatework.config.project import Project
 from gatework.features.proof import findings, judging, scratch
-from gatework.features.proof.change import NOW, Change
+from gatework.features.proof.change import NEW, NOW, Change
 from gatework.features.proof.findings import Proof
-from gatework.features.proof.results import FAILED
-from gatework.features.proof.runs import FOLDER, Limits, OutOfTime, Runs
+from gatework.features.proof.runs import Limits, OutOfTime, Runs
+from gatework.git import tree
+from gatework.running import result_store, runner
 from gatework.running.copying import remove
+from gatework.running.runners.interface import FAILED
 from gatework.support import cache, locks
 from gatework.support.errors import GateworkError, explained
+from gatework.work import sessions
+from gatework.work.sessions import Caller
 
 _LATEST, _LOCK = "proof-latest", "proof.lock"
 
@@ -22,10 +28,6 @@ _LATEST, _LOCK = "proof-latest", "proof.lock"
 def locked(project: Project, wait: float) -> AbstractContextManager[object]:
     """Runs share the project's databases and ports, so a second proof waits for the first."""
     return locks.locked(project.state_path(_LOCK), wait)
-
-
-def is_running(project: Project) -> bool:
-    return (project.state / _LOCK).exists() and locks.is_locked(project.state / _LOCK)
 
 
 def _judged(change: Change, limits: Limits) -> Proof:
@@ -55,6 +57,30 @@ def prove(change: Change, limits: Limits) -> Proof:
         raise OutOfTime from error
 
 
+def _prove_while_current(change: Change, timeout: float) -> None:
+    project, code = change.project, tree.read(change.project)
+    change = Change(project, code, change.base, change.paths, change.commands[NEW])
+    with suppress(OutOfTime):
+        prove(change, Limits(timeout, is_outdated=lambda: tree.read(project).files != code.files))
+
+
+def prove_for(caller: Caller, change: Change, limits: Limits) -> Proof:
+    """An agent's shell call may end before one run does, so another process makes its runs.
+
+    A sandbox ends all that a call started, so there the call makes them itself.
+    """
+    project, lock = change.project, change.project.state_path(_LOCK)
+    needs_runs = caller.has_call_timeout and change.paths and latest(change) is None
+    if needs_runs and not locks.is_locked(lock) and not sessions.in_sandbox(project):
+        with limits.busy("the old and new tests"):
+            worker = runner.detach(lock, partial(_prove_while_current, change, limits.timeout))
+            try:
+                worker.wait(max(0, limits.deadline - time.monotonic()))
+            except subprocess.TimeoutExpired:
+                raise OutOfTime from None
+    return prove(change, limits)
+
+
 def failing_now(change: Change, limits: Limits) -> list[str]:
     """The tests that fail on the code as it stands, if the runner names them."""
     with locked(change.project, math.inf), ExitStack() as cleanup:
@@ -62,8 +88,8 @@ def failing_now(change: Change, limits: Limits) -> list[str]:
 
 
 def forget_runs(project: Project) -> None:
-    for name in (FOLDER, _LATEST):
-        remove(project.state / "cache" / name)
+    result_store.forget_workspaces(project)
+    remove(project.state / "cache" / _LATEST)
 
 
 def latest(change: Change) -> Proof | None:

@@ -10,17 +10,14 @@ from contextlib import ExitStack, nullcontext
 from typing import NamedTuple
 
 from gatework.checks.context import Busy
-from gatework.features.proof import runners, scratch
+from gatework.features.proof import scratch
 from gatework.features.proof.change import Change, Mix
-from gatework.features.proof.results import Run
 from gatework.features.proof.scratch import Scratch
 from gatework.git import tree
-from gatework.support import cache, layout
-from gatework.support.files import remove
+from gatework.running import result_store
+from gatework.running.result_store import Job
+from gatework.running.results import RunResult
 from gatework.support.hashing import fingerprint
-
-FOLDER = "proof-runs"  # in the cache
-_KEPT_RUNS = 60
 
 
 class OutOfTime(Exception):
@@ -49,39 +46,36 @@ class Runs:
         """`cleanup` removes the scratch copy, if one is needed."""
         self.change, self.limits, self._cleanup = change, limits, cleanup
         self._scratch: Scratch | None = None
-        self._known: dict[str, Run] = {}
+        self._known: dict[str, RunResult] = {}
         self._longest: float | None = None  # of the runs that this call made
         self._digests: dict[Mix, str] = {}
         self._room = scratch.room()
 
-    def _key(self, mix: Mix, trial: Trial) -> str:
-        change = self.change
-        if mix not in self._digests:
-            self._digests[mix] = tree.digest(change.files_of(mix))
-        command = change.commands[mix.tests]
+    def _job(self, mix: Mix, trial: Trial) -> Job:
+        command = self.change.commands[mix.tests]
         # A run from another virtual environment, or on a fuller disk, says nothing about this one.
-        setting = [command, change.report, list(map(shutil.which, command.split())), self._room]
-        return fingerprint([self._digests[mix], setting, trial.files, trial.only, trial.attempt])
+        setting = [self.change.report, list(map(shutil.which, command.split())), self._room]
+        about = fingerprint([setting, trial.files, trial.only, trial.attempt])
+        return Job(command, about=about, in_workspace=True)
 
-    def of(self, mix: Mix, trial: Trial | None = None, timeout: float = math.inf) -> Run:
+    def of(self, mix: Mix, trial: Trial | None = None, timeout: float = math.inf) -> RunResult:
         """Two mixes that come to the same files share one run."""
-        trial = trial or Trial("")
-        key, root = self._key(mix, trial), str(self.change.project.root)
-        if key not in self._known:
-            stored = cache.load(root, f"{FOLDER}/{key}")
-            if isinstance(stored, tuple):
-                self._known[key] = Run(*stored)
-            else:
-                self._known[key] = self._make(mix, trial, min(timeout, self.limits.timeout))
-                cache.save(root, f"{FOLDER}/{key}", tuple(self._known[key]))
-                self._drop_old_runs()
+        project, trial = self.change.project, trial or Trial("")
+        if mix not in self._digests:
+            self._digests[mix] = tree.digest(self.change.files_of(mix))
+        job, digest = self._job(mix, trial), self._digests[mix]
+        if (key := job.key + digest) not in self._known:
+            if (result := result_store.find(project, job, digest)) is None:
+                result = self._make(mix, trial, min(timeout, self.limits.timeout))
+                result_store.add(project, job, result := result._replace(digest=digest))
+            self._known[key] = result
         return self._known[key]
 
     def _checkpoint(self) -> None:
         if self.limits.hard and time.monotonic() > self.limits.deadline:
             raise OutOfTime
 
-    def _make(self, mix: Mix, trial: Trial, timeout: float) -> Run:
+    def _make(self, mix: Mix, trial: Trial, timeout: float) -> RunResult:
         limits = self.limits
         self._checkpoint()  # Even the set-up runs the project's Python.
         # The first run of a call is always made, or a slow suite would never be proved.
@@ -97,13 +91,8 @@ class Runs:
                 raise OutOfTime
             if limits.hard:
                 timeout = min(timeout, max(0, limits.deadline - time.monotonic()))
-            run = runners.run(self._scratch, mix, timeout, trial.only)
+            run = self._scratch.run(mix, timeout, trial.only)
         if run.exit_code is None:
             self._checkpoint()
         self._longest = max(self._longest or 0, run.seconds)
         return run
-
-    def _drop_old_runs(self) -> None:
-        stored = (self.change.project.state / "cache" / FOLDER).glob("[!.]*")
-        for old in sorted(stored, key=lambda path: layout.signature(str(path)))[:-_KEPT_RUNS]:
-            remove(old)

@@ -6,23 +6,52 @@ import contextlib
 import errno
 import os
 import shutil
+import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from gatework.config.project import Project
 from gatework.features.proof.change import NEW, OLD, Change, Mix
+from gatework.git import file_kinds
 from gatework.git.command import Git, GitError
+from gatework.running import runner
 from gatework.running.copying import make_folders, remove
 from gatework.running.leftovers import IGNORED, UNTRACKED
+from gatework.running.result_store import Job
+from gatework.running.results import RunResult
+from gatework.running.runners.interface import ReportRequest
 from gatework.running.workspace import Origin, Workspace
-from gatework.support import layout, shell
+from gatework.support import shell
 from gatework.support.hashing import of_text
 
-_NEVER_COPIED = {layout.STATE, "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 _LEAST_ROOM = 256 * 1024  # bytes
 # Twice, since a run that is being killed may still write there.
 _REMOVAL = 'for _ in 1 2; do chmod -R u+rwx "$1"; rm -rf -- "$1"; sleep 1; done'
+
+# Set when a git hook runs us. They would lead git in the copy to the user's own index.
+_UNSET = "unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX NODE_TEST_CONTEXT\n"
+
+
+def _import_roots(change: Change) -> list[str]:
+    """The folders from which the changed Python code is imported.
+
+    On PYTHONPATH they come before an editable install, which would lead to the user's tree.
+    """
+    present = change.files[NEW] | change.files[OLD]
+    roots = set()
+    for path in (path for path in change.code if path.endswith(".py")):
+        parents = PurePosixPath(path).parents
+        packages = [folder for folder in parents[:-1] if f"{folder}/__init__.py" in present]
+        sources = [folder for folder in parents if folder.name == "src" and folder not in packages]
+        if sources:
+            roots.add(sources[-1])
+        else:
+            roots.add(packages[-1].parent if packages else parents[-1])
+    # A folder with a types.py, say, would hide that part of the standard library.
+    hiding = (f"{name}.py" for name in sys.stdlib_module_names)
+    unsafe = {root for name in hiding for root in roots if str(root / name) in present}
+    return sorted(map(str, roots - unsafe))
 
 
 def _prefix(project: Project) -> str:
@@ -68,7 +97,7 @@ class Scratch:
         origin = Origin(change.project.root, change.commands.values())
         self.top = folder / "copy" / (origin.top.name or "project")
         self.workspace = Workspace(origin, self.top, folder, checkpoint)
-        self.root, self.reports = self.workspace.root, folder / "reports"
+        self.root = self.workspace.root
         self._kept = {".git"}  # stays as the runs leave it, such as node_modules
         self._placed: set[str] = set()  # what the last mix changed
         self._copy_history(origin.top)
@@ -97,7 +126,7 @@ class Scratch:
         for way, files in origin.files.everywhere():
             for path in (way + p.rstrip("/") for p, s in files.states.items() if s == IGNORED):
                 is_there = not self._kept.isdisjoint(map(str, [path, *PurePosixPath(path).parents]))
-                if not is_there and _NEVER_COPIED.isdisjoint(path.split("/")):
+                if not is_there and file_kinds.QUICK_CACHES.isdisjoint(path.split("/")):
                     self._kept.add(path)
                     self.workspace.copy_ignored(path)
 
@@ -172,3 +201,37 @@ class Scratch:
         for path, text in (self.change.blended(mix) | planted).items():
             self.write(path, text)
         self.root.mkdir(parents=True, exist_ok=True)
+
+    def _environment(self) -> dict[str, str]:
+        env = self.redirection.environment(os.environ)
+        roots = [str(self.root / root) for root in _import_roots(self.change)]
+        return env | {
+            "GATEWORK_SCRATCH": "1",
+            "PYTHONPATH": os.pathsep.join(filter(None, [*roots, env.get("PYTHONPATH")])),
+            # Parameters that come from a set then get the same labels in each run.
+            "PYTHONHASHSEED": env.get("PYTHONHASHSEED", "0"),
+            # Bytecode of one version of a file could pass for that of another.
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PIP_DRY_RUN": "1",  # Each run has the same packages.
+        }
+
+    def _portable(self, text: str) -> str:
+        return text.replace(f"{self.root}/", "").replace(str(self.folder), "")
+
+    def run(self, mix: Mix, timeout: float, only: Sequence[str]) -> RunResult:
+        """Run the tests as they are arranged now."""
+        change, reports = self.change, self.folder / "reports"
+        command = self.redirection.text(change.commands[mix.tests])
+        request = ReportRequest(
+            command, self.root, reports, change.files_of(mix), change.report or "", only
+        )
+        job = Job(_UNSET + command, timeout=timeout, env=self._environment())
+        result = runner.execute(job, self.root, request=request)
+        require_room(self.folder)
+        output = [
+            self._portable(line) for line in result.output if line and str(reports) not in line
+        ][-6:]
+        if left_out := self.workspace.left_out:
+            output.append(f"Too large or unreadable, so not copied: {', '.join(left_out[:5])}")
+        tests = {self._portable(test): outcome for test, outcome in result.tests.items()}
+        return result._replace(output=output, tests=tests)

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 
 from gatework.checks import Result
 from gatework.config.project import Project
-from gatework.features.proof import findings, sides
+from gatework.features.proof import findings
 from gatework.features.proof.change import Change
 from gatework.git import tree
+from gatework.git.file_kinds import FileKinds
 
 
 def _may_be_tests(project: Project, paths: Sequence[str], command: str) -> bool:
     """From the names alone, so that most turns cost nothing."""
-    known = sides.Sides(project.config.settings.test_paths, [command])
+    known = FileKinds(project.config.settings.test_paths, [command])
     known.add_helpers(paths, "\n".join(paths))
     config = f"{project.config_folder}/gatework.yaml"
     return config in paths or any(map(known.is_test_side, paths))

@@ -1,4 +1,4 @@
-"""Which files are the tests and their config, and which are the code under test."""
+"""What a file is, by its name: a test, test config, code, or something that a tool made."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-from pathspec import GitIgnoreSpec
+from gatework.config.project import Project
+from gatework.support import layout
 
 # Both lists are in the syntax of .gitignore.
 _TESTS = """
@@ -22,7 +23,8 @@ _CONFIG = """
     conftest.py sitecustomize.py usercustomize.py *.pth pytest.ini .pytest.ini pytest.toml
     .pytest.toml tox.ini tox.toml noxfile.py .coveragerc pyproject.toml setup.cfg package.json
     .npmrc jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.*
-    vite.config.* setupTests.* .mocharc* .rspec phpunit.xml* .env.test Makefile makefile
+    vite.config.* playwright.config.*
+    setupTests.* .mocharc* .rspec phpunit.xml* .env.test Makefile makefile
     GNUmakefile *.mk justfile Justfile .justfile Taskfile.y*ml run_tests* run-tests* runtests*
 """
 _PROGRAMS = """
@@ -30,9 +32,6 @@ _PROGRAMS = """
     .sh .bash .bats .pl .lua .ex .exs
 """
 PROGRAM_SUFFIXES = tuple(_PROGRAMS.split())
-_LEFT_BY_TOOLS = re.compile(
-    r"(^|/)(__pycache__|\.pytest_cache|\.coverage|node_modules|\.?venv|[^/]*\.egg-info)(/|$)"
-)
 # A word in the place of a command, or after an interpreter, or after an option that loads it.
 _RUN = re.compile(
     r"(?:^|[;&|(\n]|\b(?:bash|sh|source|python[\d.]*|node|ruby|perl)(?: +-[A-Zeux]+)* "
@@ -40,6 +39,24 @@ _RUN = re.compile(
 )
 _HELPER_NAME = re.compile(r"(^|[._-])(tests?|check|ci|verify|setup)([._-]|$)", re.IGNORECASE)
 
+
+# Folders and files that tools leave, by name. The first kind is made again at no cost.
+QUICK_CACHES = frozenset(
+    {layout.STATE, "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+)
+CACHES = QUICK_CACHES | {
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    ".coverage",
+    ".turbo",
+    ".eslintcache",
+    ".DS_Store",
+}
+_BUILT = re.compile(
+    r"(^|/)(vendor|dist|build|target|site-packages)/"
+    r"|(\.lock|-lock\.(json|yaml)|(^|/)go\.sum|\.min\.(js|css)|\.map)$"
+)
 # These hold the test config beside facts about the code, such as its version.
 SHARED_FILES = ("package.json", "pyproject.toml", "setup.cfg")
 _TEST_KEYS = ("scripts", "config", "jest", "vitest", "mocha", "ava", "tap", "c8", "nyc")
@@ -49,13 +66,28 @@ _CODE_TABLE = re.compile(
 )
 
 
+def is_installed(name: str) -> bool:
+    """Whether a folder of that name holds installed packages."""
+    return name == "node_modules" or name.endswith(".egg-info")
+
+
 def is_left_by_tools(path: str) -> bool:
     """Caches and installed packages are no part of a change, even if git does not ignore them."""
-    return bool(_LEFT_BY_TOOLS.search(path))
+    names = path.split("/")
+    return any(name in CACHES or name in (".venv", "venv") or is_installed(name) for name in names)
 
 
-class Sides:
+def is_generated(path: str) -> bool:
+    """Also a lock file, a build's output, or someone else's package."""
+    return is_left_by_tools(path) or _BUILT.search(path) is not None
+
+
+class FileKinds:
+    """For a project with these `test_paths`, whose tests run by these commands."""
+
     def __init__(self, test_paths: Sequence[str], commands: Iterable[str]) -> None:
+        from pathspec import GitIgnoreSpec
+
         own = [pattern.removeprefix("./") for pattern in test_paths]
         self._either = GitIgnoreSpec.from_lines([*_TESTS.split(), *_CONFIG.split(), *own])
         self._config = GitIgnoreSpec.from_lines(_CONFIG.split())
@@ -75,11 +107,24 @@ class Sides:
     def is_test_side(self, path: str) -> bool:
         return path in self.scripts or self._either.match_file(path)
 
+    def importance(self, path: str) -> tuple[int, str]:
+        """A sort key: test config, then source and tests, then prose, then what was generated."""
+        if is_generated(path):
+            return 3, path
+        if path.endswith((".md", ".rst")):
+            return 2, path
+        return (0 if self.is_config(path) else 1), path
+
     def is_test_program(self, path: str) -> bool:
         """A file that may hold tests, as against their config and data."""
         if not path.endswith(PROGRAM_SUFFIXES) or path.endswith("__init__.py"):
             return False
         return self.is_test_side(path) and not self.is_config(path)
+
+
+def of(project: Project) -> FileKinds:
+    settings = project.config.settings
+    return FileKinds(settings.test_paths, [settings.test_command])
 
 
 def parts(path: str, text: str) -> tuple[str, str]:

@@ -1,0 +1,259 @@
+"""Running a job: once anywhere, or in the checkout with its result stored, and if need be detached.
+
+`python -m` is the detached process.
+"""
+
+import functools
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from gatework.config.project import Project
+from gatework.git import tree
+from gatework.running import copying, result_store, runners
+from gatework.running.result_store import Job
+from gatework.running.results import RunResult
+from gatework.running.runners import launchers, reports
+from gatework.running.runners.interface import ReportRequest
+from gatework.support import cache, files, layout, locks, redirection, shell
+
+_MOST_RESTARTS = 3  # in a row: a run may itself be what keeps changing the code
+_NEGATION = r"(^|[;&|(\n])\s*! "
+_SAID_BY_BASH = r"(?m)^gatework: \S+ \d+: "  # such as "command not found"
+
+
+def _exit_code(script: str, done: shell.Finished) -> int | None:
+    """Bash's `!` turns any failure into 0, even that a program is missing."""
+    is_negated = done.code == 0 and re.search(_NEGATION, script)
+    if is_negated and (
+        re.search(_SAID_BY_BASH, done.out) or launchers.missing_program(done.tail())
+    ):
+        return shell.CANNOT_RUN[-1]
+    return done.code
+
+
+def execute(
+    job: Job, folder: Path, *, stop: Callable[[], bool] = bool, request: ReportRequest | None = None
+) -> RunResult:
+    """Run the job once, and store nothing. With a request, the result names each test."""
+    env = dict(job.env)
+    if request:
+        for stale in (request.folder, *reports.own_reports(request)):
+            copying.remove(stale)
+        request.folder.mkdir()
+        env = runners.asking_for_reports(request, {**os.environ, **env})
+    script = redirection.of(folder).text(job.script)  # It may name the person's checkout.
+    began = time.monotonic()
+    done = shell.run(script, folder, job.timeout, args=job.args, env=env, stop=stop)
+    seconds, cases = time.monotonic() - began, reports.read(request) if request else []
+    return RunResult(
+        _exit_code(script, done),
+        done.tail(),
+        {"::".join([case.file, *case.names]): case.outcome for case in cases},
+        {case.file: case.runner for case in cases},
+        job.must_run_tests and runners.ran_nothing(done.out),
+        seconds,
+        time.time(),
+    )
+
+
+class _Progress(NamedTuple):
+    """What is known of a job's latest run in the checkout, beyond its result."""
+
+    running: str | None = None  # the digest of the code that it began with, until it ends
+    uncollected: tuple[Any, ...] | None = None  # a detached run's RunResult
+    restarts: int = 0  # how many in a row were stopped as outdated
+
+    @classmethod
+    def of(cls, project: Project, job: Job) -> "_Progress":
+        found = cache.load(str(project.root), f"progress/{job.key}")
+        return cls(*found) if isinstance(found, tuple) else cls()
+
+    def save(self, project: Project, job: Job) -> None:
+        cache.save(str(project.root), f"progress/{job.key}", tuple(self))
+
+
+def _lock(project: Project, job: Job) -> Path:
+    return project.state_path("commands", job.key)
+
+
+def _stop_file(project: Project, job: Job) -> Path:
+    """A run ends once this exists. A signal could not cross a sandbox."""
+    return _lock(project, job).with_suffix(".stop")
+
+
+def is_running(project: Project, job: Job) -> bool:
+    return locks.is_locked(_lock(project, job))
+
+
+def _ends_before(project: Project, job: Job, deadline: float) -> bool:
+    """Wait for the run that is under way, if there is one."""
+    while is_running(project, job):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
+
+
+def _edited(project: Project) -> list[str]:
+    """What agents wrote since the latest run began."""
+    log = project.root / layout.EDITED
+    return log.read_text("utf-8", "replace").splitlines() if log.exists() else []
+
+
+def _byproducts(
+    project: Project, before: tree.Tree, after: tree.Tree, suspects: Sequence[str]
+) -> tree.Files:
+    """The untracked files that the run made, as far as that can be told.
+
+    A new file may also have come from someone's shell. In doubt it is only a suspect: it counts as
+    code, unless a second run changes it again.
+    """
+    known, edited = tree.byproducts(project), _edited(project)
+    changed = set(tree.differing(before.files, after.files)) & after.untracked - set(edited)
+    tracked = before.files.keys() - before.untracked if changed else set()
+    code_suffixes = {PurePosixPath(path).suffix for path in tracked} - {""}
+
+    def was_made(path: str) -> bool:
+        if path in suspects or (path in known and before.files.get(path) in (None, known[path])):
+            return True
+        looks_like_code = PurePosixPath(path).suffix in code_suffixes
+        return path not in before.files and not looks_like_code and layout.BY_SHELL not in edited
+
+    return {path: after.files[path] for path in changed if was_made(path)}
+
+
+def _attempt(
+    project: Project, job: Job, before: tree.Tree, suspects: Sequence[str]
+) -> tuple[tree.Tree, RunResult]:
+    known = tree.byproducts(project)
+    was = before.without(known, job.paths)
+    files.remove(project.root / layout.EDITED)
+    _Progress.of(project, job)._replace(running=tree.keep(project, was)).save(project, job)
+    result = execute(job, project.root, stop=_stop_file(project, job).exists)
+    after = tree.read(project)
+    made = _byproducts(project, before, after, suspects)
+    tree.note_byproducts(project, made, after)
+    now = after.without(known | made, job.paths)
+    unsettled = [path for path in tree.differing(was, now) if path not in made]
+    # A failure is about the code that the run began with.
+    digest = tree.digest(now if result.exit_code == 0 else was)
+    return after, result._replace(digest=digest, unsettled=unsettled)
+
+
+def run(project: Project, job: Job, *, detached: bool = False) -> RunResult:
+    """In the checkout, unless a pass on the same code is stored. It waits for another run's end."""
+    with locks.locked(_lock(project, job), timeout=2 * job.timeout + 60):
+        files.remove(_stop_file(project, job))
+        code = tree.read(project)
+        result = result_store.find_pass(project, job, job.digest(project, code))
+        if result is None:
+            after, result = _attempt(project, job, code, [])
+            if result.exit_code == 0 and result.unsettled:  # What passed is not what stands now.
+                code = after
+                _, result = _attempt(project, job, code, result.unsettled)
+            if _stop_file(project, job).exists():
+                _Progress.of(project, job)._replace(running=None).save(project, job)
+                return result
+            if not result.passed:
+                result_store.end_passes(project, job.script, code, result)
+            result_store.add(project, job, result)
+        _Progress(uncollected=tuple(result) if detached else None).save(project, job)
+        return result
+
+
+def run_until(project: Project, job: Job, deadline: float) -> RunResult | None:
+    """Run the job here, and end it at the deadline. None: another run took all that time."""
+    if not _ends_before(project, job, deadline):
+        return None
+    return run(project, job._replace(timeout=max(0.1, deadline - time.monotonic())))
+
+
+def stop_if_outdated(project: Project, job: Job, code: tree.Tree) -> None:
+    """End a run that began on other code: it may hang on the very thing that was since mended."""
+    progress = _Progress.of(project, job)
+    began_with = progress.running and tree.kept(project, progress.running)
+    if not began_with or progress.restarts >= _MOST_RESTARTS or not is_running(project, job):
+        return
+    now, edited = code.without(tree.byproducts(project), job.paths), _edited(project)
+    changed = tree.differing(began_with, now)
+    if any(path in began_with or path in edited for path in changed):  # A new file may be its own.
+        _stop_file(project, job).touch()
+        with locks.locked(_lock(project, job)):
+            running = _Progress.of(project, job).running
+            _Progress(running, restarts=progress.restarts + 1).save(project, job)
+
+
+def _still_answers(project: Project, job: Job, result: RunResult) -> bool:
+    """Whether a run that nobody collected may be given now."""
+    if result.at < job.since or result.digest != job.digest(project, tree.read(project)):
+        return False
+    is_stored = result.passed and job.reusable
+    return not is_stored or result_store.find_pass(project, job, result.digest) is not None
+
+
+def run_detached(
+    project: Project, job: Job, deadline: float, *, can_detach: bool
+) -> RunResult | None:
+    """Run the job so that it outlives the caller, and wait until `deadline`. None: it still runs.
+
+    Where nothing can outlive the caller, as in a sandbox, it waits for the whole run.
+    """
+    process = None
+    while _ends_before(project, job, deadline):
+        progress = _Progress.of(project, job)
+        result = RunResult(*progress.uncollected) if progress.uncollected else None
+        if result:  # A failure is given once, so that the next call tries again.
+            progress._replace(uncollected=None).save(project, job)
+        if process:
+            process.wait()
+            return result or run(project, job)  # No result: the cache is unwritable.
+        if result and _still_answers(project, job, result):
+            return result
+        if progress.running:
+            said = (
+                "The last run was cut off. If this one is too, run this command in the background."
+            )
+            print(said, file=sys.stderr)
+        if progress.running or not can_detach:
+            return run(project, job)
+        process = detach(_lock(project, job), functools.partial(run, project, job, detached=True))
+    return None
+
+
+def detach(lock: Path, work: Callable[[], object]) -> subprocess.Popen[bytes]:
+    """Do the work in a process that outlives this one, and that holds the lock meanwhile."""
+    import pickle
+
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+    assert process.stdin and process.stdout
+    with process.stdin, process.stdout:
+        pickle.dump((lock, work), process.stdin)
+        process.stdin.flush()
+        process.stdout.read(1)  # It holds the lock now.
+    return process
+
+
+def _work_detached() -> None:
+    import pickle
+
+    lock, work = pickle.load(sys.stdin.buffer)
+    with locks.locked(lock, timeout=1):
+        os.write(1, b"\n")
+        work()
+
+
+if __name__ == "__main__":
+    _work_detached()

@@ -1,0 +1,14 @@
+"""`go test`."""
+
+from gatework.running.runners.interface import Runner, Sign
+
+
+class Go(Runner):
+    name = "go"
+    signs = (Sign("go.mod"),)
+    usual_command = "go test ./..."
+    ran_none = r"\bno tests? (to run|files)"
+    ran_some = r"^ok\s(?!.*no tests to run)\D"
+
+
+RUNNER = Go()
