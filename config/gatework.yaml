@@ -7,10 +7,10 @@ version: 1
 test_command: null
 
 # Whether closing also runs the old tests on the new code, and the new tests on the old:
-#   off     only `gatework prove` does
 #   on      an agent must explain a change to behaviour that was tested
 #   strict  only a person's sign-off clears it
-prove: off
+#   off     only `gatework prove` does
+prove: on
 
 # More tests, test data and test config than the usual names show, in the syntax of .gitignore.
 # A pattern that starts with ! names code, e.g. [checks/, "!src/app/fixtures/"]
@@ -21,11 +21,11 @@ test_paths: []
 test_report: null
 
 # Which sessions are checked:
-#   items  those that hold a work item
-#   all    any other too: when a turn has changed code, Stop runs the tests
-govern: items
+#   all    every one: when a turn with no item has changed code, Stop runs the tests
+#   items  only those that hold a work item
+govern: all
 
-# What Stop runs for such a session, if test_command is too slow for that.
+# What Stop runs for a session with no item, if test_command is too slow for that.
 stop_command: null
 
 # A formatter. It runs before tests and reviews, which a later change would put out of date.

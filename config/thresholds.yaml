@@ -15,7 +15,7 @@ stop:
   # unfinished    after a turn that changed code or boxes, unless it asks or says what is left
   # done-claimed  only if it matches the patterns below, or has ticked every box
   # always        for unattended work
-  when: done-claimed
+  when: unfinished
   max_blocks: 3            # in all, for one item in one session
   # A sentence claims completion if it matches one of these, in any letter case…
   done_patterns:

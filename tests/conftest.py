@@ -63,8 +63,7 @@ def governed(project):
 def checked(project):
     """A project whose every session is checked. Its tests fail while src/app.py holds "bug"."""
     project.write("check.sh", CHECK)
-    project.configure(govern="all", test_command="sh check.sh")
-    project.configure("thresholds", stop={"when": "unfinished"})
+    project.configure(test_command="sh check.sh")
     project.commit("Check every session")
     return project
 

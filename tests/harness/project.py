@@ -122,12 +122,13 @@ class Project:
 
     @classmethod
     def create(cls, root, *, git=True, commit=True):
-        """A project with the shipped config. It has no hooks until `gatework init`."""
+        """A project with the shipped config, but no proof. It has no hooks until `init`."""
         project = cls(root)
         if git and commit:
             shutil.copytree(_template(), project.root, dirs_exist_ok=True)
             return project
         shutil.copytree(REPOSITORY / "config", project.root / "config")
+        project.replace("config/gatework.yaml", "\nprove: on", "\nprove: off")
         project.write("src/app.py", "print('hello')\n")
         if git:
             project.git("init", "--quiet", "--initial-branch=main")

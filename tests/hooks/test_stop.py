@@ -3,14 +3,17 @@
 import pytest
 import yaml
 
+from gatework.config.settings import StopRules
 from gatework.hooks.last_message import claims_done
 from harness.outside import REPOSITORY
 
-RULES = yaml.safe_load((REPOSITORY / "config/thresholds.yaml").read_text("utf-8"))["stop"]
+SHIPPED = yaml.safe_load((REPOSITORY / "config/thresholds.yaml").read_text("utf-8"))
+RULES = StopRules.load(SHIPPED["stop"])
 
 
 @pytest.fixture
 def session(project):
+    project.configure("thresholds", stop={"when": "done-claimed"})
     found = project.session()
     found.ok("start", project.new(boxes=list("abcde")), "--cycle", "quick")
     return found

@@ -5,7 +5,6 @@ import json
 import pytest
 import yaml
 
-from gatework.install.copies import NEW_PROJECT, setting
 from gatework.running import runners
 from harness import outside
 from harness.installing import SETTINGS, entries, path_with, repository, snapshot
@@ -17,11 +16,7 @@ def test_init_copies_all_that_is_shipped_and_a_second_changes_nothing(empty):
     for folder in ("config", ".claude/skills", ".claude/agents"):
         for source in filter(lambda path: path.is_file(), (outside.REPOSITORY / folder).rglob("*")):
             name = source.relative_to(outside.REPOSITORY)
-            turned_on = NEW_PROJECT.get(name.as_posix().removeprefix("config/"), {})
-            lines = (file.read_bytes().split(b"\n") for file in (source, empty.root / name))
-            assert sum(old != new for old, new in zip(*lines, strict=True)) == len(turned_on), name
-            for key, value in turned_on.items():
-                assert setting(empty.read(name), key, name.name) == value
+            assert (empty.root / name).read_bytes() == source.read_bytes(), name
     assert "--test-command CMD" in first.out and "reserve" not in first.out
     assert empty.git("ls-files") == ""
     before = snapshot(empty)

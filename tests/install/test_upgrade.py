@@ -5,9 +5,9 @@ import re
 import sys
 
 import pytest
+import yaml
 
 import gatework
-from gatework.install.copies import NEW_PROJECT, setting
 from gatework.install.manifest import content_hash
 from harness.installing import MANIFEST, SETTINGS, copy_of_gatework, repository, snapshot
 from harness.outside import REPOSITORY
@@ -141,10 +141,10 @@ def test_upgrade_needs_an_install(empty):
 
 
 @pytest.mark.parametrize("command", ["upgrade", "init"])
-def test_a_project_that_exists_keeps_the_new_settings_off_and_is_told_of_them(project, command):
+def test_a_project_that_has_opted_out_stays_so_and_is_told_what_it_misses(project, command):
+    project.configure(govern="items")
     project.ok("init")
     said = project.ok(command).out
-    for file, keys in NEW_PROJECT.items():
-        text = project.read(f"config/{file}")
-        assert all(setting(text, key, file) != value for key, value in keys.items())
-    assert command == "init" or ("`govern: all`" in said and "`stop.when: unfinished`" in said)
+    settings = yaml.safe_load(project.read("config/gatework.yaml"))
+    assert (settings["govern"], settings["prove"]) == ("items", False)
+    assert command == "init" or ("`govern: all`" in said and "`prove: on`" in said)

@@ -49,10 +49,6 @@ def test_on_macos_a_dead_process_is_gone_before_its_parent_collects_it(monkeypat
     assert processes.identity(idle.pid) is None
 
 
-def test_a_session_that_the_first_release_saw_on_macos_is_still_alive(idle):
-    assert processes.is_running(idle.pid, "running")
-
-
 def test_on_windows_an_old_file_that_was_just_saved_is_not_cached(monkeypatch, tmp_path):
     """A second save in the same tick of the clock would look the same."""
     pretend(monkeypatch, stamps, "win32")

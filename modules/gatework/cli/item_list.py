@@ -1,4 +1,4 @@
-"""Items as `list` and `ready` print them. It does without click: see `main`."""
+"""Items as `list` and `ready` print them."""
 
 from __future__ import annotations
 
@@ -7,16 +7,15 @@ from collections.abc import Iterable, Iterator
 from gatework.cli import output
 from gatework.cli.output import Output
 from gatework.config.project import Project
-from gatework.service import listing_cache, next_up, queries
+from gatework.service import next_up, queries
 from gatework.service.opening import open_project
 from gatework.service.queries import Query
 from gatework.support import prose
 from gatework.support.sealed import Json
-from gatework.work import planning, sessions
+from gatework.work import index, planning, sessions
 from gatework.work.index import Row
 from gatework.work.item import ACTIVE
 from gatework.work.schedule import Schedule
-from gatework.work.sessions import Caller
 
 NEW_ITEM = 'gatework new "TITLE" -d "DELIVERABLE"'
 _DEEPEST = 12  # levels of a tree that are drawn
@@ -79,7 +78,9 @@ def _left_to_others(project: Project, schedule: Schedule, mine: list[Row]) -> li
     return [f"{len(others)} more for others: {prose.some(names, 10)}."] if others else []
 
 
-def _listing(project: Project, query: Query, rows: list[Row], caller: Caller, tree: bool) -> Output:
+def listed(query: Query, *, tree: bool) -> Output:
+    project = open_project()
+    rows = index.items(project, output.progress)
     schedule = Schedule(rows)
     chosen = queries.select(project, rows, query, schedule)
     placed = schedule.family.as_tree(chosen) if tree else []
@@ -89,29 +90,17 @@ def _listing(project: Project, query: Query, rows: list[Row], caller: Caller, tr
         item["depth"] = depth
     problems, empty, following = queries.problems(rows), "No item matches.", None
     if query.ready and chosen:
-        following = next_up.command_for(project, chosen[0], schedule.family, caller)
+        following = next_up.command_for(chosen[0], schedule.family, sessions.caller(project))
         for item, row in zip(items, shown, strict=True):
             item["urgency"] = schedule.urgency(row)
     elif query.ready:
         empty = _nothing_ready(project, query, schedule)
     elif not rows:
         empty, following = "No items yet.", NEW_ITEM
-    lines = list(table(items, problems, empty))
-    if chosen and query == Query(ready=True):
-        lines += _left_to_others(project, schedule, chosen)
-    return Output({"items": items, "problems": problems}, lines, following)
 
+    def lines() -> Iterator[str]:
+        yield from table(items, problems, empty)
+        if chosen and query == Query(ready=True):
+            yield from _left_to_others(project, schedule, chosen)
 
-def listed(query: Query, *, as_json: bool, tree: bool = False) -> Output:
-    project = open_project()
-    caller = sessions.caller(project) if query.ready else sessions.PERSON
-
-    def render(rows: list[Row]) -> str:
-        return output.render(_listing(project, query, rows, caller, tree), as_json=as_json)
-
-    name = f"{'ready' if query.ready else 'list'}-{'json' if as_json else 'text'}"
-    key = repr((query, tree, caller.is_agent))
-    text = listing_cache.text_of(
-        project, name, key, render, output.progress, depends_on_user=query.depends_on_user
-    )
-    return Output({}, rendered=text)
+    return Output({"items": items, "problems": problems}, lines(), following)

@@ -26,7 +26,6 @@ class Output(NamedTuple):
     next: str | None = None
     exit_code: int = 0
     error: str = "refused"  # the code of a failure; its message is the first line
-    rendered: str | None = None  # the very text to print, in place of all of the above
 
 
 def use_utf8() -> None:
@@ -43,8 +42,6 @@ def _coloured(line: str) -> str:
 
 
 def render(result: Output, *, as_json: bool) -> str:
-    if result.rendered is not None:
-        return result.rendered
     if as_json:
         values = {"version": 1} | result.json | ({"next": result.next} if result.next else {})
         if result.exit_code in (1, 2):

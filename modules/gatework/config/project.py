@@ -60,7 +60,3 @@ class Project:
         own = f"{self.config_folder or 'config'}/templates/{name}"
         text = self.own_or_shipped(own, f"config/templates/{name}")
         return read_text(self.root / own, own) if text is None else text
-
-    def claude_file(self, name: str) -> str | None:
-        """For plug-ins that call it. gatework itself takes such paths from `agents`."""
-        return self.own_or_shipped(f".claude/{name}")

@@ -3,8 +3,7 @@
 A binding may hold any of:
 visit     the length of the history: it lapses when the item changes phase
 text      a fingerprint of each Markdown file named in `of`, or of all but the observations
-tree      the digest of the code, without the by-products in `left_out`; `with_ignored` says that
-          it covers the nested repositories that git ignores
+tree      the digest of the code, without the by-products in `left_out`
 """
 
 from __future__ import annotations
@@ -36,13 +35,7 @@ def to_evidence(item: Item, code: tree.Tree) -> Json:
     """The code and the item's own text: what a verdict or a sign-off is about."""
     left_out = tree.byproducts(item.project)
     digest = tree.keep(item.project, code.without(left_out))
-    return to_text(item) | {"tree": digest, "left_out": left_out, "with_ignored": True}
-
-
-def _without_ignored(code: tree.Tree) -> tree.Tree:
-    """The code as the first release saw it."""
-    folders = tuple(f"{path}/" for path in code.ignored)
-    return code._replace(files={p: b for p, b in code.files.items() if not p.startswith(folders)})
+    return to_text(item) | {"tree": digest, "left_out": left_out}
 
 
 def changed(item: Item, binding: Json, code: Callable[[], tree.Tree]) -> list[str]:
@@ -57,7 +50,7 @@ def changed(item: Item, binding: Json, code: Callable[[], tree.Tree]) -> list[st
             posixpath.normpath(f"{folder}/{name}") for name in tree.differing(binding["text"], now)
         ]
     if "tree" in binding:
-        now_code = code() if binding.get("with_ignored") else _without_ignored(code())
+        now_code = code()
         files = now_code.without(binding["left_out"] | tree.byproducts(item.project))
         if binding["tree"] not in map(tree.digest, (files, now_code.without(binding["left_out"]))):
             before = tree.kept(item.project, binding["tree"])

@@ -58,8 +58,6 @@ def of_gate_config(item: Item, then: GateConfig) -> list[str]:
     from gatework.git.command import Git
 
     found, git = since_for(item, then), Git(project.root)
-    if not then.own_files:  # The first release also listed the shipped files.
-        differing = [path for path in differing if path in now or (found and path in found.own)]
 
     def came_with_a_branch(path: str) -> bool:
         def blob(commit: str) -> str | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from gatework.config.project import Project
-from gatework.evidence import ledgers
 from gatework.git import file_kinds, tree
 from gatework.git.change import Change, diff_of_stored
 from gatework.git.command import Git
@@ -24,9 +23,8 @@ def _in_order(project: Project, found: dict[str, str]) -> dict[str, str]:
 
 def of_closed(item: Item, code: tree.Tree) -> dict[str, str]:
     """Each file's diff as it was at the close, as far as git or the checkout still has it."""
-    project, record, ledger = item.project, item.closing_record or {}, ledgers.read(item)
-    began = ledger.beginning
-    left, base = record.get("files", {}), record.get("base", began and began.commit)
+    project, record = item.project, item.closing_record or {}
+    left, base = record.get("files", {}), record.get("base")
     if not (left and base) or not Git(project.root).ask(
         "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base}^{{commit}}"
     ):

@@ -28,7 +28,6 @@ class Tree(NamedTuple):
     files: Files
     untracked: frozenset[str]
     nested: tuple[str, ...] = ()  # the repositories inside this one
-    ignored: tuple[str, ...] = ()  # those of them that this one ignores
 
     def without(self, byproducts: Files, paths: Sequence[str] = ()) -> Files:
         """The files that count. A by-product counts once something else has changed it."""
@@ -171,7 +170,7 @@ def _read(project: Project, git: Git, pathspec: list[str]) -> Tree:
                 files.update({f"{path}/{name}": blob for name, blob in tree.files.items()})
                 new.update(f"{path}/{name}" for name in tree.untracked)
                 nested += [path, *(f"{path}/{name}" for name in tree.nested)]
-    return Tree(files, frozenset(new), tuple(nested), tuple(p for p in ignored if p in nested))
+    return Tree(files, frozenset(new), tuple(nested))
 
 
 def _is_left_out(path: str, pathspec: list[str]) -> bool:

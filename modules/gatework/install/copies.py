@@ -14,12 +14,8 @@ from gatework.install.plan import Plan
 from gatework.support import files, layout, prose, yaml_read, yaml_splice
 
 EDITED = "edited here"
-# By file, what `init` turns on for a new project. `upgrade` never does.
-NEW_PROJECT = {
-    "gatework.yaml": {"govern": "all", "prove": "on"},
-    "thresholds.yaml": {"stop.when": "unfinished"},
-}
-_SET_BY_INIT = {name: [*keys, "test_command"] for name, keys in NEW_PROJECT.items()}
+SETTINGS = "gatework.yaml"
+_KEPT_SETTINGS = ("test_command", "govern", "prove")  # also where the file is replaced
 
 
 def _names_under(folder: Path) -> list[str]:
@@ -78,13 +74,9 @@ def _values(text: str, label: str) -> Table:
 
 
 def _with_setting(text: str, key: str, value: object, label: str) -> str:
-    """`a.b` reaches into a mapping."""
     body, newline = text.removeprefix(files.BOM), files.newline_of(text)
     end = "" if body.endswith("\n") else newline
-    top, _, inner = key.partition(".")
-    if inner:
-        value = (_values(body, label).get(top) or {}) | {inner: value}
-    spliced = yaml_splice.splice(body + end, {top: value}, newline, label)
+    spliced = yaml_splice.splice(body + end, {key: value}, newline, label)
     return text.removesuffix(body) + spliced.removesuffix(end)
 
 
@@ -97,10 +89,9 @@ def set_setting(plan: Plan, name: str, key: str, value: str) -> None:
 
 
 def _fresh(name: str, new: str, text: str) -> str:
-    """The shipped text, with the replaced file's line ends, and what `init` had set in it."""
-    for key in _SET_BY_INIT.get(name.rpartition("/")[2], ()):
-        was, shipped_value = (setting(one, key, name) for one in (text, new))
-        if was and was != shipped_value:
+    """The shipped text, with the replaced file's line ends and its choice of checks."""
+    for key in _KEPT_SETTINGS if name.endswith(f"/{SETTINGS}") else ():
+        if (was := _values(text, name).get(key)) and was != _values(new, name).get(key):
             new = _with_setting(new, key, was, name)
     return new.replace("\r\n", "\n").replace("\n", files.newline_of(text))
 
@@ -115,14 +106,8 @@ def _only_in(found: Table, known: Table) -> list[str]:
 
 def _unknown_settings(name: str, new: str, text: str) -> list[str]:
     """What another version's `init` may have set, which the shipped text would not bring back."""
-    holds_settings = name.rpartition("/")[2] in _SET_BY_INIT
+    holds_settings = name.rpartition("/")[2] in (SETTINGS, "thresholds.yaml")
     return _only_in(_values(text, name), _values(new, name)) if holds_settings else []
-
-
-def setting(text: str, key: str, label: str) -> object:
-    top, _, inner = key.partition(".")
-    value = _values(text, label).get(top)
-    return (value or {}).get(inner) if inner else value
 
 
 def sync(plan: Plan, folder: str, *, upgrade: bool) -> list[str]:

@@ -74,18 +74,9 @@ def register_hooks(plan: Plan, project: Project, agent: Agent) -> None:
     SettingsFile(plan, agent).sync(wanted)
 
 
-def _set_up_new_project(plan: Plan, folder: str, *, choose_tests: bool) -> None:
+def _choose_test_command(plan: Plan, name: str) -> None:
     """A file that was here already, perhaps left by `uninstall`, keeps its settings."""
-    for file, keys in copies.NEW_PROJECT.items():
-        if plan.stored(name := f"{folder}/{file}") is None:
-            for key, value in keys.items():
-                copies.set_setting(plan, name, key, value)
-    name = f"{folder}/gatework.yaml"
-    if (
-        choose_tests
-        and plan.stored(name) is None
-        and (command := runners.likely_command(plan.root))
-    ):
+    if plan.stored(name) is None and (command := runners.likely_command(plan.root)):
         copies.set_setting(plan, name, "test_command", command)
         plan.notes.append(
             f"The test command is `{command}`, going by the project's files. "
@@ -105,11 +96,12 @@ def _install(plan: Plan, *, upgrade: bool, hooks: bool, test_command: str | None
     folder = copies.config_folder(plan.root)
     is_new = not plan.installed and layout.config_folder(str(plan.root)) is None
     outdated = copies.sync(plan, folder, upgrade=upgrade)
-    if is_new:
-        _set_up_new_project(plan, folder, choose_tests=test_command is None)
+    settings = f"{folder}/{copies.SETTINGS}"
     if test_command is not None:
-        copies.set_setting(plan, f"{folder}/gatework.yaml", "test_command", test_command)
-        plan.kept.pop(f"{folder}/gatework.yaml", None)
+        copies.set_setting(plan, settings, "test_command", test_command)
+        plan.kept.pop(settings, None)
+    elif is_new:
+        _choose_test_command(plan, settings)
     project = as_planned(plan, folder)
     for agent in plan.manifest.clients:
         if hooks and (not upgrade or plan.manifest.commands_for(agent)):

@@ -102,7 +102,7 @@ def ungoverned(plan: Plan) -> Iterator[str]:
 
 
 def switched_off(config: Config, folder: str, record: manifest.Manifest) -> Iterator[str]:
-    """What `init` gives a new project, and this one does not have."""
+    """The defaults that this project goes without."""
     if config.settings.govern != "all":
         yield f"`govern: all` in {folder}/gatework.yaml also checks sessions that hold no item."
     if config.settings.prove == "off":

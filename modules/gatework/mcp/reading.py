@@ -60,7 +60,7 @@ def _items(project: Project, query: Query, *, tree: bool) -> Json:
         "notices": notices.of(project, rows),
     }
     if query.ready and shown:
-        found["next"] = next_up.command_for(project, shown[0], schedule.family, _AN_AGENT)
+        found["next"] = next_up.command_for(shown[0], schedule.family, _AN_AGENT)
     return found
 
 

@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from gatework.config.project import Project
 from gatework.support.sealed import Json
 from gatework.work.family import Family
 from gatework.work.index import Row
 from gatework.work.item import CLOSED
 from gatework.work.sessions import Caller
 from gatework.work.withdrawn import Withdrawn
-
-
-def takes_short_path(project: Project, caller: Caller) -> bool:
-    """Each call costs an agent a round trip. An older project's people keep the hints they know."""
-    return caller.is_agent or project.config.settings.govern == "all"
 
 
 def _close_command(name: str, caller: Caller) -> str:
@@ -37,10 +31,10 @@ def for_parent(summary: Json, caller: Caller) -> str | None:
     return _close_command(summary["id"], caller)
 
 
-def command_for(project: Project, row: Row, family: Family, caller: Caller) -> str:
+def command_for(row: Row, family: Family, caller: Caller) -> str:
     if family.is_finished_parent(row):
         return _close_command(row.id, caller)
     # A resumed item stays in its phase, whose work may be half done.
-    if takes_short_path(project, caller) and not row.phase:
+    if not row.phase:
         return f"gatework start {row.id} --through"
     return f"gatework start {row.id}"

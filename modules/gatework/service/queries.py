@@ -131,10 +131,6 @@ class Query(NamedTuple):
     milestone: str | None = None  # a name or `none`
     type: str | None = None
 
-    @property
-    def depends_on_user(self) -> bool:
-        return self.ready or people.key(self.assignee or "") == people.ME
-
 
 def _has_word(row: Row, word: str) -> bool:
     said = " ".join([row.id, row.title, row.status, row.phase or "", *row.labels])

@@ -13,7 +13,6 @@ from gatework.engine.moves import BLOCKED, FINISHED, WAITING, WORKING, Decision,
 from gatework.evidence import requests
 from gatework.evidence.requests import Request
 from gatework.service import next_up
-from gatework.service.next_up import takes_short_path
 from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
@@ -118,16 +117,11 @@ def next_action(ctx: Context) -> str | None:
     return "advance"
 
 
-def start_command(project: Project, name: str, caller: Caller) -> str:
-    command = f"gatework start {name}"
-    return f"{command} --through" if takes_short_path(project, caller) else command
-
-
 def close_command(ctx: Context, *, ticks: bool = False) -> str:
     """With all that the close would otherwise ask this caller for."""
     words = [f"gatework close-work {ctx.item.id}"]
     left = [str(n) for n, box in enumerate(ctx.item.deliverables, 1) if not box.ticked]
-    if ticks and left and takes_short_path(ctx.project, ctx.caller):
+    if ticks and left:
         words.append(f"--tick {','.join(left)}")
     if ctx.caller.is_agent:
         from gatework.checks.items import owes_observation
@@ -149,7 +143,7 @@ def next_command(ctx: Context) -> str | None:
         return close_command(ctx, ticks=True)
     # A resumed item stays in its phase, whose work may be half done.
     goes_through = not item.is_run and (action == "advance" or not item.entry.get("phase"))
-    if goes_through and takes_short_path(ctx.project, ctx.caller):
+    if goes_through:
         return f"gatework {action} {item.id} --through"
     return f"gatework {action} {item.id}"
 
@@ -173,7 +167,7 @@ def after_new(item: Item, caller: Caller) -> str | None:
         index.summarise(item), index.by_key(index.items(project))
     ):
         return "gatework ready"
-    return start_command(project, item.id, caller)
+    return f"gatework start {item.id} --through"
 
 
 def command_to_answer(ctx: Context, request: Request) -> str | None:
@@ -218,7 +212,7 @@ def after_close(ctx: Context) -> tuple[list[str], list[str], str | None]:
     notes.append(
         f"Up next: {item.id} {prose.clip(item.title, 80)}" + (f" ({cycle.name})" if cycle else "")
     )
-    command = next_up.command_for(ctx.project, first, schedule.family, ctx.caller)
+    command = next_up.command_for(first, schedule.family, ctx.caller)
     return [row.id for row in freed], notes, command
 
 

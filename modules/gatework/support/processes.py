@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-_START_UNKNOWN = "running"  # The first release stored this for every process on macOS.
+_HIDDEN = "hidden"  # a process that is there, and that we may not look at
 
 
 def identity(pid: int) -> str | None:
@@ -19,8 +19,7 @@ def identity(pid: int) -> str | None:
 
 def is_running(pid: int, known_as: str) -> bool:
     """Whether the process that had that identity is still there. In doubt, it is."""
-    now = identity(pid)
-    return now is not None and (now == known_as or _START_UNKNOWN in (now, known_as))
+    return identity(pid) in (known_as, _HIDDEN)
 
 
 def _from_proc(pid: int) -> str | None:
@@ -42,7 +41,7 @@ def _from_psutil(pid: int) -> str | None:
         # psutil shifts `started` when the clock is set. The hash is of the time as first recorded.
         return None if process.status() == psutil.STATUS_ZOMBIE else str(hash(process))
     except psutil.AccessDenied:  # as in a sandbox
-        return _START_UNKNOWN
+        return _HIDDEN
     except (psutil.NoSuchProcess, ValueError):
         return None
 

@@ -80,14 +80,6 @@ class Clock:
         return stamp[0] < self.began - (50_000_000 if stamp[0] % 1_000_000_000 else 2_000_000_000)
 
 
-class Taken:
-    """The stamps of some folders, as `take` gives them, at one moment."""
-
-    def __init__(self, folders: Sequence[Path], inner: str = "") -> None:
-        self.clock = Clock()
-        self.stamps = [take(folder, inner) for folder in folders]
-
-
 def derived(
     root: Path,
     name: str,
@@ -96,21 +88,19 @@ def derived(
     *,
     inner: str = "",
     scope: object = None,
-    taken: Taken | None = None,
     progress: Progress = iter,
 ) -> tuple[list[Any], list[Problem]]:
     """What `read` makes of each file that `take` finds, and the files that it could not read.
 
     `read` is called only for a file that changed. It returns plain data, and any other paths that
-    the data depends on. `scope` is whatever else it depends on. `taken` saves taking the stamps
-    again, for a caller that has just done so.
+    the data depends on. `scope` is whatever else it depends on.
     """
-    taken, cached = taken or Taken(folders, inner), cache.load(str(root), name)
+    clock, cached = Clock(), cache.load(str(root), name)
     known = cached[1] if isinstance(cached, tuple) and cached[0] == scope else {}
     kept, stale, problems = {}, {}, []
-    for folder, found in zip(folders, taken.stamps, strict=True):
+    for folder in folders:
         base = f"{folder}/"
-        for file, stamp in found.items():
+        for file, stamp in take(folder, inner).items():
             entry = known.get(path := base + file)
             if (
                 entry
@@ -131,7 +121,7 @@ def derived(
             continue
         values.append(value)
         beside = tuple((other, of(other)) for other in others)
-        if all(map(taken.clock.trusts, (stale[path], *(stamp for _, stamp in beside)))):
+        if all(map(clock.trusts, (stale[path], *(stamp for _, stamp in beside)))):
             kept[path], changed = (stale[path], value, beside), True
     if changed:
         cache.save(str(root), name, (scope, kept))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from gatework.config.project import Project
 from gatework.support import stamps
 from gatework.support.errors import BadFile, NewerFormat, Problem
-from gatework.support.stamps import Progress, Taken
+from gatework.support.stamps import Progress
 from gatework.work import ids, planning
 from gatework.work.item import ACTIVE, CLOSED, CLOSING, EVIDENCE, FILE, RUN_KEYS, Item, texts
 from gatework.work.origins import IMPORTED_FROM
@@ -144,29 +144,23 @@ def _broken(problem: Problem) -> Row:
     return Row(ids.key(name), ids.order(name), name, problem.path, fault=problem[1:])
 
 
-def _scan(
-    project: Project, places: list[Path], name: str, progress: Progress, taken: Taken | None
-) -> list[Row]:
+def _scan(project: Project, places: list[Path], name: str, progress: Progress) -> list[Row]:
     """A row for each folder in `places` that has a WORK.md, in the order of their IDs."""
     read, scope = partial(_read, project), [*project.config.nodes, *project.config.cycles]
     scope += Row._fields
     found, problems = stamps.derived(
-        project.root, name, places, read, inner=FILE, scope=scope, taken=taken, progress=progress
+        project.root, name, places, read, inner=FILE, scope=scope, progress=progress
     )
     rows = [*map(_as_of_today, map(Row._make, found)), *map(_broken, problems)]
     return sorted(rows, key=attrgetter("order", "path"))
 
 
-def stamp_items(project: Project) -> Taken:
-    return Taken([project.active, project.archive], FILE)
-
-
-def items(project: Project, progress: Progress = iter, taken: Taken | None = None) -> list[Row]:
-    return _scan(project, [project.active, project.archive], "items", progress, taken)
+def items(project: Project, progress: Progress = iter) -> list[Row]:
+    return _scan(project, [project.active, project.archive], "items", progress)
 
 
 def _scan_runs(project: Project) -> list[Row]:
-    return _scan(project, [project.runs], "runs", iter, None)
+    return _scan(project, [project.runs], "runs", iter)
 
 
 def runs(project: Project) -> list[Row]:
@@ -181,7 +175,7 @@ def count_of(run: Row, key: str) -> int:
 
 
 def _when_begun(run: Row) -> tuple[float, int, int]:
-    """Times are in whole seconds, so a count breaks ties. Older runs have only `number`."""
+    """Times are in whole seconds, so the counts break ties."""
     from gatework.support.clock import epoch
 
     created = epoch((run.run or {}).get("created")) or 0

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gatework import migrations
 from gatework.support import frontmatter, sealed
 from gatework.support.errors import BadFile
 from gatework.support.files import read_text
@@ -113,7 +114,8 @@ class Item:
 
     def read_evidence(self, name: str) -> sealed.Json | None:
         """A sealed file in the folder; None if it is absent or was edited."""
-        return sealed.read(self.folder / name, self.project.relative(self.folder / name))
+        values = sealed.read(self.folder / name, self.project.relative(self.folder / name))
+        return values and migrations.evidence(self.project, self.folder, name, values)
 
     def require_known_formats(self) -> None:
         """Refuse an item that has evidence from a newer gatework, before anything changes it."""

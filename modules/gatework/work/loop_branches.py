@@ -12,7 +12,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from gatework import agents
+from gatework import migrations
 from gatework.config.project import Project
 from gatework.support import clock, hashing, locks, prose, worktrees
 from gatework.support.errors import FORMAT, Refused, require_known_format
@@ -138,14 +138,13 @@ def worktree_name(name: str) -> str:
     return f"{_WORKTREE_PREFIX}{name.lower()}"
 
 
-def worktrees_in_checkout(project: Project) -> list[Path]:
-    """Those that 0.1.0 made. The next run, or `upgrade`, moves them."""
-    tops = (project.root / agents.DEFAULT.worktrees_folder).glob(worktree_name("*"))
-    return sorted(filter(_is_loops, tops))
+def misplaced_worktrees(project: Project) -> list[Path]:
+    """The next run, or `upgrade`, moves them."""
+    return list(filter(_is_loops, migrations.unmoved_worktrees(project, worktree_name("*"))))
 
 
 def worktree_top(project: Project, name: str) -> Path:
-    unmoved = (top for top in worktrees_in_checkout(project) if top.name == worktree_name(name))
+    unmoved = (top for top in misplaced_worktrees(project) if top.name == worktree_name(name))
     return next(unmoved, place(project) / worktree_name(name))
 
 

@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from gatework.service import listing_cache
 from harness import product
 from harness.mcp_wire import Server
 
@@ -143,10 +142,9 @@ def test_the_board_marks_it(project, story, board):
     assert "Capability withdrawn" in board.get(f"/items/{story}").text
 
 
-def test_a_kept_list_follows_a_withdrawal_that_changes_no_item(project, story, monkeypatch):
-    monkeypatch.setattr(listing_cache, "LONG", 1)
+def test_ready_follows_a_withdrawal_that_changes_no_item(project, story):
     project.ok("record", "supersede", "CAP-F-001", "--name", "Logins")
-    time.sleep(0.06)  # A list is kept only once its files are old enough.
+    time.sleep(0.06)  # The index keeps a row only once its file is old enough.
     assert ready(project) == [story]
     withdraw(project, "CAP-F-001-v2")
     assert ready(project) == []

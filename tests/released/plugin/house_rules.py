@@ -184,7 +184,6 @@ def _project(project):
         "state_path": project.state_path("house", "rules"),
         "deferred_effects": project.deferred_effects("WORK-001"),
         "template": project.template("WORK.md"),
-        "claude_file": project.claude_file("skills/quick-cycle/SKILL.md"),
     }
 
 

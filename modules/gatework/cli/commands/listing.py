@@ -26,7 +26,7 @@ _tree = click.option("--tree", is_flag=True, help="Put each item below its paren
 @_tree
 def list_items(tree: bool, **filters: Any) -> Output:
     """List the open items, and name any that cannot be read."""
-    return item_list.listed(Query(**filters), as_json=common.wants_json(), tree=tree)
+    return item_list.listed(Query(**filters), tree=tree)
 
 
 def _fetch_claims() -> None:
@@ -50,7 +50,7 @@ def ready(tree: bool, fetch: bool, **filters: Any) -> Output:
     """List what you can work on now, the most urgent first."""
     if fetch:
         _fetch_claims()
-    return item_list.listed(Query(ready=True, **filters), as_json=common.wants_json(), tree=tree)
+    return item_list.listed(Query(ready=True, **filters), tree=tree)
 
 
 @common.command("status")
@@ -90,7 +90,7 @@ def status() -> Output:
     elif in_hand or (going and not ready):
         following = f"gatework show {(in_hand or going)[0]['id']}"
     elif ready:
-        following = next_up.command_for(project, ready[0], Family(rows), sessions.caller(project))
+        following = next_up.command_for(ready[0], Family(rows), sessions.caller(project))
     else:
         following = "gatework list" if unclosed else item_list.NEW_ITEM
     values = {"counts": counts, "items": going, "requests": waiting, "stale": stale}

@@ -92,7 +92,7 @@ def upgrade(dry_run: bool) -> Output:
         plan.notes += report.first_steps(plan.manifest)
     if plan.kept:
         plan.notes.append(f"To compare, this version's files are in {shipped.ROOT}")
-    if not dry_run and loop_branches.worktrees_in_checkout(project):
+    if not dry_run and loop_branches.misplaced_worktrees(project):
         from gatework.features.loop import running
 
         plan.notes += running.move_worktrees(project)

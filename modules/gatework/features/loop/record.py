@@ -31,7 +31,7 @@ class Record:
     def _in_full(self, stored: Json) -> Refusal:
         kept = self._log.read_text("utf-8", "replace").splitlines() if self._log.exists() else []
         is_its_log = kept[:1] == [stored["summary"]]
-        details = kept[1:] if is_its_log else stored.get("details", [])
+        details = kept[1:] if is_its_log else stored["details"]
         return Refusal(stored["summary"], details, has_output=is_its_log)
 
     def read_from(self, item: Item) -> Record:

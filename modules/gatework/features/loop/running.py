@@ -82,7 +82,7 @@ def _only_loop(home: Project) -> Iterator[None]:
 
 
 def move_worktrees(home: Project) -> list[str]:
-    """Out of the checkout, where 0.1.0 had them. Returns a line for each."""
+    """Each that is not in its place. Returns a line for each."""
     with locks.locked(loop_branches.lock(home), timeout=0.5):
         return [f"A worktree of the loop has moved to {top}." for top in worktree.gather(home)]
 

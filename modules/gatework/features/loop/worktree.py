@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from gatework import agents
+from gatework import agents, migrations
 from gatework.config.project import Project
 from gatework.features.loop.provided import Provided
 from gatework.features.loop.repository import ALL_WORKTREES, Repository, remove_dead_locks
@@ -184,19 +184,13 @@ class Worktree:
 
 
 def gather(home: Project) -> list[Path]:
-    """Put each worktree in its place, and have git know it there. Returns those that have moved.
-
-    The dependencies of one that moves name its old place, so the next set-up brings new ones.
-    """
-    place, old_ones = loop_branches.place(home), loop_branches.worktrees_in_checkout(home)
+    """Put each worktree in its place, and have git know it there. Returns those that have moved."""
+    place, old_ones = loop_branches.place(home), loop_branches.misplaced_worktrees(home)
     for old in old_ones:
         loop_branches.keep_place(home)
-        for path in Leftovers(old).dependencies():
-            copying.remove(old / path)
         if (place / old.name).exists():  # A move between two disks was cut off.
             shutil.move(place / old.name, _new_shelf(home, old.name))
-        place.mkdir(parents=True, exist_ok=True)
-        shutil.move(old, place / old.name)
+        migrations.move_worktree(old, place / old.name)
     for top in place.glob(loop_branches.worktree_name("*")):
         back = worktrees.git_folder(top) / "gitdir"
         if not (back.exists() and Path(back.read_text("utf-8").strip()) == top / ".git"):

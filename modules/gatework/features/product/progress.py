@@ -50,7 +50,7 @@ def runs(project: Project, *cycles: str) -> list[Run]:
 
 
 def approved(project: Project, *cycles: str) -> list[Run]:
-    """Oldest first. The discovery leads, as older runs of one second have no stored order."""
+    """The discovery, and then the others, oldest first."""
     found = (run for run in runs(project, *cycles) if run.is_approved)
     return sorted(found, key=lambda run: run.cycle != DISCOVERY)
 
@@ -59,14 +59,9 @@ def awaiting_architect(project: Project) -> list[Run]:
     """The approved discovery and changes that no architect run has yet published work on."""
     waiting = approved(project, DISCOVERY, CHANGE)
     for run in runs(project, ARCHITECT):
-        if not (waiting and published(project, run)):
-            continue
-        frozen = _evidence(project, run.row, FROZEN)
-        if "after" in frozen:
-            waiting = [one for one in waiting if one.id not in frozen["after"]]
-        else:  # The first release kept no such list.
-            began = str(load(project, run).meta.get("created"))
-            waiting = [one for one in waiting if _evidence(project, one.row, CLOSING)["at"] > began]
+        if waiting and published(project, run):
+            dealt_with = (load(project, run).read_evidence(FROZEN) or {}).get("after", ())
+            waiting = [one for one in waiting if one.id not in dealt_with]
     return waiting
 
 

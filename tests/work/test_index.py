@@ -1,30 +1,15 @@
-"""A long list is printed from a cache, and is never out of date."""
+"""A list comes from a cached index, and is never out of date."""
 
 import time
 
-import pytest
-
-from gatework.service import listing_cache
 from gatework.service.opening import open_project
 from gatework.work import people
 
 
-@pytest.fixture(autouse=True)
-def every_list_is_long(monkeypatch):
-    monkeypatch.setattr(listing_cache, "LONG", 1)
-
-
 def listed(project, *flags):
-    """The items, once the files are old enough for the list to be kept."""
+    """The items, once the files are old enough for the index to keep them."""
     time.sleep(0.06)
     return project.json("list", *flags)["items"]
-
-
-def test_an_unchanged_list_is_not_built_again(project, monkeypatch):
-    project.new()
-    before = listed(project)
-    monkeypatch.setattr(listing_cache.index, "items", None)
-    assert listed(project) == before
 
 
 def test_it_follows_edits_flags_and_new_items(project):
@@ -61,28 +46,17 @@ def test_it_follows_the_clock_and_the_config(project, monkeypatch):
     assert listed(project)[0]["stale_days"] == 3
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("args", [["list"], ["list", "--json"], ["ready"], ["ready", "--json"]])
-def test_the_programs_short_way_to_a_plain_list_prints_the_same(project, args):
-    project.new("--blocked-by", project.new(title="Gr\N{LATIN SMALL LETTER U WITH DIAERESIS}n"))
-    assert project.run(*args, process=True) == project.run(*args)
-    project.write("config/gates.yaml", "gates: [")
-    assert project.run(*args, process=True) == project.run(*args)
-
-
-def test_ready_follows_the_day_the_user_the_caller_and_fetched_claims(project, monkeypatch):
+def test_ready_follows_the_day_the_user_and_fetched_claims(project, monkeypatch):
     project.configure("thresholds", stale_days=100_000)
     mine, later = project.new("--assignee", "me"), project.new()
     project.ok("defer", later, "--until", "2099-01-01")
-    project.configure(team={"reserve": True}, govern="items")
+    project.configure(team={"reserve": True})
 
     def ready(**options):
         time.sleep(0.06)
         return [item["id"] for item in project.json("ready", **options)["items"]]
 
     assert ready() == [mine]
-    assert project.session().json("ready")["next"].endswith("--through")
-    assert not project.json("ready")["next"].endswith("--through")
     assert ready(env={"GIT_AUTHOR_NAME": "Other", "GIT_AUTHOR_EMAIL": "other@x.invalid"}) == []
     assert ready() == [mine]
     people.keep_claims_elsewhere(open_project(project.root), {"WORK-1": "Other"})
