@@ -140,36 +140,4 @@ cycles:
 
   # Cycles with no node are runs: `gatework run NAME`. A run goes on through every phase whose
   # gates pass, and ends at a phase with an `outcome`, or after its last.
-
-  checkpoint:
-    description: Save where the work stands, for a later session.
-    skill: checkpoint
-    inputs: {}
-    phases:
-      - name: SCAFFOLD         # templates/CHECKPOINT.md, with the items, phases and git changes
-        effects: [scaffold_checkpoint]
-      - name: FILL
-        exit_gates: [checkpoint_written]
-      - name: VERIFY           # the run is held here while a placeholder is left
-        effects: [{effect: fill_checkpoint, answer: checkpoint_written}]
-      - name: CAPTURE          # "Learned" becomes a memory; the items link to the checkpoint
-        entry_gates: [checkpoint_complete]
-        effects: [capture_checkpoint]
-      - name: COMMIT           # its own files only; drop the effect to commit by hand
-        effects: [{effect: commit_checkpoint, subject: "Checkpoint {{number}}"}]
-        outcome: completed
-
-  observation-triage:
-    description: Turn what was noticed along the way into items and memories.
-    skill: triage
-    inputs: {}
-    phases:
-      - name: SCAN
-        effects: [{effect: scan_observations, most: 25}]
-      - name: TRIAGE
-        when: observations_found
-        exit_gates: [observations_triaged]
-      - name: PROMOTE
-        when: observations_found
-        effects: [{effect: promote_observations, answer: observations_triaged}]
-        outcome: completed
+  # Those that gatework ships are in workflows/, such as checkpoints.yaml.

@@ -6,7 +6,7 @@
 #   blocking: false   a failure is shown, and stops nothing
 #   message: TEXT     the headline of a refusal
 # A gate here replaces the shipped one of its name; one that is absent keeps its shipped form.
-# After an edit, run `gatework config check`.
+# The files in workflows/ have more gates and cycles. After an edit, run `gatework config check`.
 version: 1
 
 gates:
@@ -28,7 +28,6 @@ gates:
   blockers_closed: {check: blockers_closed}
   tests_pass: {check: tests, timeout: 1800, skip_unchanged: "INV-*"}   # runs test_command
   proofs_pass: {check: proofs}                      # each deliverable's `proof: GATE ARG`
-  change_proven: {check: proof, when: tests_pass}   # `prove: on` adds it to every close
   observed: {check: observed}                       # asks an agent, never a person
 
   # Creating, investigating and planning.
@@ -48,48 +47,3 @@ gates:
   is_investigation: {check: field, key: id, matches: "INV-*"}
   has_plan: {check: file_exists, path: plans/PLAN.md}
   needs_discovery: {check: field, key: labels, matches: needs-discovery}
-
-  # Checkpoints. The request has a field for each placeholder in templates/CHECKPOINT.md.
-  checkpoint_written:
-    check: checkpoint_written
-    prompt: Write what the scaffold cannot know, for a reader who has seen none of this work.
-  checkpoint_complete:
-    all:
-      - checkpoint_filled
-      - {check: section_filled, path: CHECKPOINT.md, section: Summary, when: checkpoint_filled}
-      - {check: section_filled, path: CHECKPOINT.md, section: Next, when: checkpoint_filled}
-    message: The checkpoint is not filled in
-  checkpoint_filled: {check: file_filled, path: CHECKPOINT.md}
-
-  # Triage. Categories and priorities become labels, and are yours to change; the actions are fixed.
-  observations_found: {check: observations_found}
-  observations_triaged:
-    check: observations_decided    # it narrows the schema to one decision for each number
-    prompt: Decide on each observation, by its number.
-    schema:
-      type: object
-      required: [decisions]
-      additionalProperties: false
-      properties:
-        decisions:
-          type: array
-          items:
-            type: object
-            required: ["n", category, priority, action]
-            additionalProperties: false
-            properties:
-              "n": {type: integer}
-              category: {enum: [bug, gap, debt, insight, question, noise]}
-              priority: {enum: [high, medium, low]}
-              action:
-                enum: [work, investigation, memory, dismiss]
-                description: "work: the fix is known; investigation: the cause is not; memory: only worth knowing"
-              title: {type: string, maxLength: 200, description: Needed for work and investigation}
-              deliverables:
-                type: array
-                description: Checkable results; the title if none is given
-                maxItems: 20
-                items: {type: string, pattern: '\S', maxLength: 500}
-              reason: {type: string, maxLength: 2000}
-            if: {required: [action], properties: {action: {enum: [work, investigation]}}}
-            then: {required: [title]}

@@ -150,3 +150,22 @@ def test_an_edit_that_keeps_the_size_and_time_is_seen(project):
     project.replace(project.path(name), "AAAA", "BBBB")
     project.execute("touch", "-r", "before", project.path(name))
     assert project.json("list")["items"][0]["title"] == "BBBB"
+
+
+def test_a_project_that_names_no_settings_is_checked_and_proved(project):
+    project.write("check.sh", "! grep bug src/app.py\n")
+    project.write("config/gatework.yaml", "test_command: sh check.sh\n")
+    project.write("config/thresholds.yaml", "stop: {max_blocks: 2}\n")
+    project.commit()
+    loose, holding = project.session(), project.session(start=False)
+
+    loose.write("src/app.py", "bug\n")
+    assert "the tests fail" in loose.stop("Here it is.").reason
+    loose.kill()
+
+    holding.hook("SessionStart", source="startup")
+    holding.ok("start", item := project.new(), "--cycle", "quick")
+    holding.write("src/app.py", "mended\n")
+    assert "is not closed" in holding.stop("Here it is.").reason
+    closing = holding.run("close-work", item, "--tick", "1", "--observe", "none", "--json")
+    assert "unproven" in closing.check("change_proven")["details"][0]

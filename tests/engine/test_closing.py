@@ -46,7 +46,7 @@ def test_a_close_names_what_became_ready_and_claims_nothing(project):
     second = project.new("--blocked-by", first, "--type", "investigation")
     ran = project.ok("close-work", first)
     assert f"Now ready: {second}" in ran.out and "(investigation)" in ran.out
-    assert ran.out.endswith(f"Next: gatework start {second}\n")
+    assert ran.out.endswith(f"Next: gatework start {second} --through\n")
     assert project.phase(second) is None
 
 
@@ -264,3 +264,28 @@ def test_a_line_appended_under_the_last_box_neither_rewords_it_nor_hides_its_pro
 def test_what_was_typed_as_an_open_box_is_not_passed_over_in_silence(project, rest):
     ran = project.run("close-work", with_body(project, f"## Deliverables\n- [x] done\n{rest}"))
     assert ran.exit_code == 1 and "looks like an open box" in ran.out
+
+
+def test_a_verdict_that_says_passed_refuses_if_a_deliverable_is_not_met(project):
+    agent, name = project.session(), project.finished(boxes=["It greets", "It waves"])
+    assert agent.run("close-work", name, "--observe", "none").exit_code == 3
+    agent.review(verdict(True, False, passed=True))
+
+    refused = agent.run("close-work", name)
+
+    assert refused.exit_code == 1 and "2. not met" in refused.out
+    assert not project.is_closed(name)
+
+
+@pytest.mark.parametrize("file", ["WORK.md", "notes.md"])
+def test_work_that_is_added_to_the_item_while_a_gate_runs_refuses_the_close(project, file):
+    """The gates before that one have passed by then, on the text as it was."""
+    edit = f'[ -e .git/edited ] || printf "\\n## Remaining Work\\n\\nWave\\n" >> "$GATEWORK_FOLDER/{file}"'
+    gates = {"slow": {"check": "command", "run": f"{edit}; touch .git/edited"}}
+    project.configure("gates", gates=gates | {"tests_pass": {"all": ["no_remaining_work", "slow"]}})
+    name = project.finished()
+
+    refused = project.run("close-work", name)
+
+    assert refused.exit_code == 1 and "'Remaining Work' is not empty" in refused.out
+    assert not project.is_closed(name)

@@ -3,8 +3,8 @@
 import pytest
 
 from gatework.checks import Mode
-from gatework.engine import rechecking
 from gatework.engine.gates import context
+from gatework.features.loop import rechecking
 from gatework.service.opening import open_project
 from gatework.work import store
 from gatework.work.sessions import PERSON

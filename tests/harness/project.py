@@ -20,9 +20,9 @@ from pathlib import Path
 import yaml
 
 from gatework import agents
+from gatework.config import shipped
 from gatework.support import shell
 from harness import in_process
-from harness.outside import REPOSITORY
 
 BIN = Path(sysconfig.get_path("scripts"))
 IDLE = ["sleep", "600"]  # a process that does nothing
@@ -127,7 +127,8 @@ class Project:
         if git and commit:
             shutil.copytree(_template(), project.root, dirs_exist_ok=True)
             return project
-        shutil.copytree(REPOSITORY / "config", project.root / "config")
+        for name, file in shipped.config_files().items():
+            project.write(f"config/{name}", file.read_bytes())
         project.replace("config/gatework.yaml", "\nprove: on", "\nprove: off")
         project.write("src/app.py", "print('hello')\n")
         if git:

@@ -11,10 +11,10 @@ from gatework.agents.interface import Agent
 NAMES = ("claude", "codex", "copilot", "gemini")
 DEFAULT = claude.AGENT
 
-# `gatework loop` sets this for each agent that it runs, so that any command counts as an agent.
-LOOP_VARIABLE = "GATEWORK_LOOP_SESSION"
+# A driver sets this for each agent that it runs, so that any command counts as an agent.
+DRIVEN_SESSION = "GATEWORK_LOOP_SESSION"
 # For an agent's shell that no module here covers: a variable with its session's ID…
-_OTHER_SESSIONS = ("CURSOR_CONVERSATION_ID", LOOP_VARIABLE)
+_OTHER_SESSIONS = ("CURSOR_CONVERSATION_ID", DRIVEN_SESSION)
 # …or one that only shows whose shell it is.
 _OTHER_SIGNS = ("OPENCODE_PID", "CURSOR_AGENT")
 # Claude Code's editor extensions also set this in a person's terminal.
@@ -61,6 +61,11 @@ def sessions_in_environment() -> list[str]:
 
 def session_in_environment() -> str | None:
     return next(iter(sessions_in_environment()), None)
+
+
+def is_driven() -> bool:
+    """Whether a driver, such as `gatework loop`, has started this agent."""
+    return bool(os.environ.get(DRIVEN_SESSION))
 
 
 def unnamed_in_environment() -> list[str]:

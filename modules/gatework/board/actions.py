@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from gatework.board import asking, planner, review_screen, seen, writing
+from gatework.board import asking, planner, review_screen, seen
 from gatework.board.filled import Filled
 from gatework.board.rendering import item_address
 from gatework.board.site import Call, Notice
 from gatework.checks.result import PASS
+from gatework.config import registry
 from gatework.engine import sent_back
 from gatework.engine.gates import Report
 from gatework.engine.moves import BLOCKED, WAITING, Event
@@ -16,14 +17,17 @@ from gatework.service import answers, edits, runs, steps, wording
 from gatework.service.results import Step
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.work import checklist, drafts, store
+from gatework.work import checklist, drafts, elsewhere, store
 from gatework.work.item import ABANDONED, FILE, Item
-
-_LOOP_GOES_ON = "The next `gatework loop` goes on with it."
+from gatework.work.sessions import Caller
 
 
 def no_such_action() -> GateworkError:
     return GateworkError("not-found", "The board has no such action.", "Reload the page.")
+
+
+def unknown(call: Call) -> Notice:
+    raise no_such_action()
 
 
 def of_error(error: GateworkError) -> Notice:
@@ -85,27 +89,35 @@ def _reason(call: Call) -> str:
     return drafts.required(call.given.get("reason", ""), "reason")
 
 
+def _who_goes_on(item: Item, caller: Caller) -> list[str]:
+    """A line that says so, if that is a driver."""
+    command = answers.left_to_driver(item, caller)
+    return [f"The next `{command}` goes on with it."] if command else []
+
+
 def _vouch(call: Call, item: Item, verb: str) -> Notice:
     """The actions that are about the code too."""
     in_checkout, item = item, answers.at_its_work(item)
     ignoring = [seen.TICKS] if verb == "send-back" else []  # It vouches for none of them.
     what = f"{item.id} or its code"
     seen.require(call, what, lambda: seen.of_work(call.about(item), item), ignoring)
-    in_loop = answers.is_for_the_loop(item, call.caller)
+    driver_goes_on = _who_goes_on(item, call.caller)
     if verb == "send-back":
         if item.is_closed or item.is_run:
             raise Refused("closed", f"{item.id} is not an open item.", "Reload the page.")
         answers.send_back(in_checkout, call.caller, _reason(call))
-        if in_loop:
-            return Notice(f"Sent {item.id} back.", lines=[_LOOP_GOES_ON])
+        if driver_goes_on:
+            return Notice(f"Sent {item.id} back.", lines=driver_goes_on)
         line = f"Run `gatework check {item.id}`, and mend what the review says."
         return Notice(f"Sent {item.id} back.", for_agent=line)
     if verb == "sign-off":
         answers.sign_off(in_checkout, call.caller)
-        said = _LOOP_GOES_ON if in_loop else "It holds until the work changes."
-        return Notice(f"Signed off {item.id}.", lines=[said])
-    if in_loop:
-        raise Refused("in-loop", f"{item.id} is the loop's to close.", "gatework loop")
+        said = driver_goes_on or ["It holds until the work changes."]
+        return Notice(f"Signed off {item.id}.", lines=said)
+    if command := answers.left_to_driver(item, call.caller):
+        raise Refused(
+            "in-loop", f"{item.id} is the {elsewhere.owner(item.project)}'s to close.", command
+        )
     # Before the gates run: the code may change while the tests do.
     if call.given.get("sign_off") and not item.is_run:
         answers.sign_off(item, call.caller)
@@ -126,8 +138,8 @@ def on_item(call: Call) -> Notice:
         return of_step(steps.take(item, Event(verb, call.caller, reason=reason)))
     if verb in ("close-work", "sign-off", "send-back"):
         return _vouch(call, item, verb)
-    if verb in ("test", "prove") and not (item.is_run or item.is_closed):
-        return review_screen.run(call, answers.at_its_work(item), proof=verb == "prove")
+    if verb == "test" and not (item.is_run or item.is_closed):
+        return review_screen.run_tests(call, answers.at_its_work(item))
     if verb in ("start", "advance"):
         event = Event(verb, call.caller)
     elif verb == "cancel" and item.is_run:
@@ -142,7 +154,7 @@ def _picked_up(call: Call, item: Item, said: str) -> Notice:
     """A run goes on at once. An item is its holder's to move."""
     driver = answers.outermost(item)
     if not driver.is_run:
-        lines = [_LOOP_GOES_ON] if answers.is_for_the_loop(item, call.caller) else []
+        lines = _who_goes_on(item, call.caller)
         return Notice(said, lines=lines, link=(item_address(driver.id), f"Open {driver.id}"))
     notice = of_step(steps.take(driver, Event("advance", call.caller)))
     # The answer was taken, whatever the next gate says.
@@ -161,8 +173,8 @@ def _ask_again(call: Call, item: Item, request: Request) -> Notice:
 def _respond(call: Call, item: Item, request: Request) -> Notice:
     answers.require_allowed(request, str(call.caller))
     given, said = call.given, "Answered."
-    if document := asking.document_to_write(item, request):
-        given, said = writing.answer_for(document, given)
+    for read_answer in registry.extensions("board answer"):
+        given, said = read_answer(item, request, given) or (given, said)
     filled = Filled(request.question.schema, given)
     faults = filled.faults()
     if not faults:
@@ -196,6 +208,6 @@ def on_request(call: Call) -> Notice:
             return _respond(call, item, request)
         case _:
             raise no_such_action()
-    if call.given.get("close") and not answers.is_for_the_loop(item, caller):
+    if call.given.get("close") and not answers.left_to_driver(item, caller):
         return of_step(steps.take(item, Event("close", caller)))
     return _picked_up(call, item, f"{said}.")

@@ -17,12 +17,12 @@ from starlette.responses import HTMLResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from gatework import features
-from gatework.board import actions, inbox, item_page, pages, planner, runs_page, stats_page
+from gatework.board import actions, inbox, item_page, pages, planner, runs_page
 from gatework.board.guard import Guard
 from gatework.board.rendering import compile_all, render
 from gatework.board.site import Call, Notice, Page, Site
 from gatework.board.stored_fields import Faulty
+from gatework.config import registry
 from gatework.support import files
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.hashing import of_text
@@ -32,7 +32,6 @@ _PAGES: dict[str, Callable[[Call], Page | Response]] = {
     "/inbox": inbox.page,
     "/runs": runs_page.page,
     "/new": planner.new_page,
-    "/stats": stats_page.page,
     "/items/{name}": item_page.page,
     "/items/{name}/colours": item_page.colours,
     "/files/{path:path}": pages.file,
@@ -41,14 +40,15 @@ _ACTIONS: dict[str, Callable[[Call], Notice]] = {
     "/new": planner.create,
     "/items/{name}/{verb}": actions.on_item,
     "/requests/{name}/{verb}": actions.on_request,
-    "/runs/{verb}": runs_page.start,
+    "/runs/{verb}": actions.unknown,
 }
-if features.is_present("product"):
-    from gatework.board import product_page
-
-    _PAGES |= {"/product": product_page.page, "/product/report": product_page.report}
-    _ACTIONS["/stories/{name}/{verb}"] = product_page.on_story
-    _ACTIONS["/product/{verb}"] = product_page.act
+_TABS = {"/": "Board", "/inbox": "Inbox", "/runs": "Runs"}
+for _package, _plugin in reversed(registry.features().items()):  # The first route that fits wins.
+    _PAGES |= {route: registry.load(place, _package) for route, place in _plugin.pages.items()}
+    _ACTIONS = {
+        r: registry.load(place, _package) for r, place in _plugin.actions.items()
+    } | _ACTIONS
+    _TABS |= _plugin.tabs
 
 
 def _as_ours(error: Exception) -> GateworkError:
@@ -70,7 +70,7 @@ def _page(site: Site, path: str, view: Callable[[Call], Page | Response]) -> Rou
     def show(request: Request) -> Response:
         frame = {"version": site.pulse.version, "name": site.watcher.root.name, "waiting": 0}
         frame |= {"agent": site.caller.is_agent, "tab": request.url.path}
-        frame["has_product"] = "/product" in _PAGES
+        frame["tabs"] = _TABS
         frame["project_key"] = of_text(str(site.watcher.root))
         frame["offers_token"] = request.state.offers_token
         try:

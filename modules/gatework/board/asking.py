@@ -2,28 +2,36 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from gatework import features
 from gatework.board import forms, markup, pages, seen
 from gatework.board.forms import Field
 from gatework.board.seen import Seen
 from gatework.board.site import Call
-from gatework.config.model import DOCUMENT_CYCLE
-from gatework.engine import gates
+from gatework.config import registry
 from gatework.evidence import bindings, requests, verdict
 from gatework.evidence.requests import Question, Request
 from gatework.service import answers
 from gatework.support import frontmatter
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
+from gatework.work import elsewhere
 from gatework.work.item import Item, texts
 
-if TYPE_CHECKING:
-    from gatework.features.documents.document import Document
 
-_PIVOT = "A risk is high. Approve takes the first pivot, and Reject keeps the course."
-_ENDS_A_DOCUMENT = {"abandon": "true", "missing": "*", "decision": '"refuse"'}
+@dataclass
+class Content:
+    """What a request shows. A feature may change it, for the requests that it makes."""
+
+    form: Field
+    context: Json  # what is shown nowhere else
+    documents: list[Json]  # to approve
+    path: str = ""  # of a document that the request quotes
+    text: str = ""
+
+    def rows_of(self, key: str) -> Sequence[Field]:
+        return next((field.inner for field in self.form.inner if field.key == key), ())
 
 
 def line_for_agent(request: Request, driver: Item) -> str:
@@ -37,44 +45,9 @@ def line_for_agent(request: Request, driver: Item) -> str:
     )
 
 
-def _to_approve(item: Item, paths: object) -> list[Json]:
-    project = item.project
-    if features.is_present("product"):
-        from gatework.features.product import reports
-
-        if report := reports.of(item):
-            return [{"path": "Report", "html": markup.html(project, item.folder, report)}]
-    return [pages.document(project, project.root / path) for path in texts(paths)]
-
-
-def _document_of(item: Item) -> Document | None:
-    if not (item.is_run and item.meta.get("cycle") == DOCUMENT_CYCLE):
-        return None
-    from gatework.features.documents.document import Document
-
-    return Document.of(item, gates.config_of(item))
-
-
 def _quoted(item: Item, path: str, text: str) -> Json:
     folder = (item.project.root / path).parent
     return {"path": path, "html": markup.html(item.project, folder, frontmatter.split(text).body)}
-
-
-def _with_captions(form: Field, question: Question, context: Json) -> Field:
-    """Give each question and each observation its own row, and take them out of the context."""
-    rows = {field.key: field.inner for field in form.inner}
-    if question.kind == "questions" and rows.get("answers") and "questions" in context:
-        pairs = zip(rows["answers"], context.pop("questions"), strict=True)
-        return form.with_inner("answers", inner=[row._replace(label=text) for row, text in pairs])
-    if question.kind == "triage" and rows.get("decisions") and "observations" in context:
-        captioned = [
-            row.with_inner("n", kind="hidden", value=str(one["n"]))._replace(
-                label=f"{one['n']}. {one['text']}", hint=f"From {one['item']}: {one['title']}"
-            )
-            for row, one in zip(rows["decisions"], context.pop("observations"), strict=True)
-        ]
-        return form.with_inner("decisions", inner=captioned)
-    return form
 
 
 def _needs_form(question: Question) -> bool:
@@ -85,26 +58,17 @@ def _needs_form(question: Question) -> bool:
     )
 
 
-def _prompt(question: Question, doc: Document | None) -> str:
+def _prompt(item: Item, question: Question) -> str:
     """gatework's own prompts tell an agent what to type. A person has buttons and fields."""
-    if question.key == "pivot_choice":
-        return _PIVOT
     if question.key == verdict.KEY:
         return "Is every deliverable really met by the code as it stands?"
-    if doc:
-        from gatework.features.documents import for_people
-
-        return for_people.prompt(doc, question) or question.prompt
-    return question.prompt
+    reworded = (prompt(item, question) for prompt in registry.extensions("board prompt"))
+    return next(filter(None, reworded), question.prompt)
 
 
 def prompts(item: Item) -> dict[str, str]:
     """What each of a run's requests asked, in words for a person, by the request's ID."""
-    try:
-        doc = _document_of(item)
-    except GateworkError:  # Its type has left the config; the trail is still worth reading.
-        doc = None
-    return {request.id: _prompt(request.question, doc) for request in requests.of(item)}
+    return {request.id: _prompt(item, request.question) for request in requests.of(item)}
 
 
 def _of_review(context: Json) -> Json:
@@ -116,33 +80,24 @@ def _of_review(context: Json) -> Json:
 
 def _content(item: Item, question: Question) -> Json:
     """The prompt, the documents as they are now, the rest of the context, and the fields."""
-    context, text = dict(question.context or {}), ""
+    project, context = item.project, dict(question.context or {})
     if question.key == verdict.KEY:
         context = _of_review(context)
-    form = _with_captions(forms.of_schema(question.schema), question, context)
-    documents = _to_approve(item, context.pop("files", [])) if question.kind == "approval" else []
+    paths = texts(context.pop("files", [])) if question.kind == "approval" else []
+    documents = [pages.document(project, project.root / path) for path in paths]
+    content = Content(forms.of_schema(question.schema), context, documents)
     if all(isinstance(context.get(key), str) for key in ("path", "text")):
-        path, text = context.pop("path"), context.pop("text")
-    else:
-        path = ""
-    if doc := _document_of(item):
-        from gatework.features.documents import for_people
-
-        if for_people.prompt(doc, question):
-            text = doc.text() if path else ""
-            form = form.with_inner("text", value=text, is_stored=True)
-            for key, hint in for_people.HINTS.items():
-                form = form.with_inner(key, hint=hint)
-            for key, value in _ENDS_A_DOCUMENT.items():
-                form = form.with_inner(key, ends_run=value)
-    if path:
-        documents.append(_quoted(item, path, text))
+        content.path, content.text = context.pop("path"), context.pop("text")
+    for change in registry.extensions("board request"):
+        change(item, question, content)
+    if content.path:
+        content.documents.append(_quoted(item, content.path, content.text))
     return {
-        "prompt": _prompt(question, doc),
-        "documents": documents,
+        "prompt": _prompt(item, question),
+        "documents": content.documents,
         "context": {key: value for key, value in context.items() if value},
-        "fields": form.inner if _needs_form(question) else [],
-        "seen": seen.fingerprints({one["path"]: [one, text] for one in documents}),
+        "fields": content.form.inner if _needs_form(question) else [],
+        "seen": seen.fingerprints({one["path"]: [one, content.text] for one in content.documents}),
     }
 
 
@@ -152,19 +107,10 @@ def seen_of(item: Item, request: Request) -> Seen:
     return found
 
 
-def document_to_write(item: Item, request: Request) -> Document | None:
-    """The document whose file an answer to this request may replace."""
-    if request.state != requests.OPEN or (doc := _document_of(item)) is None:
-        return None
-    from gatework.features.documents.kinds import WRITE
-
-    return doc if request.question.kind == WRITE else None
-
-
 def asked(call: Call, request: Request) -> Json:
     """All that a request's form shows."""
     item, question = answers.asker(call.project, request), request.question
-    in_loop = answers.is_for_the_loop(item, call.caller)
+    is_held = answers.left_to_driver(item, call.caller) is not None
     try:
         driver = answers.outermost(item)
     except GateworkError:  # Its parent is broken or gone; the request can still be answered.
@@ -178,8 +124,8 @@ def asked(call: Call, request: Request) -> Json:
         "request": request,
         "title": item.title,
         "of_run": item.is_run,
-        "in_loop": in_loop,
-        "for_agent": "" if in_loop else line_for_agent(request, driver),
+        "held_by": elsewhere.owner(item.project) if is_held else None,
+        "for_agent": "" if is_held else line_for_agent(request, driver),
         "allowed": not call.caller.is_agent
         or (question.who == requests.ANYONE and question.on_approve is None),
     }

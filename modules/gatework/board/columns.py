@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gatework.config.project import Project
 from gatework.service import queries
 from gatework.support.sealed import Json
-from gatework.work import loop_branches
+from gatework.work import elsewhere
 from gatework.work.index import Row
 from gatework.work.schedule import Schedule
 
@@ -45,9 +45,9 @@ def arrange(
             rest[CLOSED if row.is_closed else BROKEN].append(row)
         else:
             named.get((row.node or "").casefold(), rest[OTHER]).append(row)
-    in_loop = loop_branches.standings(project)
+    holds = elsewhere.holds(project)
     for found in nodes.values():  # Work in hand comes first.
-        found.sort(key=lambda row: not (row.session or row.phase or row.key in in_loop))
+        found.sort(key=lambda row: not (row.session or row.phase or row.key in holds))
     rest[CLOSED] = sorted(rest[CLOSED], key=lambda row: row.moved or 0)[::-1]
     groups = [(name, "node", found, most) for name, found in nodes.items()]
     if rest[BROKEN]:

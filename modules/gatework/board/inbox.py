@@ -10,7 +10,7 @@ from gatework.evidence import requests
 from gatework.service import answers
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
-from gatework.work import ids, index, loop_branches, planning, sessions, store
+from gatework.work import ids, index, planning, sessions, store
 from gatework.work.index import Row
 
 
@@ -24,7 +24,7 @@ def _ticked(call: Call) -> list[Row]:
         if not row.is_closed
         and (0 < row.total == row.done or family.is_finished_parent(row))
         and not family.open_children(row)
-        and row.key not in call.in_loop
+        and row.key not in call.holds
         and row.status.lower() != planning.DEFERRED
         and not (row.tripped or row.id in asks or sessions.is_live(call.project, row.session))
     ]
@@ -45,8 +45,8 @@ def _stopped(rows: list[Row]) -> list[Row]:
 
 
 def _parked(call: Call) -> list[Row]:
-    """By the loop, and with no request that would show instead."""
-    keys = {key for key, one in call.in_loop.items() if one.state == loop_branches.PARKED}
+    """Elsewhere, and with no request that would show instead."""
+    keys = {key for key, one in call.holds.items() if one.waits}
     keys -= {ids.key(request.item) for request in call.waiting}
     return [row for row in call.rows if row.key in keys and not row.is_closed] if keys else []
 

@@ -48,7 +48,7 @@ def _links(call: Call, found: list[Json]) -> dict[str, list[Json]]:
 
 
 def _review(call: Call, item: Item, ctx: Context) -> Json:
-    """`ctx` has the item where its work is, which may be a worktree of the loop."""
+    """`ctx` has the item where its work is, which may be elsewhere."""
     if item.is_closed and item.is_run:
         return {"why": runs.why_cut_short(item)}
     found: Json = {}
@@ -70,7 +70,7 @@ def _review(call: Call, item: Item, ctx: Context) -> Json:
 
 def _shown(call: Call, item: Item, twins: list[index.Row]) -> Page:
     files.inside(call.project.work, call.project.relative(item.file), call.project.root)
-    ctx = gates.context(answers.where_parked(item), call.caller, Mode.LOOK)
+    ctx = gates.context(answers.where_it_waits(item), call.caller, Mode.LOOK)
     detail, project = queries.detail(item, call.rows), call.project
     names = [name for name in item.markdown_files() if name != FILE]
     values = _review(call, item, ctx) | {
@@ -104,7 +104,7 @@ def colours(call: Call) -> Page | Response:
     """The lines of one file of the item's diff, for the page to put in place of the plain ones."""
     if not (same := _named(call)):
         return pages.missing(call)
-    item = answers.where_parked(store.load(call.project, same[0]))
+    item = answers.where_it_waits(store.load(call.project, same[0]))
     ctx = gates.context(item, call.caller, Mode.LOOK)
     lines = review_screen.coloured(call, ctx)
     return HTMLResponse(prose.printable(lines)) if lines else pages.missing(call)

@@ -6,14 +6,16 @@ import contextlib
 import re
 import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader
 from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
 from gatework import __version__
+from gatework.config import shipped
 from gatework.engine.gates import Line
 from gatework.evidence import verdict
 from gatework.support import clock, prose
@@ -89,7 +91,9 @@ def _compiled() -> _Compiled | None:
 
 _TEMPLATES = Environment(
     bytecode_cache=_compiled(),
-    loader=PackageLoader("gatework.board"),
+    loader=FileSystemLoader(
+        [Path(__file__).with_name("templates"), *Path(shipped.FEATURES).glob("*/templates")]
+    ),
     autoescape=True,
     auto_reload=False,
     trim_blocks=True,
@@ -114,6 +118,11 @@ def compile_all() -> None:
     """So that no later page waits for it. An item's page is the likeliest to come next."""
     for name in ("item.html", "request.html", "review.html", *_TEMPLATES.list_templates()):
         _TEMPLATES.get_template(name)
+
+
+def macro(template: str, name: str, *arguments: object) -> Markup:
+    """The HTML of one macro, for a feature to put on a page of the core."""
+    return Markup(getattr(_TEMPLATES.get_template(f"{template}.html").module, name)(*arguments))
 
 
 def render(template: str, values: dict[str, Any]) -> str:

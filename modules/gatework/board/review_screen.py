@@ -1,19 +1,19 @@
-"""What a person reads before signing an item off. Only its buttons run a test or a proof."""
+"""What a person reads before signing an item off. Only its buttons run a command."""
 
 from __future__ import annotations
 
-from gatework import features
 from gatework.board import diffs, verdicts
 from gatework.board.site import Call, Notice
-from gatework.checks import Context, Mode, commands
-from gatework.checks.result import FAIL, PASS, PENDING
+from gatework.checks import Context, Mode, Result, commands
+from gatework.checks.result import FAIL, PENDING
+from gatework.config import registry
 from gatework.engine import gates
 from gatework.evidence import patches, requests, verdict
 from gatework.git import file_kinds, tree
 from gatework.support.errors import Refused
 from gatework.support.hashing import of_text
 from gatework.support.sealed import Json
-from gatework.work import loop_branches
+from gatework.work import elsewhere
 from gatework.work.item import Item
 
 _MOST_LINES = 5_000  # shown at once; the files that do not fit are folded
@@ -30,20 +30,6 @@ def _deliverables(ctx: Context) -> list[Json]:
         texts = {one["n"]: one["text"] for one in asked}
         said = {texts.get(entry["n"]): entry for entry in review.answer["deliverables"]}
     return [{"box": box, "said": said.get(box.typed)} for box in ctx.item.deliverables]
-
-
-def _proof(ctx: Context) -> Json | None:
-    if not features.is_present("proof"):
-        return None
-    from gatework.features.proof import checks, records
-
-    stored = records.stored(ctx.item)
-    if stored is None:
-        return None
-    if ctx.item.is_closed:
-        return stored | {"is_current": True}
-    change = checks.change_of(ctx, ctx.config.settings.test_command)
-    return stored | {"is_current": change is not None and change.key == stored["key"]}
 
 
 def _split(ctx: Context, path: str, patch: str) -> tuple[list[str], list[str]]:
@@ -119,14 +105,13 @@ def _while_open(call: Call, ctx: Context) -> Json:
         if not row.is_closed
         and (row.phase or row.session or row.done)
         and row.path != item.path
-        and row.key not in call.in_loop
+        and row.key not in call.holds
     ]
     return {
         "tests": tests,
         "can_test": bool(ctx.config.settings.test_command),
-        "can_prove": features.is_present("proof") and ctx.changes is not None,
         "unbegun": not (item.ticked or ctx.ledger.beginning),
-        "shared_with": [] if loop_branches.is_loops_worktree(ctx.project) else in_hand,
+        "shared_with": [] if elsewhere.owner(ctx.project) else in_hand,
     }
 
 
@@ -136,7 +121,7 @@ def of(call: Call, ctx: Context) -> Json:
     screen = {
         "verdicts": [verdicts.in_words(request) for request in verdict.given(item)],
         "deliverables": _deliverables(ctx),
-        "proof": _proof(ctx),
+        "inserts": [panel(ctx) for panel in registry.extensions("board review")],
         "has_token": call.has_token,
     } | ({} if item.is_closed else _while_open(call, ctx))
     if not call.has_token:
@@ -151,17 +136,20 @@ def of(call: Call, ctx: Context) -> Json:
     return screen | {"files": files, "unlisted": len(by_file) - len(files), "chosen": chosen}
 
 
-def run(call: Call, item: Item, *, proof: bool) -> Notice:
-    """Run the tests, or the proof. The screen then shows the result, and the item stays put."""
+def run_check(call: Call, item: Item, check: str) -> Result | Notice:
+    """One that needs the test command. A notice, if it gives no verdict. The item stays put."""
     ctx = gates.context(item, call.caller, Mode.CHECK)
     if not ctx.config.settings.test_command:
         raise Refused("no-tests", "No test_command is set.", "Set one in gatework.yaml.")
-    found = gates.call(ctx, "check", "proof" if proof else "tests", {})
+    found = gates.call(ctx, "check", check, {})
     if found.crashed or found.result == PENDING:
         return Notice(found.summary, "bad" if found.crashed else "waits", found.shown)
-    if proof:
-        is_clean = found.result == PASS and not found.warns
-        return Notice("The proof has run.", "good" if is_clean else "waits", [found.summary])
+    return found
+
+
+def run_tests(call: Call, item: Item) -> Notice:
+    if isinstance(found := run_check(call, item, "tests"), Notice):
+        return found
     if found.result == FAIL:
         return Notice("The tests fail.", "waits", [found.summary])
     return Notice("The tests pass.")

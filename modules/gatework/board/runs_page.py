@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from gatework import features
-from gatework.board import actions, planner, seen
-from gatework.board.site import Call, Notice, Page
-from gatework.config.model import DOCUMENT_CYCLE
+from gatework.board import actions, rendering, seen
+from gatework.board.site import Call, Insert, Notice, Page
+from gatework.config import registry
 from gatework.service import queries, runs, steps
-from gatework.service.results import Step
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
 from gatework.work import index, store
 from gatework.work.index import Row
 
 _MOST, _MOST_CUT_SHORT = 200, 5
-# What the page can start: each one's feature, and its cycle.
-_STARTS = {
-    "documents": DOCUMENT_CYCLE,
-    "triage": "observation-triage",
-    "checkpoints": "checkpoint",
-}
 
 
 def _entry(call: Call, row: Row) -> Json:
@@ -47,38 +39,13 @@ def cut_short(call: Call) -> list[Json]:
     return [_entry(call, row) for row in _latest_first(found)[:_MOST_CUT_SHORT]]
 
 
-def _startable(call: Call) -> list[str]:
-    cycles = call.project.config.cycles
-    return [name for name in _STARTS if features.is_present(name) and _STARTS[name] in cycles]
+def start_button(route: str, label: str, title: str) -> Insert:
+    """For a feature whose run needs no input."""
+    return Insert(rendering.macro("parts", "run_button", route, label, title))
 
 
-def _start_document(call: Call) -> Step:
-    from gatework.features.documents import document, statuses
-
-    project = call.project
-    given = {key: call.given.get(key, "").strip() for key in ("type", "path", "title", "brief")}
-    with project.lock():  # Of two presses at once, only one may get the path.
-        planner.check_each(
-            type=lambda: document.type_name(project.config, given["type"]),
-            path=lambda: statuses.require_free(
-                project, document.place(project, given["path"]), again=False
-            ),
-        )
-        given["type"] = document.type_name(project.config, given["type"])
-        given["path"] = document.place(project, given["path"])
-        inputs = {key: text for key, text in given.items() if text}
-        return steps.start_run(project, DOCUMENT_CYCLE, inputs, call.caller)
-
-
-def start(call: Call) -> Notice:
-    name = call.path["verb"]
-    if name not in _startable(call):
-        raise actions.no_such_action()
-    if name == "documents":
-        step = _start_document(call)
-    else:
-        step = steps.start_run(call.project, _STARTS[name], {}, call.caller)
-    notice = actions.of_step(step)
+def start(call: Call, cycle: str, inputs: dict[str, str]) -> Notice:
+    notice = actions.of_step(step := steps.start_run(call.project, cycle, inputs, call.caller))
     if step.request is None:
         return notice
     return notice._replace(headline=f"Started {step.item.id}. {notice.headline}", tone="good")
@@ -89,5 +56,5 @@ def page(call: Call) -> Page:
     query = queries.Query(everything=True, words=words)
     found = _latest_first(queries.select(call.project, index.runs(call.project), query))
     shown = [_entry(call, row) for row in found[:_MOST]]
-    values = {"runs": shown, "total": len(found), "words": words, "startable": _startable(call)}
-    return Page("runs", values | {"document_types": call.project.config.documents})
+    inserts = [insert(call.project) for insert in registry.extensions("board runs")]
+    return Page("runs", {"runs": shown, "total": len(found), "words": words, "inserts": inserts})

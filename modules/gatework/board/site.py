@@ -14,7 +14,8 @@ from gatework.evidence import requests
 from gatework.evidence.requests import Request
 from gatework.git import tree
 from gatework.support.sealed import Json
-from gatework.work import loop_branches
+from gatework.work import elsewhere
+from gatework.work.elsewhere import Hold
 from gatework.work.item import Item
 from gatework.work.schedule import Schedule
 from gatework.work.sessions import Caller
@@ -42,8 +43,8 @@ class Call:
         return requests.all_waiting(self.project)
 
     @cached_property
-    def in_loop(self) -> dict[str, loop_branches.Standing]:
-        return loop_branches.standings(self.project)
+    def holds(self) -> dict[str, Hold]:
+        return elsewhere.holds(self.project)
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -51,7 +52,7 @@ class Call:
         return Schedule(self.rows)
 
     def about(self, item: Item) -> Call:
-        """The same visit, with the code of the item's own checkout: the loop's may be another."""
+        """The same visit, with the code of the item's own checkout, which may be elsewhere."""
         if item.project.root == self.project.root:
             return self
         other = copy.copy(self)
@@ -73,6 +74,13 @@ class Page(NamedTuple):
     template: str
     values: Json
     status: int = 200
+
+
+class Insert(NamedTuple):
+    """What a feature adds to a page of the core, as HTML from its own template."""
+
+    button: str = ""  # in the page's row of buttons
+    section: str = ""
 
 
 class Fault(NamedTuple):

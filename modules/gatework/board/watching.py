@@ -17,7 +17,7 @@ from gatework.config.project import Project
 from gatework.service.opening import open_at
 from gatework.support import layout
 from gatework.support.stamps import Progress
-from gatework.work import index, loop_branches, sessions
+from gatework.work import elsewhere, index, sessions
 from gatework.work.index import Row
 
 # Without a filter, our own reading would wake us.
@@ -52,7 +52,7 @@ class Watcher(events.FileSystemEventHandler):
             places = dict.fromkeys((config, project.active, project.runs, project.records), True)
             # The archive can hold more folders than the system will watch.
             places |= dict.fromkeys((project.archive, project.state / "sessions"), False)
-            places[loop_branches.log(project).parent] = False
+            places |= {one.log.parent: False for one in elsewhere.drivers(project).values()}
             self._watch(places | dict.fromkeys(self._strays, True))
             rows = index.items(project, progress)
             unclosed = [row for row in rows if not row.is_closed]

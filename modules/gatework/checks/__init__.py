@@ -5,8 +5,8 @@ ones; features and other packages add theirs with a Plugin.
 """
 
 from gatework.checks.context import Context, Mode
-from gatework.checks.registry import Plugin, label
 from gatework.checks.result import ChildRun, Result
+from gatework.config.registry import Plugin, label
 
 check = answer_rule = closing_rule = context_provider = starting_rule = label
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from gatework.checks import Context, Mode, Result, registry
+from gatework.checks import Context, Mode, Result
+from gatework.config import registry
 from gatework.config.answer_schemas import APPROVAL, TEXT
 from gatework.config.catalog import AskingGate, ItemPath, ProviderName
 from gatework.config.schemas import violations

@@ -65,7 +65,7 @@ class Context:
 
     def added_gates(self) -> list[str]:
         """The gates that plug-ins add to this item's close."""
-        from gatework.checks import registry
+        from gatework.config import registry
 
         naming = registry.every(self.config, "closing_gate").values()
         return [gate for function in naming for gate in function(self)]

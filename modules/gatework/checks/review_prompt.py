@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from gatework import agents
-from gatework.checks import Context, registry
+from gatework.checks import Context
+from gatework.config import registry
 from gatework.config.project import Project
 from gatework.evidence import patches, verdict
 from gatework.evidence.requests import Request
 from gatework.git import file_kinds
 from gatework.support import clock, files, frontmatter, prose
-from gatework.work import loop_branches, notes, sessions
+from gatework.work import elsewhere, notes, sessions
 
 _MOST, _MOST_OF_A_PART, _MOST_OF_THE_FILES = 60_000, 5000, 20_000  # characters
 _LEAST_OF_A_DIFF = 1000
@@ -26,7 +27,7 @@ def _part(title: str, lines: list[str], rest: str, most: int = _MOST_OF_A_PART) 
 
 def _users_words(ctx: Context) -> list[str]:
     """What the person typed while the work went on, and just before. It is never committed."""
-    if loop_branches.is_loops_worktree(ctx.project):  # That prompt also has the agent's own notes.
+    if elsewhere.owner(ctx.project):  # A driver's prompt also has the agent's own notes.
         return []
     names = {ctx.caller.session, *(entry.get("session") for entry in ctx.item.history)}
     said = [one for name in filter(None, names) for one in sessions.prompts(ctx.project, name)]

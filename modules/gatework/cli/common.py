@@ -97,7 +97,7 @@ def find(name: str) -> tuple[Item, Caller]:
 
 
 def find_work(name: str) -> tuple[Item, Caller]:
-    """For a command about an item's code, which may be in a worktree of the loop's."""
+    """For a command about an item's code, which may be held elsewhere."""
     from gatework.service import answers
 
     item, caller = find(name)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import click
 
 import gatework
 from gatework.cli import output
+from gatework.config import registry
 from gatework.support.errors import GateworkError, did_you_mean, explained
 
 # By module under `commands/`. Only the module of the command that is run is imported.
@@ -19,20 +19,11 @@ _MODULES = {
     "stepping": "start advance back pause check close-work abandon reopen run",
     "answering": "requests respond approve reject sign-off",
     "show": "show runs",
-    "proof": "prove explain report",
     "teams": "audit renumber merge-driver",
     "watching": "board watch graph",
     "setup": "init upgrade uninstall doctor config demo completion mcp",
     "statusline": "statusline",
-    "loop": "loop",
     "notes": "note",
-    "stats": "stats",
-    "documents": "doc elaborate",
-    "search": "search",
-    "backlog_md": "backlog",
-    "importing": "import",
-    "product": "superseded diff coverage handoff feedback",
-    "records": "record",
 }
 _OTHER_NAMES = {"close": "close-work"}
 _MODULE_OF = {
@@ -43,41 +34,59 @@ _MODULE_OF = {
 _SECTIONS = {
     "Items": "new edit list ready show status tick untick reword descope defer renumber",
     "Cycles and closing": "start advance back pause check close-work sign-off abandon reopen",
-    "Unattended work": "loop",
-    "Proof": "prove explain report",
-    "Notes and figures": "note stats",
+    "Notes and figures": "note",
     "Requests": "requests respond approve reject",
-    "Runs and documents": "run runs doc elaborate",
-    "Product": "record superseded diff coverage handoff feedback search import backlog",
+    "Runs and documents": "run runs",
     "Watching": "board watch graph statusline audit",
 }
+
+
+def _of_features() -> dict[str, tuple[str, str]]:
+    """By the command's name: its place, and the package that this is in."""
+    plugins = registry.features().items()
+    return {n: (place, package) for package, one in plugins for n, place in one.commands.items()}
+
+
+def _of_the_core(name: str) -> click.Command:
+    defined = vars(import_module(_MODULE_OF[name])).values()
+    commands = [one for one in defined if isinstance(one, click.Command)]
+    groups = (one for one in commands if isinstance(one, click.Group))
+    nested = [inner for group in groups for inner in group.commands.values()]
+    return next(one for one in commands if one.name == name and one not in nested)
+
+
+def _sections() -> dict[str, list[str]]:
+    found = {title: names.split() for title, names in _SECTIONS.items()}
+    for plugin in registry.features().values():
+        found.setdefault(plugin.help_section, []).extend(plugin.commands)
+    return found
 
 
 class Commands(click.Group):
     """Imports only the command that is run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        # A feature's commands may have been taken out with it.
-        return sorted(name for name, module in _MODULE_OF.items() if find_spec(module))
+        return sorted(name for name in (*_MODULE_OF, *_of_features()) if " " not in name)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         cmd_name = _OTHER_NAMES.get(cmd_name, cmd_name)
-        if cmd_name not in _MODULE_OF or not find_spec(_MODULE_OF[cmd_name]):
+        if cmd_name in _MODULE_OF:
+            return _of_the_core(cmd_name)
+        if cmd_name not in (known := self.list_commands(ctx)):
             if ctx.resilient_parsing:
                 return None
-            hint = did_you_mean(cmd_name, self.list_commands(ctx))
-            ctx.fail(f"No such command '{cmd_name}'{hint or '.'}")
-        defined = vars(import_module(_MODULE_OF[cmd_name])).values()
-        commands = [one for one in defined if isinstance(one, click.Command)]
-        groups = (one for one in commands if isinstance(one, click.Group))
-        nested = [inner for group in groups for inner in group.commands.values()]
-        return next(one for one in commands if one.name == cmd_name and one not in nested)
+            ctx.fail(f"No such command '{cmd_name}'{did_you_mean(cmd_name, known) or '.'}")
+        command: click.Command = registry.load(*(others := _of_features())[cmd_name])
+        for name, place in others.items():
+            if name.startswith(f"{cmd_name} ") and isinstance(command, click.Group):
+                command.add_command(registry.load(*place))
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         left = self.list_commands(ctx)
-        for title, names in [*_SECTIONS.items(), ("Setting up", " ".join(left))]:
+        for title, names in [*_sections().items(), ("Setting up", list(left))]:
             rows = []
-            for name in names.split():
+            for name in names:
                 if name in left and (found := self.get_command(ctx, name)) and not found.hidden:
                     left.remove(name)
                     rows.append((name, found.get_short_help_str(formatter.width - 18)))

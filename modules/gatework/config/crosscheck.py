@@ -34,6 +34,7 @@ class CrossCheck:
     def __init__(self, merged: Merged, catalog: Catalog, root: Path) -> None:
         self.merged, self.catalog, self.root = merged, catalog.entries, root
         self.data, self.report = merged.data, merged.report
+        self.shipped = shipped.config_files()
         self.parts: dict[str, list[tuple[KeyPath, str]]] = {}
         self.uses: list[tuple[KeyPath, Table]] = []  # checks and effects with well-formed options
 
@@ -205,7 +206,7 @@ class CrossCheck:
 
     def template(self, name: str, at: KeyPath) -> None:
         own = self.root / (layout.config_folder(str(self.root)) or "config")
-        if not any(Path(folder, "templates", name).is_file() for folder in (own, shipped.CONFIG)):
+        if not (own / "templates" / name).is_file() and f"templates/{name}" not in self.shipped:
             self.report(at, f"there is no template '{name}' in templates/")
 
     def handlers(self) -> None:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from gatework.config import sources
+from gatework.config import shipped, sources
 from gatework.config.catalog import Catalog
 from gatework.config.model import Config, Table
 from gatework.support import cache, layout
@@ -89,11 +89,11 @@ def _installed_packages() -> dict[str, list[int]]:
 
 def load(root: Path, folder: str | None, discover: Callable[[], Catalog]) -> Config:
     own, unread = sources.own(root, folder) if folder else ([], [])
-    key = [_installed_packages(), *map(tuple, (*sources.defaults(), *own))]
+    key = [_installed_packages(), *map(tuple, own)]
     cached = cache.load(str(root), "config")
     if isinstance(cached, tuple) and cached[0] == key and not unread:
         _, code, fields = cached
-        # In an editable install, a check can move or change its options with no new version.
+        # In an editable install, a check or a default can change with no new version.
         if all(layout.signature(file) == signature for file, signature in code.items()):
             return Config.load(fields)
     catalog = discover()
@@ -101,6 +101,8 @@ def load(root: Path, folder: str | None, discover: Callable[[], Catalog]) -> Con
     if problems:
         raise invalid(problems)
     if not folder or sources.own(root, folder)[0] == own:
-        code = {file: layout.signature(file) for file in catalog.files}
+        defaults = (file for file in shipped.config_files().values() if file.suffix == ".yaml")
+        watched = {*catalog.files, *(str(p) for file in defaults for p in (file, file.parent))}
+        code = {path: layout.signature(path) for path in watched}
         cache.save(str(root), "config", (key, code, config.stored()))
     return config

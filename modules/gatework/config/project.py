@@ -13,6 +13,10 @@ from gatework.support import cache, layout, locks, worktrees
 from gatework.support.files import BOM, inside, read_text
 
 
+def _plain_text(path: Path, label: str) -> str:
+    return read_text(path, label).removeprefix(BOM).replace("\r\n", "\n")
+
+
 class Project:
     def __init__(self, root: Path, config_folder: str | None, config: Config) -> None:
         self.root, self.config_folder, self.config = root, config_folder, config
@@ -48,15 +52,17 @@ class Project:
             with locks.locked((shared or self.state) / "lock"):
                 yield
 
-    def own_or_shipped(self, own: str, default: str = "") -> str | None:
-        """The text of the project's file, or else of the shipped one at `default` or `own`."""
-        for path in (inside(self.root, own), Path(shipped.ROOT, default or own)):
-            if path.is_file():
-                return read_text(path, own).removeprefix(BOM).replace("\r\n", "\n")
-        return None
+    def own_or_shipped(self, name: str) -> str | None:
+        """The text of the project's file, or else of the one that gatework ships at that path."""
+        found = (
+            path for path in (inside(self.root, name), Path(shipped.ROOT, name)) if path.is_file()
+        )
+        return next((_plain_text(path, name) for path in found), None)
 
     def template(self, name: str) -> str:
         """A file from `templates/` in the config folder: the project's, or else the shipped one."""
-        own = f"{self.config_folder or 'config'}/templates/{name}"
-        text = self.own_or_shipped(own, f"config/templates/{name}")
-        return read_text(self.root / own, own) if text is None else text
+        label = f"{self.config_folder or 'config'}/templates/{name}"
+        own = inside(self.root, label)
+        return _plain_text(
+            own if own.is_file() else shipped.config_files().get(f"templates/{name}", own), label
+        )

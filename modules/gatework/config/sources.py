@@ -22,23 +22,22 @@ class Source(NamedTuple):
         return "workflow" if "/" in self.name else self.name.removesuffix(".yaml")
 
 
-def names_in(folder: str | Path) -> list[str]:
+def _names_in(folder: Path) -> list[str]:
     workflows = os.listdir(f"{folder}/workflows") if os.path.isdir(f"{folder}/workflows") else []
     names = [f"workflows/{name}" for name in sorted(workflows) if name.endswith(".yaml")]
     return names + [f"{name}.yaml" for name in FILES if os.path.lexists(f"{folder}/{name}.yaml")]
 
 
 def defaults() -> list[Source]:
-    return [
-        Source(f"(shipped) {name}", name, read_text(f"{shipped.CONFIG}/{name}", name))
-        for name in names_in(shipped.CONFIG)
-    ]
+    found = shipped.config_files()
+    names = [*(n for n in found if n.startswith("workflows/")), *(f"{n}.yaml" for n in FILES)]
+    return [Source(f"(shipped) {name}", name, read_text(found[name], name)) for name in names]
 
 
 def own(root: Path, folder: str) -> tuple[list[Source], list[Problem]]:
     """The project's files, and why any could not be read."""
     found, problems = [], []
-    for name in names_in(root / folder):
+    for name in _names_in(root / folder):
         label = f"{folder}/{name}"
         try:
             path = inside(root, label) if os.path.islink(root / label) else root / label

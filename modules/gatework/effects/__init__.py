@@ -7,7 +7,7 @@ and may run twice. The writer makes the Change together with the transition, or 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gatework.checks.registry import F, label
+from gatework.config.registry import F, label
 from gatework.work.item import Item
 
 __all__ = ["Addition", "Change", "afterwards", "effect"]

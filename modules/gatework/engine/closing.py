@@ -92,8 +92,8 @@ def record(ctx: Context, status: str, **more: object) -> Json:
     item = ctx.item
     typed = [box.typed for box in item.deliverables]
     unseen = "Run by an agent, in a session that gatework's hooks had not seen."
-    if ctx.caller.is_loop:
-        unseen = "Run by `gatework loop`, after its agent had ended."
+    if ctx.caller.driver:
+        unseen = f"Run by `gatework {ctx.caller.driver}`, after its agent had ended."
     return {
         "status": status,
         "title": item.title,

@@ -8,8 +8,9 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gatework.checks import Context, Mode, Result, registry
+from gatework.checks import Context, Mode, Result
 from gatework.checks.result import FAIL, PASS, PENDING
+from gatework.config import registry
 from gatework.config.catalog import GATE_KEYS
 from gatework.config.model import Config, Table
 from gatework.running import result_store

@@ -247,26 +247,6 @@ def _reopen(ctx: Context, event: Event) -> Decision:
     return Decision(WORKING, transition=_back_in_play(ctx, Transition(visits, reopen=True)))
 
 
-def _renew(ctx: Context, event: Event) -> Decision:
-    from gatework.engine import rechecking
-
-    return rechecking.renew(ctx)
-
-
-def _rework(ctx: Context, event: Event) -> Decision:
-    """Take back a close whose work did not land. Unlike `reopen`, the work goes on as it was."""
-    config = ctx.config
-    quick = config.cycle(config.routing["quick"])
-    visits = [Visit(quick, quick.phases[0])]
-    for name, phase in ctx.ledger.visited:
-        if name in config.cycles and name != config.routing["close"]:
-            cycle = config.cycle(name)
-            visits += [Visit(cycle, p) for p in cycle.phases if p.name == phase and not p.kind]
-    last = Visit(visits[-1].cycle, visits[-1].phase._replace(effects=[]))
-    move = Transition([last], why={"reason": event.reason}, reopen=True, release=True)
-    return Decision(WORKING, transition=move)
-
-
 _EVENTS: dict[str, Callable[[Context, Event], Decision]] = {
     "start": _start,
     "advance": _advance,
@@ -278,13 +258,11 @@ _EVENTS: dict[str, Callable[[Context, Event], Decision]] = {
     "close": _close,
     "abandon": _abandon,
     "reopen": _reopen,
-    "renew": _renew,
-    "rework": _rework,
 }
 
 
 def decide(ctx: Context, event: Event) -> Decision:
     try:
-        return _EVENTS[event.kind](ctx, event)
+        return (event.decide or _EVENTS[event.kind])(ctx, event)
     except routing.Undecided as undecided:
         return stopped(undecided.report)

@@ -1,9 +1,10 @@
 """What goes into the executor, and what comes out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
+from gatework.checks import Context
 from gatework.checks.context import Busy
 from gatework.checks.result import FAIL
 from gatework.config.model import Cycle, Phase
@@ -17,7 +18,7 @@ WORKING, WAITING, BLOCKED, FINISHED = "working", "waiting", "blocked", "finished
 class Event(NamedTuple):
     """`kind` is start, advance, edit, claim, back, pause, defer, close, abandon or reopen.
 
-    The loop also sends renew and rework.
+    A driver may send an event of its own, with the function that decides it.
     """
 
     kind: str
@@ -25,7 +26,7 @@ class Event(NamedTuple):
     cycle: str | None = None  # start
     take: bool = False  # start
     phase: str = ""  # back
-    reason: str = ""  # back, pause, abandon, rework
+    reason: str = ""  # back, pause, abandon
     observe: Sequence[str] = ()  # close
     sign_off: bool = False  # close
     through: bool = False  # start, advance: also pass each phase that has nothing left to do
@@ -33,6 +34,7 @@ class Event(NamedTuple):
     busy: Busy = nullcontext
     follows: bool = False  # it continues a step that has already moved the item
     quick: bool = False  # start: `cycle` is the one for small fixes, and nobody named it
+    decide: "Callable[[Context, Event], Decision] | None" = None
 
 
 class Visit(NamedTuple):

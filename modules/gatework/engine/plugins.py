@@ -6,21 +6,18 @@ import inspect
 import sys
 import typing
 from collections import abc
-from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
-from pathlib import Path
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from gatework.checks import builtin as builtin_checks
-from gatework.checks.registry import KINDS, Function, Plugin
-from gatework.config import catalog, shipped
+from gatework.config import catalog, registry, shipped
 from gatework.config.catalog import Catalog, Entry, Names
+from gatework.config.registry import KINDS, Function, Plugin
 from gatework.config.schemas import Schema
 from gatework.effects import builtin as builtin_effects
 from gatework.support.errors import GateworkError, Problem
 
-_FEATURES = Path(shipped.PACKAGE, "features")
 _SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string"}
 # For a plug-in that imports such names only under TYPE_CHECKING.
 _COMMON_NAMES = vars(typing) | vars(catalog)
@@ -86,7 +83,7 @@ def _cannot_load(point: EntryPoint, error: BaseException) -> Problem:
 
 class _Discovery:
     def __init__(self) -> None:
-        self.catalog = Catalog({kind: {} for kind in KINDS}, [str(_FEATURES)], [])
+        self.catalog = Catalog({kind: {} for kind in KINDS}, [shipped.FEATURES], [])
 
     def watch(self, module: str) -> None:
         if file := getattr(sys.modules.get(module), "__file__", None):
@@ -102,10 +99,12 @@ class _Discovery:
 
     def add_plugin(self, plugin: Plugin, module: str, point: EntryPoint | None = None) -> None:
         self.watch(module)
+        package = module.rpartition(".")[0]
         for kind in KINDS:
-            for function in getattr(plugin, f"{kind}s"):
+            for part in getattr(plugin, f"{kind}s"):
+                function = registry.load(part, package) if isinstance(part, str) else part
                 target = f"{function.__module__}:{function.__qualname__}"
-                entry = Entry(target, options_of(function), plugin.waits_for.get(function, ""))
+                entry = Entry(target, options_of(function), plugin.waits_for.get(part, ""))
                 self.add(kind, function.__name__, entry, point)
 
     def add_plugin_point(self, point: EntryPoint) -> None:
@@ -128,12 +127,10 @@ class _Discovery:
 
 def discover() -> Catalog:
     found, points = _Discovery(), entry_points()
-    features = [
-        import_module(f"gatework.features.{file.parent.name}.plugin")
-        for file in sorted(_FEATURES.glob("*/plugin.py"))
-    ]
-    for module in (builtin_checks, builtin_effects, *features):
+    for module in (builtin_checks, builtin_effects):
         found.add_plugin(module.PLUGIN, module.__name__)
+    for package, plugin in registry.features().items():
+        found.add_plugin(plugin, f"{package}.plugin")
     for point in points.select(group="gatework.plugins"):
         found.add_plugin_point(point)
     for kind in KINDS:

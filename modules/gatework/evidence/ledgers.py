@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from gatework.config.project import Project
 from gatework.evidence import gate_config
 from gatework.git import change, history, tree
 from gatework.git.command import Git
@@ -191,3 +192,18 @@ def position(item: Item, ledger: Ledger) -> tuple[str, str] | None:
     visited = ledger.visited
     cycle, phase = visited[-1] if visited and written not in visited else written
     return (cycle, phase) if cycle and phase and not item.is_closed else None
+
+
+def follow_gate_config(
+    project: Project, before: Mapping[str, str], after: Mapping[str, str]
+) -> None:
+    """Have each open item take this change of fingerprints as made before its work began."""
+    changed = {path for path, _ in before.items() ^ after.items()}
+    with project.lock():
+        for row in (row for row in index.items(project) if not (row.is_closed or row.is_broken)):
+            ledger = read(item := store.load(project, row))
+            if changed and (config := ledger.config):
+                followed = {p for p in changed if config.files.get(p) == before.get(p)}
+                kept = {p: value for p, value in config.files.items() if p not in followed}
+                config.files = kept | {path: after[path] for path in followed & after.keys()}
+                save(item, ledger)

@@ -9,7 +9,7 @@ from gatework.config.project import Project
 from gatework.support import clock, files, sealed
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
-from gatework.work import ids, loop_branches
+from gatework.work import elsewhere, ids
 from gatework.work.item import EVIDENCE, FILE, Item
 
 FOLDER = f"{EVIDENCE}/requests"
@@ -130,11 +130,11 @@ def record_answer(request: Request, answer: Any, by: str, name: str | None = Non
 
 
 def _asking(project: Project, places: tuple[Path, ...]) -> list[Path]:
-    """An item that the loop has parked asks from its worktree, and not from its copy here."""
-    parked = loop_branches.parked_folders(project)
-    outdated = {f"{project.active}/{folder.name}" for folder in parked}
+    """The folders that have requests, here or where an item is held."""
+    held = elsewhere.waiting_folders(project)
+    outdated = {f"{project.active}/{folder.name}" for folder in held}
     own = (f"{p}/{name}" for p in places if p.is_dir() for name in sorted(os.listdir(p)))
-    folders = [*(folder for folder in own if folder not in outdated), *map(str, parked)]
+    folders = [*(folder for folder in own if folder not in outdated), *map(str, held)]
     return [Path(folder) for folder in folders if os.path.isdir(f"{folder}/{FOLDER}")]
 
 

@@ -38,9 +38,9 @@ def _follow_clear(call: Call, rows: list[Row]) -> bool:
     return moved
 
 
-def _take_loops_item(call: Call, rows: list[Row]) -> bool:
-    """The loop starts an item, and then a session for it."""
-    name = os.environ.get("GATEWORK_ID") if os.environ.get(agents.LOOP_VARIABLE) else None
+def _take_given_item(call: Call, rows: list[Row]) -> bool:
+    """A driver starts an item, and then a session for it."""
+    name = os.environ.get("GATEWORK_ID") if agents.is_driven() else None
     row = next((row for row in rows if row.id == name and not row.is_closed), None)
     if row is None or claims.holder(item := store.load(call.project, row)):
         return False
@@ -71,7 +71,7 @@ def _own(call: Call, item: Item, room_for_notes: int) -> list[str]:
 
 def handle(call: Call) -> Reply:
     project, rows = call.project, index.items(call.project)
-    if (call.event.after_clear and _follow_clear(call, rows)) or _take_loops_item(call, rows):
+    if (call.event.after_clear and _follow_clear(call, rows)) or _take_given_item(call, rows):
         rows = index.items(project)
     claims.rebuild_session(project, call.session, rows)
     going = sorted(

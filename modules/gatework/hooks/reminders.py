@@ -22,7 +22,7 @@ def _context(call: Call, state: SessionState) -> dict[str, str]:
 
 
 def _work(call: Call) -> dict[str, str]:
-    from gatework.checks import registry
+    from gatework.config import registry
     from gatework.work import claims, index, links
 
     due = {

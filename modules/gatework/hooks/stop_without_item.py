@@ -6,8 +6,9 @@ import re
 import time
 
 from gatework.agents.interface import Reply
-from gatework.checks import commands, registry
+from gatework.checks import commands
 from gatework.checks.commands import NO_TEST_COMMAND
+from gatework.config import registry
 from gatework.hooks import last_message
 from gatework.hooks.call import Call
 from gatework.hooks.turns import Turn

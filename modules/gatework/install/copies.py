@@ -37,25 +37,23 @@ def config_folder(root: Path) -> str:
         return found
     there = set(_names_under(root / "config"))
     # A shipped name with gatework's schema line, or among the templates, was left by `uninstall`.
-    others = there - set(_names_under(Path(shipped.CONFIG)))
+    others = there - set(shipped.config_files())
     others |= {name for name in there - others if not _is_gateworks(root / "config", name)}
     return "config/gatework" if others else "config"
 
 
-def _shipped(source: str, place: str) -> dict[str, str]:
-    return {
-        f"{place}/{name}": files.read_text(Path(shipped.ROOT, source, name), name)
-        for name in _names_under(Path(shipped.ROOT, source))
-    }
+def _shipped(folder: str) -> dict[str, str]:
+    names = (f"{folder}/{name}" for name in _names_under(Path(shipped.ROOT, folder)))
+    return {name: files.read_text(Path(shipped.ROOT, name), name) for name in names}
 
 
 def wanted_texts(plan: Plan, folder: str) -> dict[str, str]:
     """By their place in a project whose config is in `folder`."""
     skills, subagents = agents.DEFAULT.skills_folder, agents.DEFAULT.subagents_folder
-    found, usual = (
-        _shipped("config", folder),
-        _shipped(skills, skills) | _shipped(subagents, subagents),
-    )
+    found = {
+        f"{folder}/{n}": files.read_text(file, n) for n, file in shipped.config_files().items()
+    }
+    usual = _shipped(skills) | _shipped(subagents)
     for agent in plan.manifest.clients:
         # Teams link one agent's skills to another's, and the same file cannot hold two texts.
         own, claudes = (os.path.realpath(plan.root / one) for one in (agent.skills_folder, skills))

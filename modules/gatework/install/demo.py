@@ -119,6 +119,14 @@ class Demo:
         self.execute("git", "add", "--all")
         self.execute("git", "commit", "--quiet", "--message", message)
 
+    def prove(self, python: str) -> None:
+        self.edit(_HALF)
+        files.write(self.root / "test_slug.py", _TEST.replace(_PUNCTUATION, ""), sync=False)
+        self.execute(python, "-B", "test_slug.py")
+        self.lines += [f"test_slug.py loses {_PUNCTUATION.lstrip(', ')}, and passes.", ""]
+        self.gatework("prove", expect=1)
+        self.execute("git", "checkout", "--quiet", "--", "slug.py", "test_slug.py")
+
     def loop(self, python: str) -> None:
         files.write(self.root / "agent.py", _AGENT, sync=False)
         files.write(self.root / "reviewer.py", _REVIEWER, sync=False)
@@ -164,16 +172,12 @@ class Demo:
         self.gatework("close-work", "WORK-001")
         self.commit(meta["title"])
 
-        self.say("6. Break it, and delete the test's case so that the run stays green")
-        self.edit(_HALF)
-        files.write(self.root / "test_slug.py", _TEST.replace(_PUNCTUATION, ""), sync=False)
-        self.execute(name, "-B", "test_slug.py")
-        self.lines += [f"test_slug.py loses {_PUNCTUATION.lstrip(', ')}, and passes.", ""]
-        self.gatework("prove", expect=1)
-        self.execute("git", "checkout", "--quiet", "--", "slug.py", "test_slug.py")
-
-        self.say("7. Leave two items to an agent that calls both of them done")
-        self.loop(name)
+        if "proof" in shipped.feature_names():
+            self.say("6. Break it, and delete the test's case so that the run stays green")
+            self.prove(name)
+        if "loop" in shipped.feature_names():
+            self.say("7. Leave two items to an agent that calls both of them done")
+            self.loop(name)
 
         self.say("Done means done")
         self.lines += [

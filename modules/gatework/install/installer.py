@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import tempfile
 from collections.abc import Sequence
@@ -9,12 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gatework
-from gatework import agents
+from gatework import agents, migrations
 from gatework.agents.interface import Agent
 from gatework.config import load, shipped
 from gatework.config.model import Table
 from gatework.config.project import Project
 from gatework.engine.plugins import discover
+from gatework.evidence import gate_config, ledgers
 from gatework.install import (
     appended,
     cloud,
@@ -29,7 +31,7 @@ from gatework.install import (
 from gatework.install.plan import Plan
 from gatework.install.settings import SettingsFile
 from gatework.running import runners
-from gatework.service.opening import root_of
+from gatework.service.opening import open_at, root_of
 from gatework.support import files, layout
 from gatework.support.errors import GateworkError, Refused
 from gatework.work import sessions
@@ -158,9 +160,25 @@ def upgrade(root: Path) -> Installed:
         raise GateworkError("not-installed", message, "gatework init")
     was_older = plan.manifest.version != gatework.__version__
     installed = _install(plan, upgrade=True, hooks=True, test_command=None)
+    for name, text in migrations.outdated_evidence(installed.project):
+        plan.put(name, text)
     if (source := plan.manifest.install_from) and (was_older or installed.outdated):
         plan.notes.append(f"Cloud sessions still install {source}: `init --install-from` moves it.")
     return installed
+
+
+def _gate_config(root: Path) -> tuple[Project, dict[str, str]] | None:
+    with contextlib.suppress(GateworkError):  # A broken config must not stop an upgrade.
+        return (project := open_at(root)), gate_config.fingerprints(project)
+    return None
+
+
+def apply_upgrade(plan: Plan) -> None:
+    """The gate config that a person's upgrade brings is no item's work, and needs no sign-off."""
+    before = _gate_config(plan.root)
+    plan.apply()
+    if before and (after := _gate_config(plan.root)) and not agents.session_in_environment():
+        ledgers.follow_gate_config(after[0], before[1], after[1])
 
 
 def _refuse_mid_work(root: Path) -> None:

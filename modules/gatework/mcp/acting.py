@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from gatework.checks.result import FAIL
+from gatework.config import registry
 from gatework.config.project import Project
 from gatework.engine.moves import BLOCKED, Event
 from gatework.evidence import requests
 from gatework.mcp.identity import caller
-from gatework.mcp.reading import PAGE
 from gatework.mcp.tools import ACTIONS
 from gatework.service import answers, checking, edits, replanning, results, steps, wording
 from gatework.service.results import Step
@@ -80,19 +80,6 @@ def _change_scope(item: Item, given: Json) -> Json:
     return {"id": item.id, "deliverables": [box.typed for box in item.deliverables]}
 
 
-def _explain(item: Item, code: str, reason: str) -> Json:
-    from gatework.features.proof import on_demand
-    from gatework.features.proof.runs import OutOfTime
-
-    reason = drafts.required(reason, "reason")
-    try:
-        finding = on_demand.explain(item, caller(item.project), code.strip().lower(), reason)
-    except OutOfTime:
-        return {"id": item.id, "running": True, "notes": [on_demand.UNFINISHED]}
-    values = {"id": item.id, "code": finding.code, "tests": list(finding.tests), "reason": reason}
-    return values | {"next": f"gatework close-work {item.id}"}
-
-
 def step(project: Project, given: Json) -> Json:
     name, action = given.pop("id"), given.pop("action")
     _require_fitting(action, given)
@@ -102,7 +89,11 @@ def step(project: Project, given: Json) -> Json:
     if action == "note":
         return {"id": item.id, "note": notes.add(item, given["text"], caller(project))._asdict()}
     if action == "explain":
-        return _explain(item, given["text"], given["reason"])
+        return dict(
+            registry.extension("mcp step explain")(
+                item, caller(project), given["text"], given["reason"]
+            )
+        )
     if action == "untick":
         return edits.untick(item, [int(n) for n in given["numbers"]], caller(project)).to_json()
     if action == "defer":
@@ -132,22 +123,9 @@ def check(project: Project, given: Json) -> Json:
     return checked.to_json()
 
 
-def _import(project: Project, inputs: Json) -> Json:
-    """An import is no run. It shares that tool, since each tool costs context in every session."""
-    from gatework.features.imports import importer
-
-    source = (project.root / inputs.get("path", "")).resolve()
-    if not source.is_relative_to(project.root.resolve()):
-        raise GateworkError("usage", "The path must be inside the project.", "Copy the file there.")
-    dry_run = inputs.get("dry_run", "").strip().lower() not in ("", "false", "no")
-    report = importer.run(project, inputs.get("tool", ""), source, dry_run=dry_run)
-    lists = {key: value[:PAGE] for key, value in report.to_json().items() if key != "dry_run"}
-    return lists | {"dry_run": dry_run, "total": len(report.items)}
-
-
 def run(project: Project, given: Json) -> Json:
     if given["cycle"] == "import" and "import" not in project.config.cycles:
-        return _import(project, given.get("inputs", {}))
+        return dict(registry.extension("mcp run import")(project, given.get("inputs", {})))
     inputs, who = given.get("inputs", {}), caller(project)
     return _of_step(steps.start_run(project, given["cycle"], inputs, who, "agent, through MCP"))
 

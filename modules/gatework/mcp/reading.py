@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gatework.checks import Mode
+from gatework.config import registry
 from gatework.config.project import Project
 from gatework.engine import gates
 from gatework.evidence import requests
@@ -70,9 +71,7 @@ def list_(project: Project, given: Json) -> Json:
         case "cycles":
             found = _cycles(project)
         case "stats":
-            from gatework.features.stats import figures
-
-            values = figures.of_project(project)
+            values: Json = registry.extension("mcp list stats")(project)
             return values | {"problems": values["problems"][:PAGE]}
         case "requests":
             found = {what: [request.summary(project) for request in requests.all_waiting(project)]}
@@ -82,9 +81,7 @@ def list_(project: Project, given: Json) -> Json:
             runs = list(map(queries.run_summary, latest_first))
             found = {what: runs, "problems": queries.problems(rows)[:PAGE]}
         case "documents":
-            from gatework.features.documents import statuses
-
-            found = {what: list(statuses.documents(project))}
+            found = {what: list(registry.extension("mcp list documents")(project))}
         case _:
             found, what = _items(project, _query(given), tree=given.get("tree", False)), "items"
     start = int(given.get("offset", 0))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import os
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from gatework.service.results import close_command, next_command
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.yaml_read import MAX_DEPTH
-from gatework.work import ids, loop_branches, notes, store
+from gatework.work import elsewhere, notes, store
 from gatework.work.item import Item
 from gatework.work.sessions import PERSON, Caller
 
@@ -94,39 +93,39 @@ def _project_of(project: Project, folder: Path) -> Project:
 
 
 def asker(project: Project, request: Request) -> Item:
-    """The item or run that asks. One that the loop has parked is in a worktree of its own."""
+    """The item or run that asks. One that is held elsewhere asks from there."""
     return Item(_project_of(project, request.folder), request.folder)
 
 
-def where_parked(item: Item) -> Item:
+def where_it_waits(item: Item) -> Item:
     """The item where its work is. A person's verdict is about that work."""
-    for folder in loop_branches.parked_folders(item.project):
+    for folder in elsewhere.waiting_folders(item.project):
         if folder.name == item.folder.name:
             return Item(_project_of(item.project, folder), folder)
     return item
 
 
 def at_its_work(item: Item) -> Item:
-    """As `where_parked`, but refused if the loop has the work somewhere out of reach."""
-    found = where_parked(item)
-    standing = loop_branches.standings(found.project).get(ids.key(item.id))
-    if standing is None or item.is_closed or item.entry.get("phase"):  # or it was started here
+    """As `where_it_waits`, but refused if the work is somewhere out of reach."""
+    found = where_it_waits(item)
+    hold = elsewhere.hold_on(found.project, item.id)
+    if hold is None or item.is_closed or item.entry.get("phase"):  # or it was started here
         return found
-    loop_branches.require_merged(item.project, item.id)
-    message = f"The work on {item.id} is on the branch {standing.branch}, and not in this checkout."
-    raise Refused("in-loop", message, "Run the loop until it has landed or parked the item.")
+    elsewhere.require_merged(item.project, item.id)
+    message = f"The work on {item.id} is on the branch {hold.branch}, and not in this checkout."
+    raise Refused("in-loop", message, f"Run the {hold.by} until it has landed or parked the item.")
 
 
-def is_for_the_loop(item: Item, caller: Caller) -> bool:
-    """Whether it is the loop that goes on with the item, and not the caller."""
-    is_its_agent = caller.is_agent and os.environ.get(agents.LOOP_VARIABLE)
-    return loop_branches.is_loops_worktree(item.project) and not is_its_agent
+def left_to_driver(item: Item, caller: Caller) -> str | None:
+    """The driver's command, if it is a driver that goes on with the item, and not the caller."""
+    owner, is_its_agent = elsewhere.owner(item.project), caller.is_agent and agents.is_driven()
+    return f"gatework {owner}" if owner and not is_its_agent else None
 
 
 def command_after_answer(request: Request, item: Item, caller: Caller = PERSON) -> str:
     """The command with which `caller` acts on the answer."""
-    if is_for_the_loop(item, caller):
-        return "gatework loop"
+    if command := left_to_driver(item, caller):
+        return command
     ctx = gates.context(outermost(item), caller, Mode.HOOK)
     if request.question.who == requests.REVIEWER:
         return close_command(ctx)
@@ -163,7 +162,7 @@ def respond(project: Project, request: Request, answer: Any, caller: Caller) -> 
             comment = prose.clip(f"Sent back: {answer['reason']}", notes.MOST_CHARACTERS)
             notes.add(item, comment, caller)
     if project is not home:
-        loop_branches.note_answer(home, item.id, f"{item.id}: {request.id} was answered")
+        elsewhere.note_answer(home, item.id, f"{item.id}: {request.id} was answered")
     return item
 
 
@@ -193,7 +192,7 @@ def sign_off(item: Item, caller: Caller) -> Request:
     require_person(ctx, "sign off")
     signed = review.sign(ctx)
     if ctx.project is not item.project:
-        loop_branches.note_answer(item.project, item.id, f"{item.id} was signed off")
+        elsewhere.note_answer(item.project, item.id, f"{item.id} was signed off")
     return signed
 
 

@@ -1,6 +1,6 @@
 """The whole audit: gatework's own findings, and those of features and plug-ins."""
 
-from gatework.checks import registry
+from gatework.config import registry
 from gatework.config.project import Project
 from gatework.teams import audit
 from gatework.teams.audit import Finding

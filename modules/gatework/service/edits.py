@@ -20,10 +20,10 @@ from gatework.work import (
     checklist,
     claims,
     drafts,
+    elsewhere,
     ids,
     index,
     links,
-    loop_branches,
     planning,
     sessions,
     store,
@@ -53,7 +53,7 @@ def _checklist_of(item: Item, caller: Caller) -> Iterator[Item]:
         item = store.current(item)
         if item.is_closed:
             raise Refused("closed", f"{item.id} is closed.", f"gatework reopen {item.id}")
-        loop_branches.require_merged(item.project, item.id)
+        elsewhere.require_merged(item.project, item.id)
         if caller.is_agent:
             claims.require_free(item, caller)
         yield item
@@ -218,7 +218,7 @@ def _require_editable(item: Item, wanted: Edit) -> None:
     if wanted.deliverables and item.is_closed:
         raise Refused("closed", f"{item.id} is closed.", f"gatework reopen {item.id}")
     if not item.is_closed:
-        loop_branches.require_merged(item.project, item.id)
+        elsewhere.require_merged(item.project, item.id)
     if item.is_run and wanted.plan != replanning.Wanted():
         raise GateworkError("is-run", f"{item.id} is a run, and is not planned.", "gatework list")
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from gatework import agents
-from gatework.checks import Context, registry
+from gatework.checks import Context
+from gatework.config import registry
 from gatework.engine.moves import Visit
 from gatework.support import frontmatter, prose
 from gatework.support.markdown import Outline

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gatework.checks import registry
+from gatework.config import registry
 from gatework.config.project import Project
 from gatework.support import prose
 from gatework.work import index

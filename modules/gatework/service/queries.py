@@ -10,10 +10,10 @@ from gatework.evidence import ledgers, requests
 from gatework.support.errors import Problem
 from gatework.support.sealed import Json
 from gatework.work import (
+    elsewhere,
     ids,
     index,
     links,
-    loop_branches,
     people,
     planning,
     sessions,
@@ -28,7 +28,7 @@ from gatework.work.schedule import Schedule
 
 # What an item can be filtered by, and the keys of its summary that say so.
 FLAGS = {
-    "held": ("holder", "claimed_by", "loop"),
+    "held": ("holder", "claimed_by", "elsewhere"),
     "blocked": ("waits_for", "tripped", "held_back_by"),
     "paused": ("paused",),
     "stale": ("stale",),
@@ -47,7 +47,7 @@ def summaries(
     """`rows` is every item, for looking up blockers and children."""
     schedule = schedule or Schedule(rows)
     family, claimed = schedule.family, people.claims_elsewhere(project)
-    in_loop = loop_branches.standings(project)
+    holds, no_hold = elsewhere.holds(project), dict.fromkeys(project.config.targets["driver"])
     recent, shown = links.stale_before(project), list(shown)
     unwanted = withdrawn.among(project, shown, family)
     for row in shown:
@@ -56,7 +56,7 @@ def summaries(
         above = schedule.held_back_by(row) if row.parent and is_open else None
         live = bool(row.session) and sessions.is_live(project, row.session)
         days = links.stale_days(project, row) if row.moved and row.moved <= recent else None
-        standing = in_loop.get(row.key) if is_open else None
+        hold = holds.get(row.key) if is_open else None
         yield {
             "id": row.id,
             "title": row.title,
@@ -85,20 +85,22 @@ def summaries(
             "withdrawn": unwanted[row.path]._asdict() if row.path in unwanted else None,
             "deferred_until": row.until,
             "claimed_by": claimed.get(row.key) if is_open else None,
-            "loop": standing._asdict() if standing else None,
+            "elsewhere": hold.to_json() if hold else None,
+            **(no_hold | {hold.by: hold.details} if hold else no_hold),
         }
 
 
 def remarks(summary: Json) -> list[str]:
     """What stands out about an item, in a few words each."""
     children = summary["children"]
-    has_landed = summary["loop"] and summary["loop"]["state"] == loop_branches.LANDED
+    hold = summary["elsewhere"] or {}
     said = {
         f"until {summary['deferred_until']}": summary["deferred_until"],
         f"{children['done']} of {children['total']} children done": children["total"],
         f"waits with {summary['held_back_by']}": summary["held_back_by"],
         f"claimed by {summary['claimed_by']} in another clone": summary["claimed_by"],
-        f"blocked by {', '.join(summary['waits_for'])}": summary["waits_for"] and not has_landed,
+        f"blocked by {', '.join(summary['waits_for'])}": summary["waits_for"]
+        and not hold.get("is_closed"),
         "blocked by the circuit breaker": summary["tripped"],
         f"held by session {(summary['holder'] or '')[:8]}": summary["holder"],
         "waits for approval": links.NEEDS_APPROVAL in summary["labels"],
@@ -108,9 +110,8 @@ def remarks(summary: Json) -> list[str]:
         "interrupted": summary["interrupted"] and not summary["crashed"],
         f"paused: {summary['paused']}": summary["paused"],
         f"stale: {summary['stale_days']} days": summary["stale"],
+        hold.get("remark", ""): hold,
     }
-    if summary["loop"]:
-        said[loop_branches.Standing(**summary["loop"]).remark] = True
     return [text for text, applies in said.items() if applies]
 
 

@@ -16,7 +16,7 @@ from gatework.service import next_up
 from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
-from gatework.work import claims, index, links, loop_branches, store
+from gatework.work import claims, elsewhere, index, links, store
 from gatework.work.item import Item
 from gatework.work.schedule import Schedule
 from gatework.work.sessions import Caller
@@ -175,7 +175,7 @@ def command_to_answer(ctx: Context, request: Request) -> str | None:
     question = request.question
     if question.who != requests.ANYONE and ctx.caller.is_agent:
         return None
-    if question.who == requests.REVIEWER and loop_branches.is_loops_worktree(ctx.project):
+    if question.who == requests.REVIEWER and elsewhere.owner(ctx.project):
         return f"gatework sign-off {ctx.item.id}"
     if question.who == requests.REVIEWER:
         return f"gatework close-work {ctx.item.id} --sign-off"
@@ -186,8 +186,8 @@ def command_to_answer(ctx: Context, request: Request) -> str | None:
 
 def after_close(ctx: Context) -> tuple[list[str], list[str], str | None]:
     """The items that the close unblocked, what to say of them, and the next command."""
-    if ctx.caller.is_agent and loop_branches.is_loops_worktree(ctx.project):
-        return [], ["Stop here, and change nothing more: the loop takes the next item."], None
+    if ctx.caller.is_agent and (owner := elsewhere.owner(ctx.project)):
+        return [], [f"Stop here, and change nothing more: the {owner} takes the next item."], None
     rows = index.items(ctx.project)
     schedule, closed = Schedule(rows), index.summarise(ctx.item)
     ready = schedule.ready(ctx.project)

@@ -16,7 +16,7 @@ from gatework.service import first_close, results, writer
 from gatework.service.results import Step
 from gatework.support import files, locks, prose, sealed
 from gatework.support.errors import GateworkError
-from gatework.work import claims, ids, index, loop_branches, people, sessions, store
+from gatework.work import claims, elsewhere, ids, index, people, sessions, store
 from gatework.work.item import COMPLETE, LEDGER, Item
 from gatework.work.notes import reminder as latest_notes
 from gatework.work.sessions import PERSON, Caller
@@ -136,10 +136,10 @@ def take(item: Item, event: Event) -> Step:
     if item.is_run or event.kind in ("edit", "claim"):  # Hooks never touch the network.
         return _take(item, event)
     if not item.is_closed:
-        loop_branches.require_merged(item.project, item.id)
-    # The loop reserves its items itself, and holds them for longer than a step would.
+        elsewhere.require_merged(item.project, item.id)
+    # A driver reserves its items itself, and holds them for longer than a step would.
     is_reserving = item.project.config.settings.team.reserve
-    if is_reserving and not loop_branches.is_loops_worktree(item.project):
+    if is_reserving and not elsewhere.owner(item.project):
         from gatework.teams import team_claims
 
         with team_claims.around(item, event.kind, event.caller, take=event.take) as notes:
@@ -150,8 +150,8 @@ def take(item: Item, event: Event) -> Step:
         shared = claims.shared_checkout_warning(step.item, event.caller)
         notes += shared or _mixed_work_warning(item, step.item)
         notes += latest_notes(step.item)
-        if standing := loop_branches.standings(item.project).get(ids.key(item.id)):
-            notes.append(f"Warning: the loop's work on it is on the branch {standing.branch}.")
+        if hold := elsewhere.hold_on(item.project, item.id):
+            notes.append(f"Warning: the {hold.by}'s work on it is on the branch {hold.branch}.")
     return step._replace(notes=[*step.notes, *notes])
 
 

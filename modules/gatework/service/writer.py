@@ -10,7 +10,8 @@ import copy
 from pathlib import Path
 from typing import Any
 
-from gatework.checks import Context, registry
+from gatework.checks import Context
+from gatework.config import registry
 from gatework.config.model import Table
 from gatework.effects import Change
 from gatework.engine.moves import Transition

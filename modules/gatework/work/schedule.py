@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from gatework.config.project import Project
-from gatework.work import ids, loop_branches, people, planning, sessions, withdrawn
+from gatework.work import elsewhere, ids, people, planning, sessions, withdrawn
 from gatework.work.family import Family
 from gatework.work.index import Row
 
@@ -148,8 +148,8 @@ class Schedule:
         return not (row.parent and self.held_back_by(row))
 
     def claimed(self, project: Project) -> Collection[str]:
-        """The keys of the items that another clone has, or the loop."""
-        return {*people.claims_elsewhere(project), *loop_branches.standings(project)}
+        """The keys of the items that another clone has, or a driver."""
+        return {*people.claims_elsewhere(project), *elsewhere.holds(project)}
 
     def ready(self, project: Project, *, anyones: bool = False) -> list[Row]:
         """What is wanted, unblocked and unheld. Without `anyones`, not what is someone else's."""

@@ -22,12 +22,12 @@ _KEPT_SECONDS = 30 * 86400
 class Caller(NamedTuple):
     session: str | None = None  # set for an agent
     unseen: bool = False  # an agent whose session no hook has seen
-    is_loop: bool = False  # `gatework loop`, which answers for an agent's work
+    driver: str = ""  # the name of a driver that answers for an agent's work
 
     @property
     def has_call_timeout(self) -> bool:
-        """An agent's shell call is ended if it takes too long. A person and the loop can wait."""
-        return self.is_agent and not self.is_loop
+        """An agent's shell call is ended if it takes too long. A person or a driver can wait."""
+        return self.is_agent and not self.driver
 
     @property
     def is_agent(self) -> bool:

@@ -6,7 +6,6 @@ import pytest
 
 from harness import client
 from harness.documents import ADR, PATH, Run, listed, new, note_type, workflow
-from harness.outside import REPOSITORY
 
 NOTE = "# Note\n\n## Gist\nShort.\n"
 
@@ -177,7 +176,7 @@ def test_an_answers_text_never_loses_an_edit_and_keeps_the_line_ends(project):
 
 @pytest.mark.parametrize("kind", ["prd", "design"])
 def test_a_shipped_template_passes_qa_once_its_placeholders_are_filled(project, kind):
-    template = (REPOSITORY / f"config/templates/{kind}.md").read_text()
+    template = project.read(f"config/templates/{kind}.md")
     lines = ("1. Words." if "{{FILL" in line else line for line in template.splitlines())
     run = new(project, kind=kind.upper()).to_consent("\n".join(lines))
     assert run.step["phase"] == "CONSENT"

@@ -15,7 +15,7 @@ from gatework.service import answers
 from gatework.service.opening import open_project
 from gatework.service.results import command_to_answer
 from gatework.support import prose
-from gatework.work import ids, loop_branches, sessions
+from gatework.work import elsewhere, sessions
 
 
 @common.command("requests")
@@ -91,7 +91,7 @@ def sign_off(name: str) -> Output:
     For people only. It takes the place of a review, and lapses when the work changes.
     """
     item, caller = common.find(name)
-    parked = loop_branches.standings(item.project).get(ids.key(item.id))
+    hold = elsewhere.hold_on(item.project, item.id)
     request = answers.sign_off(item, caller)
     values = {"id": item.id, "request": request.summary(item.project)}
     following = answers.command_after_answer(request, answers.asker(item.project, request))
@@ -99,5 +99,5 @@ def sign_off(name: str) -> Output:
     if not request.folder.is_relative_to(item.project.work):  # They may not have looked there.
         changed = (request.question.context or {})["changed_files"]
         lines.append(f"It changes {prose.some(changed, 10) if changed else 'no file'}.")
-        lines += [f"It was parked because {parked.reason.split('. ')[0]}."] if parked else []
+        lines += [f"It was parked because {hold.reason.split('. ')[0]}."] if hold else []
     return Output(values, lines, following)

@@ -15,7 +15,7 @@ from gatework.service import next_up, notices, queries
 from gatework.service.opening import open_project
 from gatework.service.queries import Query
 from gatework.support import prose
-from gatework.work import index, links, loop_branches, sessions
+from gatework.work import elsewhere, index, links, sessions
 from gatework.work.family import Family
 
 _tree = click.option("--tree", is_flag=True, help="Put each item below its parent.")
@@ -59,8 +59,8 @@ def status() -> Output:
     project = open_project()
     rows = index.items(project, output.progress)
     unclosed, ready = queries.select(project, rows, queries.Query()), links.ready(project, rows)
-    in_loop = loop_branches.standings(project)
-    begun = (r for r in unclosed if r.phase or r.session or r.interrupted or r.key in in_loop)
+    holds = elsewhere.holds(project)
+    begun = (r for r in unclosed if r.phase or r.session or r.interrupted or r.key in holds)
     going = list(queries.summaries(project, begun, rows))
     stale = [row.id for row in unclosed if links.stale_days(project, row) is not None]
     waiting = [request.summary(project) for request in requests.all_waiting(project)]
@@ -79,14 +79,14 @@ def status() -> Output:
     in_hand = [
         item
         for item in going
-        if not (item["paused"] or item["loop"])
+        if not (item["paused"] or item["elsewhere"])
         and (item["path"] in free or not item["assignees"] or item["holder"])
     ]
-    landed = [i["loop"] for i in going if i["loop"] and i["loop"]["state"] == loop_branches.LANDED]
+    unmerged = [hold for item in going if (hold := item["elsewhere"]) and hold["is_closed"]]
     if waiting:
         following = "gatework requests"
-    elif landed and not in_hand and not sessions.caller(project).is_agent:
-        following = loop_branches.Standing(**landed[0]).next
+    elif unmerged and not in_hand and not sessions.caller(project).is_agent:
+        following = unmerged[0]["next"]
     elif in_hand or (going and not ready):
         following = f"gatework show {(in_hand or going)[0]['id']}"
     elif ready:

@@ -13,7 +13,7 @@ import gatework
 from gatework import agents
 from gatework.cli import common, output
 from gatework.cli.output import Output
-from gatework.config import load, shipped, skills
+from gatework.config import load, registry, shipped, skills
 from gatework.engine.plugins import discover
 from gatework.service.opening import root_of
 from gatework.support import layout, prose
@@ -83,7 +83,6 @@ def upgrade(dry_run: bool) -> Output:
     Replaces the files that nobody edited, keeps the others and says which.
     """
     from gatework.install import installer, report
-    from gatework.work import loop_branches
 
     (plan, project, _), version = installer.upgrade(installer.root_here()), gatework.__version__
     off = report.switched_off(project.config, str(project.config_folder), plan.manifest)
@@ -92,15 +91,13 @@ def upgrade(dry_run: bool) -> Output:
         plan.notes += report.first_steps(plan.manifest)
     if plan.kept:
         plan.notes.append(f"To compare, this version's files are in {shipped.ROOT}")
-    if not dry_run and loop_branches.misplaced_worktrees(project):
-        from gatework.features.loop import running
-
-        plan.notes += running.move_worktrees(project)
+    for bring_up_to_date in [] if dry_run else registry.extensions("upgrade"):
+        plan.notes += bring_up_to_date(project)
     done, nothing = f"Upgraded to gatework {version}:", f"Up to date with gatework {version}."
     values = report.values(plan, dry_run=dry_run)
     lines = report.lines(plan, done, nothing, dry_run=dry_run)
     if not dry_run:
-        plan.apply()
+        installer.apply_upgrade(plan)
     return Output(values, lines, None if dry_run else "gatework doctor")
 
 

@@ -5,20 +5,19 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 
-from gatework import features
 from gatework.checks import Mode
 from gatework.cli import common, output
 from gatework.cli.output import Output
+from gatework.config import registry
 from gatework.engine import gates
 from gatework.service import next_up, queries, wording
 from gatework.service.opening import open_project
 from gatework.service.results import next_command
-from gatework.support import layout, prose
+from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
-from gatework.work import index, notes, records, sessions, store
+from gatework.work import index, notes, sessions, store
 from gatework.work.item import Item
-from gatework.work.loop_branches import Standing
 from gatework.work.withdrawn import Withdrawn
 
 
@@ -87,9 +86,8 @@ def _lines(item: Item, shown: Json) -> Iterator[str]:
         facts.append(f"labels: {', '.join(item.labels)}")
     yield "; ".join(facts)
     yield item.path
-    if (loop := shown["loop"]) and loop["worktree"]:
-        yield f"Its work is in {loop['worktree']}, on the branch {loop['branch']}."
-        yield f"The logs of its attempts are in {layout.STATE}/loop/{item.id}."
+    if hold := shown["elsewhere"]:
+        yield from hold["account"][1:]  # Its remark has said the first.
     if shown["withdrawn"]:
         unwanted = Withdrawn(**shown["withdrawn"])
         yield f"It is not ready, as {unwanted.reason}. {unwanted.advice}"
@@ -129,21 +127,17 @@ def show(name: str) -> Output:
     try:
         item = store.find(project, name, rows)
     except GateworkError as error:
-        if error.code != "not-found" or not features.is_present("product"):
+        others = registry.extensions("show") if error.code == "not-found" else []
+        found: Output | None = next(filter(None, (other(project, name) for other in others)), None)
+        if found is None:
             raise
-        from gatework.cli.commands import records as record_commands
-        from gatework.features.product import chains
-
-        known = chains.load(project, records.FOLDERS)
-        if found := known.get(name):
-            return record_commands.shown(project, known, found)
-        raise
+        return found
     shown = queries.detail(item, rows) | notes.read(item).to_json()
     ctx = gates.context(item, sessions.caller(project), Mode.HOOK)
     following = next_up.for_withdrawn(shown, ctx.caller) or next_up.for_parent(shown, ctx.caller)
     following = following or next_command(ctx)
-    if shown["loop"] and not ctx.caller.is_agent:
-        following = Standing(**shown["loop"]).next
+    if shown["elsewhere"] and not ctx.caller.is_agent:
+        following = shown["elsewhere"]["next"]
     return Output(shown, _lines(item, shown), following)
 
 

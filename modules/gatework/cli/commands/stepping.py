@@ -126,7 +126,7 @@ def check(name: str | None, gate: str) -> Output:
     item, caller = common.find_work(name)
     checked = checking.check(item, gate, caller, output.busy)
     lines = [checked.headline, *wording.report_lines(checked.report)]
-    following = "gatework loop" if answers.is_for_the_loop(item, caller) else checked.next
+    following = answers.left_to_driver(item, caller) or checked.next
     return Output(checked.to_json(), lines, following, checking.EXIT_CODES[checked.report.result])
 
 

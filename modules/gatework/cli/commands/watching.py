@@ -8,9 +8,9 @@ import sys
 
 import click
 
-from gatework import features
 from gatework.cli import common, output
 from gatework.cli.output import Output
+from gatework.config import registry
 from gatework.service import queries
 from gatework.service.opening import open_project, root_of
 from gatework.support.errors import missing_extra
@@ -88,14 +88,8 @@ def draw_graph(cycle: str | None, items: bool, everything: bool, product: bool) 
         message = "Give only one of CYCLE, --items and --product."
         raise click.UsageError(message, click.get_current_context())
     project, problems = open_project(), []
-    if product and not features.is_present("product"):
-        raise click.UsageError("This gatework has no product feature.")
     if product:
-        from gatework.features.product import chains, stories, trace
-
-        known = chains.load(project)
-        chart = trace.chart(known, stories.load(project))
-        problems = list(known.problems)
+        chart, problems = registry.extension("graph --product")(project)
     elif items or everything:
         rows = index.items(project, output.progress)
         chart = graph.dependencies(queries.select(project, rows, queries.Query(everything)), rows)

@@ -1,18 +1,19 @@
 """What this feature adds to gatework."""
 
-from gatework.checks import Plugin
 from gatework.config.catalog import ANSWER
-from gatework.features.checkpoints import checks, commit, effects, facts
+from gatework.config.registry import Plugin
 
 PLUGIN = Plugin(
-    checks=[checks.checkpoint_written],
+    checks=["checks:checkpoint_written"],
     effects=[
-        commit.commit_checkpoint,
-        effects.scaffold_checkpoint,
-        effects.fill_checkpoint,
-        effects.capture_checkpoint,
+        "commit:commit_checkpoint",
+        "effects:scaffold_checkpoint",
+        "effects:fill_checkpoint",
+        "effects:capture_checkpoint",
     ],
-    answer_rules=[checks.no_field_left_blank],
-    notices=[facts.latest_checkpoint],
-    waits_for={checks.checkpoint_written: ANSWER},
+    answer_rules=["checks:no_field_left_blank"],
+    notices=["facts:latest_checkpoint"],
+    waits_for={"checks:checkpoint_written": ANSWER},
+    actions={"/runs/checkpoints": "pages:start"},
+    extends={"board runs": "pages:start_button"},
 )

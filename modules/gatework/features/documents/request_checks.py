@@ -6,8 +6,9 @@ import contextlib
 import os
 from collections.abc import Callable
 
-from gatework.checks import Context, Result, registry
+from gatework.checks import Context, Result
 from gatework.checks.asking import ask, placeholders_of
+from gatework.config import registry
 from gatework.evidence import bindings, requests
 from gatework.evidence.requests import ANSWERED, ANYONE, PERSON, Question, Request
 from gatework.features.documents import ending, questions, statuses

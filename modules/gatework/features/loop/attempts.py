@@ -14,6 +14,7 @@ from typing import IO
 from gatework import agents
 from gatework.agents.interface import Agent, SessionReport
 from gatework.features.loop import (
+    branches,
     judging,
     outcomes,
     prompt,
@@ -27,7 +28,6 @@ from gatework.running import supervisor
 from gatework.running.supervisor import Ended, Program
 from gatework.support import files, prose, shell
 from gatework.support.errors import GateworkError
-from gatework.work import loop_branches
 
 TRY_LATER = 75  # EX_TEMPFAIL: with this exit code, an agent command stops the loop
 _DENIED = "your permission settings denied the agent"
@@ -163,7 +163,7 @@ class Attempts:
         told = self._prompt
         if place.record.refusal and place.record.refusal.summary not in told:
             told += f"\nThe last attempt failed: {place.record.refusal}\n"
-        env = {"GATEWORK_ID": place.row.id, agents.LOOP_VARIABLE: name}
+        env = {"GATEWORK_ID": place.row.id, agents.DRIVEN_SESSION: name}
         files.write(
             given := log.with_suffix(".prompt.md"), told.encode("utf-8", "replace"), sync=False
         )
@@ -221,4 +221,4 @@ class Attempts:
 
 def _agent_lock(crew: Crew, name: str) -> Path:
     """The supervisor of that item's agent holds it."""
-    return loop_branches.folder(crew.home) / "agents" / f"{name.lower()}.lock"
+    return branches.folder(crew.home) / "agents" / f"{name.lower()}.lock"

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable
 
 from gatework.config.project import Project
+from gatework.features.loop import branches
 from gatework.features.loop.target import Target
-from gatework.work import loop_branches
 
 
 class BranchWatch:
@@ -26,9 +26,9 @@ class BranchWatch:
         return dict(line.split(" ") for line in listed.splitlines())
 
     def begin(self) -> None:
-        tips, prefix = self._tips(), f"refs/heads/{loop_branches.branch_prefix(self._home)}"
+        tips, prefix = self._tips(), f"refs/heads/{branches.branch_prefix(self._home)}"
         del tips[self._target.ref]
-        items = {prefix + name for name in loop_branches.branches(self._home)}
+        items = {prefix + name for name in branches.of_items(self._home)}
         self._resting = {ref: commit for ref, commit in tips.items() if ref in items}
         self._persons = {ref: commit for ref, commit in tips.items() if ref not in items}
 

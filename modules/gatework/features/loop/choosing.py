@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterator
 
 from gatework import agents
 from gatework.config.project import Project
-from gatework.features.loop import outcomes
+from gatework.features.loop import branches, outcomes
 from gatework.features.loop.crew import Crew
 from gatework.features.loop.workplace import Workplace
 from gatework.git.command import Git
 from gatework.service import queries
 from gatework.support.errors import GateworkError
 from gatework.teams import audit_since
-from gatework.work import claims, ids, index, loop_branches, store, withdrawn
+from gatework.work import claims, ids, index, store, withdrawn
 from gatework.work.family import Family
 from gatework.work.index import Row
 from gatework.work.item import COMPLETE
@@ -74,11 +74,11 @@ class Chooser:
     def _why_it_stays_parked(self, row: Row) -> str | None:
         crew, name, target = self.crew, row.id.lower(), self.crew.target.ref
         place = Workplace(crew, row)
-        own, theirs = loop_branches.branches(crew.home), crew.shared.branches()
+        own, theirs = branches.of_items(crew.home), crew.shared.branches()
         tip = crew.shared.tip_of(place.worktree.branch) if name in theirs else None
         is_ours = name in own and not (tip and place.is_behind(tip))
         said = own[name] if is_ours else theirs.get(name, {})
-        if said.get("state") != loop_branches.PARKED:
+        if said.get("state") != branches.PARKED:
             return None
         if unfinished := place.worktree.unfinished_command():
             return f"finish or abort the `git {unfinished}` in its worktree"
@@ -116,7 +116,7 @@ class Chooser:
         rows = index.items(home)
         if not target.exists:
             return rows
-        if not loop_branches.unmerged(home, target.name):
+        if not branches.unmerged(home, target.name):
             return rows
         base = target.git.ask("merge-base", "HEAD", target.ref) or "HEAD"
         changed = set(target.git.changed(base, target.ref, home.relative(home.work)))

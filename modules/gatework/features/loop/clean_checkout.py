@@ -10,8 +10,9 @@ from pathlib import Path
 from gatework.checks import Context, Mode
 from gatework.checks.context import Busy
 from gatework.config.project import Project
-from gatework.engine import gates, rechecking
+from gatework.engine import gates
 from gatework.engine.gates import Report
+from gatework.features.loop import rechecking
 from gatework.features.loop.copied import Copied
 from gatework.features.loop.outcomes import LOOP, CannotSetUp
 from gatework.features.loop.setting_up import SetUp

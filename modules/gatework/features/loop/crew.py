@@ -8,8 +8,8 @@ import time
 from functools import cached_property
 
 from gatework.config.project import Project
+from gatework.features.loop import branches, setting_up
 from gatework.features.loop import options as options_module
-from gatework.features.loop import setting_up
 from gatework.features.loop.branch_watch import BranchWatch
 from gatework.features.loop.clean_checkout import CleanCheckout
 from gatework.features.loop.copied import Copied
@@ -18,7 +18,6 @@ from gatework.features.loop.sharing import SharedQueue
 from gatework.features.loop.spares import Spares
 from gatework.features.loop.target import Target
 from gatework.running.workspace import Origin
-from gatework.work import loop_branches
 
 _MOST_SETBACKS = 3
 
@@ -55,7 +54,7 @@ class Crew:
 
     @cached_property
     def spares(self) -> Spares:
-        return Spares(loop_branches.place(self.home) / "spare", self.origin.dependencies)
+        return Spares(branches.place(self.home) / "spare", self.origin.dependencies)
 
     def warn(self, line: str) -> None:
         if line not in self.warnings:

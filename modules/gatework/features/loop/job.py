@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from gatework.checks import output_log, review
 from gatework.engine.moves import WORKING
-from gatework.features.loop import judging, landing, outcomes, preflight
+from gatework.features.loop import branches, judging, landing, outcomes, preflight
 from gatework.features.loop.attempts import Attempts
 from gatework.features.loop.crew import Crew
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Interrupted, Outcome, Parked, Refusal
@@ -17,7 +17,7 @@ from gatework.features.loop.workplace import Workplace
 from gatework.git.remote import Unreachable
 from gatework.support import prose
 from gatework.support.errors import GateworkError, explained
-from gatework.work import loop_branches, notes
+from gatework.work import notes
 from gatework.work.index import Row
 from gatework.work.item import COMPLETE
 
@@ -83,7 +83,7 @@ class Job:
         """Ready the worktree, and start the item. Returns whether an agent must go first."""
         place, refusal = self.place, None
         had_begun = place.open()
-        loop_branches.answered_mark(self.crew.home, self.row.id).unlink(missing_ok=True)
+        branches.answered_mark(self.crew.home, self.row.id).unlink(missing_ok=True)
         if had_begun:  # After this commit it no longer counts as parked.
             place.save("taken up again", even_if_empty=True)
         self.place.say(f"{'resumed' if had_begun else 'started'}: {prose.clip(self.row.title, 80)}")
@@ -121,7 +121,7 @@ class Job:
 
     def _outcome(self, outcome: str, reason: str | None, details: Sequence[str] = ()) -> Outcome:
         home, known, worktree = self.crew.home, self.place.record, self.place.worktree
-        has_landed, log = outcome == loop_branches.LANDED, self.place.attempt_log
+        has_landed, log = outcome == branches.LANDED, self.place.attempt_log
         return Outcome(
             self.row.id,
             self.row.title,
@@ -138,7 +138,7 @@ class Job:
         )
 
     def as_interrupted(self) -> Outcome:
-        return self._outcome(loop_branches.PARKED, _INTERRUPTED)
+        return self._outcome(branches.PARKED, _INTERRUPTED)
 
     def _clear_up(self) -> None:
         """After the landing. If this is cut short, the next run finishes it."""
@@ -150,7 +150,7 @@ class Job:
                 crew.shared.delete(worktree.branch)
         with contextlib.suppress(GateworkError, OSError):
             landing.remove_landed(crew, worktree, self.row.id)
-        self.outcome = self._outcome(loop_branches.LANDED, None)
+        self.outcome = self._outcome(branches.LANDED, None)
 
     def _park(self, parked: Parked) -> None:
         """What is committed names the cause. What a program said of it stays in the local log."""
@@ -162,18 +162,18 @@ class Job:
             if parked.has_output:
                 output_log.write(log := place.logs / "parked.log", [shown, *parked.details])
                 reason += f"; see {self.crew.home.relative(log)}"
-            said = {"state": loop_branches.PARKED, "cause": parked.cause, "reason": reason}
+            said = {"state": branches.PARKED, "cause": parked.cause, "reason": reason}
             said |= {"folder": self.row.path.split("/")[-2], "target": self.crew.target.name}
             with contextlib.suppress(GateworkError):
                 self._leave_note(reason)
-            message = f"parked\n\n{reason}\n\n{loop_branches.trailer(said)}"
+            message = f"parked\n\n{reason}\n\n{branches.trailer(said)}"
             self.crew.branches.laid_down(
                 place.worktree.ref, self.place.save_with_record(message, even_if_empty=True)
             )
         self.place.say(f"parked: {shown}")
         is_setback = parked.cause == outcomes.CIRCUMSTANCES or self.attempts.denied
         self.crew.note_setback(shown if is_setback else None)
-        self.outcome = self._outcome(loop_branches.PARKED, shown, parked.details)
+        self.outcome = self._outcome(branches.PARKED, shown, parked.details)
 
     def _leave_note(self, reason: str) -> None:
         item, text = self.place.unchecked_item(), f"Parked by the loop: {reason}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
-from gatework.features.loop import preflight
+from gatework.features.loop import branches, preflight, rechecking
 from gatework.features.loop.crew import Crew
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Refusal
 from gatework.features.loop.workplace import Trial, Workplace
@@ -15,7 +15,7 @@ from gatework.service import audits
 from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.teams import audit, audit_since, renumbering
-from gatework.work import ids, index, loop_branches, store
+from gatework.work import ids, index, store
 from gatework.work.item import FILE
 
 
@@ -56,10 +56,10 @@ def _commit(place: Workplace, tip: str, closed: str) -> str | Refusal:
     with place.on_top_of(tip, closed) as trial:
         if trial.conflicts:
             return place.conflict(trial.conflicts)
-        item, branch = trial.send("renew").item, place.worktree.branch
+        item, branch = trial.send("renew", decide=rechecking.renew).item, place.worktree.branch
         done = "".join(f"- {prose.one_line(box.typed)}\n" for box in item.deliverables)
-        said = {"state": loop_branches.LANDED, "item": item.id, "branch": branch, "closed": closed}
-        parts = (prose.clip(item.title, 200), done.rstrip(), loop_branches.trailer(said))
+        said = {"state": branches.LANDED, "item": item.id, "branch": branch, "closed": closed}
+        parts = (prose.clip(item.title, 200), done.rstrip(), branches.trailer(said))
         return _audit(trial) or trial.commit("\n\n".join(filter(None, parts)))
 
 
@@ -151,7 +151,7 @@ def remove_landed(crew: Crew, worktree: Worktree, name: str) -> None:
     """Its worktree and its branch, unless that has gained a commit since."""
     git = crew.target.git
     tip = git.run("rev-parse", worktree.ref).strip()
-    landings = loop_branches.landings(crew.home, crew.target.tip(), f"^{tip}")
+    landings = branches.landings(crew.home, crew.target.tip(), f"^{tip}")
     # The second: it was parked here, and another clone has finished it.
     is_spent = any(one["closed"] == tip for one in landings) or (
         any(one["item"] == name for one in landings) and crew.shared.has_had(worktree.branch, tip)

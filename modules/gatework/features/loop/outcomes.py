@@ -19,7 +19,7 @@ from gatework.support.errors import BadFile, GateworkError
 from gatework.work.sessions import Caller
 
 # What the loop does to an item is an agent's doing: it may neither approve nor sign off.
-LOOP = Caller("loop", unseen=True, is_loop=True)
+LOOP = Caller("loop", unseen=True, driver="loop")
 
 # Why an item is parked. It decides whether the next run takes the item again.
 GATES = "gates"  # its attempts are used up: only once someone has changed it

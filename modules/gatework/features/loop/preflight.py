@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 
 from gatework.checks import Context, Mode, output_log
-from gatework.engine import gates, rechecking, routing
+from gatework.engine import gates, routing
+from gatework.features.loop import rechecking
 from gatework.features.loop.outcomes import LOOP, Refusal
 from gatework.features.loop.workplace import Workplace
 from gatework.work import store

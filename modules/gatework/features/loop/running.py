@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gatework.config.project import Project
 from gatework.evidence import gate_config
-from gatework.features.loop import options, setting_up, worktree
+from gatework.features.loop import branches, options, setting_up, worktree
 from gatework.features.loop.choosing import Chooser
 from gatework.features.loop.crew import Crew
 from gatework.features.loop.job import Job
@@ -26,7 +26,7 @@ from gatework.running import lock_files, supervisor
 from gatework.service import checkouts
 from gatework.support import layout, locks, prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.work import ids, index, loop_branches, store
+from gatework.work import ids, index, store
 from gatework.work.index import Row
 from gatework.work.sessions import Caller
 
@@ -49,10 +49,10 @@ def require_fit(home: Project) -> None:
     checkouts.require_committed_setup(home, git)
     if cause := git.too_old():
         raise GateworkError("git", f"{cause}.", "Upgrade git.")
-    if (place := loop_branches.place(home)).is_relative_to(home.top):
+    if (place := branches.place(home)).is_relative_to(home.top):
         message = f"The loop's worktrees would be in {place}, which is inside this checkout."
         raise GateworkError("workspace", message, "Set XDG_STATE_HOME to a folder outside it.")
-    if loop_branches.is_loops_worktree(home):
+    if branches.is_loops_worktree(home):
         message = "This is one of the loop's own worktrees."
         raise Refused("loop-worktree", message, "Run it in your own checkout.")
 
@@ -70,21 +70,15 @@ def require_person(caller: Caller) -> None:
 @contextlib.contextmanager
 def _only_loop(home: Project) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
-        stack.callback(loop_branches.add_to_log, home, "The loop has ended.")
+        stack.callback(branches.add_to_log, home, "The loop has ended.")
         try:  # `status` takes the lock for an instant, to see whether a loop runs.
-            stack.enter_context(locks.locked(loop_branches.lock(home), timeout=0.5))
+            stack.enter_context(locks.locked(branches.lock(home), timeout=0.5))
         except GateworkError as error:
             message = "Another loop is running in this clone."
             fix = "Let it finish, or end it with Ctrl-C. `gatework status` shows its work."
             stack.pop_all()
             raise Refused("loop-running", message, fix) from error
         yield
-
-
-def move_worktrees(home: Project) -> list[str]:
-    """Each that is not in its place. Returns a line for each."""
-    with locks.locked(loop_branches.lock(home), timeout=0.5):
-        return [f"A worktree of the loop has moved to {top}." for top in worktree.gather(home)]
 
 
 class Run:
@@ -143,18 +137,18 @@ class Run:
 
     def _recover(self) -> None:
         """After a kill: wait for the last loop's agents to be ended, and free its git locks."""
-        folder, home = loop_branches.folder(self.crew.home), self.crew.home
+        folder, home = branches.folder(self.crew.home), self.crew.home
         home.state_path()  # The logs go there, and git must ignore them.
         agent_locks = list(folder.glob("agents/*.lock"))
         agents_ended = max(map(supervisor.wait_until_gone, agent_locks), default=0)
         common = folder.parents[1]
-        remove_dead_locks(common.glob(f"refs/heads/{loop_branches.branch_prefix(home)}*.lock"))
+        remove_dead_locks(common.glob(f"refs/heads/{branches.branch_prefix(home)}*.lock"))
         remove_dead_locks([common / f"{self.crew.target.ref}.lock"])
         self.crew.target.recover(agents_ended)
         for lock in agent_locks:
             lock.unlink()
-        loop_branches.keep_place(home)
-        for line in move_worktrees(home):
+        branches.keep_place(home)
+        for line in worktree.gather(home):
             self._tell(line)
 
     def _prepare(self) -> None:
@@ -187,13 +181,13 @@ class Run:
     def _tidy(self, rows: list[Row]) -> None:
         """Remove what is left of landed items, and restore the worktrees of parked ones."""
         crew, known = self.crew, index.by_key(rows)
-        for name, said in loop_branches.branches(crew.home).items():
+        for name, said in branches.of_items(crew.home).items():
             own, row = Worktree(crew.home, name), known.get(ids.key(name))
-            if row is None or own.branch in loop_branches.targets(crew.home):
+            if row is None or own.branch in branches.targets(crew.home):
                 continue
             if row.is_closed:
                 remove_landed(crew, own, row.id)
-            elif said.get("state") == loop_branches.PARKED and not own.is_whole:
+            elif said.get("state") == branches.PARKED and not own.is_whole:
                 own.make(own.ref)
                 own.attach()
             for one in own.set_aside:
@@ -256,7 +250,7 @@ class Run:
 
     def _tell(self, line: str) -> None:
         if line:
-            loop_branches.add_to_log(self.crew.home, line)
+            branches.add_to_log(self.crew.home, line)
         self.watch(line, self.at_work)
 
     def _pass_on_news(self, wait: float) -> None:
@@ -294,7 +288,7 @@ class Run:
                 shared.push_target()
             for job in self.jobs:
                 own = job.place.worktree
-                if job.outcome and job.outcome.outcome == loop_branches.LANDED:
+                if job.outcome and job.outcome.outcome == branches.LANDED:
                     continue
                 if not (job.has_begun or crew.target.git.commit_at(own.ref)):
                     shared.release(job.row.id)
@@ -311,11 +305,11 @@ class Run:
         found = [job.outcome or job.as_interrupted() for job in self.jobs if job.has_begun]
         with crew.target.project() as project:
             rows = index.items(project)
-            names = (one.id for one in found if one.outcome == loop_branches.LANDED)
+            names = (one.id for one in found if one.outcome == branches.LANDED)
             landed = [store.find(project, name, rows) for name in names]
             text = report.markdown(None, landed) if landed else ""
         filed = [row.id for row in rows if self.chooser.is_new(row) and not row.is_closed]
-        unmerged = loop_branches.unmerged(crew.home, crew.target.name)
+        unmerged = branches.unmerged(crew.home, crew.target.name)
         changed = crew.target.git.changed("HEAD", crew.target.tip()) if unmerged else []
         needs = [path for path in changed if lock_files.names_packages(path)]
         return Summary(found, text, filed, needs, bool(unmerged))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from gatework.config.project import Project
+from gatework.features.loop import branches
 from gatework.features.loop.repository import ALL_WORKTREES
 from gatework.features.loop.target import Target
 from gatework.git.remote import Remote, Unreachable
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
 from gatework.teams import reservations, team_claims
-from gatework.work import loop_branches, people
+from gatework.work import people
 from gatework.work.index import Row
 from gatework.work.item import CLOSING, Item
 from gatework.work.sessions import PERSON
@@ -64,7 +65,7 @@ class SharedQueue:
     def _find_closing_record(self, row: Row, *more: str) -> str | None:
         """The remote's branch, other than the item's own, with a commit that adds such a record."""
         folder = self.home.archive / row.path.split("/")[-2]
-        own = loop_branches.branch_prefix(self.home) + row.id.lower()
+        own = branches.branch_prefix(self.home) + row.id.lower()
         among = [
             *(f"--exclude={self._refs}{name}" for name in (own, "HEAD")),
             f"--glob={self._refs}*",
@@ -114,8 +115,8 @@ class SharedQueue:
                 return
 
     def branches(self) -> dict[str, Json]:
-        """The unfinished work that loops have pushed: see `loop_branches.branches`."""
-        return loop_branches.branches(self.home, self._refs) if self.is_used else {}
+        """The unfinished work that loops have pushed: see `branches.of_items`."""
+        return branches.of_items(self.home, self._refs) if self.is_used else {}
 
     def tip_of(self, branch: str) -> str | None:
         return self.git.commit_at(self._refs + branch) if self.is_used else None

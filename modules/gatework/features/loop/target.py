@@ -12,6 +12,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from gatework.config.project import Project
+from gatework.features.loop import branches
 from gatework.features.loop.repository import ALL_WORKTREES, Repository
 from gatework.features.loop.worktree import Worktree
 from gatework.git.command import GitError
@@ -19,7 +20,6 @@ from gatework.service.opening import open_at
 from gatework.support import files, layout, prose
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
-from gatework.work import loop_branches
 from gatework.work.item import CLOSING
 
 
@@ -33,7 +33,7 @@ class Target:
         self._viewed = ""
         self._lock, self._warn = threading.RLock(), warn
         self._trusted: str | None = None  # during a run: where the loop has left the branch
-        self._trust_file = loop_branches.folder(home) / "trusted"  # the same, for after a kill
+        self._trust_file = branches.folder(home) / "trusted"  # the same, for after a kill
 
     @cached_property
     def _view(self) -> Worktree:
@@ -84,8 +84,8 @@ class Target:
     @contextmanager
     def opened(self) -> Iterator[None]:
         """For the length of a run. The branch begins at HEAD if it is new."""
-        if self.name not in (known := loop_branches.targets(self.home)):
-            files.write(loop_branches.folder(self.home) / "targets", "\n".join([*known, self.name]))
+        if self.name not in (known := branches.targets(self.home)):
+            files.write(branches.folder(self.home) / "targets", "\n".join([*known, self.name]))
         if not self.exists:
             self.git.run("update-ref", "--create-reflog", self.ref, "HEAD", "")
         try:
@@ -150,11 +150,11 @@ class Target:
     def persons_commit(self) -> str:
         """HEAD, to be merged. After a squash or a rebase, git cannot tell which landings it has,
         and would merge them a second time. Then this is a commit on top of HEAD that says so."""
-        unmerged = loop_branches.unmerged(self.home, self.name)
+        unmerged = branches.unmerged(self.home, self.name)
         commits = [one["commit"] for one in takewhile(self._is_in_history, unmerged)]
         if not commits:
             return self.git.run("rev-parse", "HEAD").strip()
-        said = loop_branches.trailer({"state": loop_branches.SQUASHED, "commits": commits})
+        said = branches.trailer({"state": branches.SQUASHED, "commits": commits})
         message = f"Note the landed work that was squashed or rebased\n\n{said}\n"
         parents = ("-p", "HEAD", "-p", commits[-1])
         return self.git.run("commit-tree", "HEAD^{tree}", *parents, stdin=message).strip()
@@ -173,7 +173,7 @@ class Target:
         """The person's checkout that is on the branch, if one is."""
         with ALL_WORKTREES:
             found = self.git.ask("for-each-ref", "--format=%(worktreepath)", ref or self.ref)
-        is_persons = found and not Path(found).is_relative_to(loop_branches.place(self.home))
+        is_persons = found and not Path(found).is_relative_to(branches.place(self.home))
         return Path(found) if found and is_persons and Path(found).is_dir() else None
 
     def move(self, old: str, new: str) -> bool:

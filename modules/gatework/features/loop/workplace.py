@@ -14,7 +14,7 @@ from gatework.engine import gates
 from gatework.engine.moves import Event
 from gatework.evidence import gate_config, ledgers
 from gatework.evidence.ledgers import GateConfig
-from gatework.features.loop import outcomes, saving
+from gatework.features.loop import outcomes, rechecking, saving
 from gatework.features.loop.crew import Crew
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Interrupted, Parked, Refusal
 from gatework.features.loop.record import Record
@@ -77,7 +77,7 @@ class ItemCopy:
 
     def take_back_close(self, reason: str) -> None:
         if self.item().is_closed:
-            self.send("rework", reason=prose.clip(reason, 200))
+            self.send("rework", decide=rechecking.rework, reason=prose.clip(reason, 200))
 
 
 class Trial(ItemCopy):

@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 from gatework import agents, migrations
 from gatework.config.project import Project
+from gatework.features.loop import branches
 from gatework.features.loop.provided import Provided
 from gatework.features.loop.repository import ALL_WORKTREES, Repository, remove_dead_locks
 from gatework.features.loop.spares import Spares
 from gatework.git.command import GitError
 from gatework.running import copying, submodules
 from gatework.running.leftovers import Leftovers
-from gatework.support import files, prose, worktrees
-from gatework.work import loop_branches
+from gatework.support import files, locks, prose, worktrees
 
 # What git keeps in its folder while one of its commands waits for a conflict to be settled.
 _UNFINISHED = {
@@ -50,11 +50,11 @@ def as_pattern(path: str) -> str:
 class Worktree:
     def __init__(self, home: Project, name: str) -> None:
         self.home, self.name = home, name.lower()
-        self.top = loop_branches.worktree_top(home, name)
-        self.root = loop_branches.worktree_root(home, name)
+        self.top = branches.worktree_top(home, name)
+        self.root = branches.worktree_root(home, name)
         # For what belongs to it, and must not be in it.
-        self.beside = loop_branches.place(home) / "beside" / self.name
-        self.branch = loop_branches.branch_prefix(home) + self.name
+        self.beside = branches.place(home) / "beside" / self.name
+        self.branch = branches.branch_prefix(home) + self.name
         self.ref = f"refs/heads/{self.branch}"
         # Should its .git file go, git must not carry on in a repository above it.
         self.git = Repository(self.top, GIT_CEILING_DIRECTORIES=str(self.top.parent))
@@ -68,7 +68,7 @@ class Worktree:
     @property
     def is_whole(self) -> bool:
         """Whether it was made to the end, and is still a worktree of this clone."""
-        return (worktrees.git_folder(self.top) / loop_branches.WHOLE).exists()
+        return (worktrees.git_folder(self.top) / branches.WHOLE).exists()
 
     def make(self, commit: str) -> None:
         """Afresh, on no branch."""
@@ -79,7 +79,7 @@ class Worktree:
             Repository(self.home.root).run(*adding, str(self.top), commit)
         self.git.run("reset", "--quiet", "--hard")
         self.take_config_cache()
-        (worktrees.git_folder(self.top) / loop_branches.WHOLE).touch()
+        (worktrees.git_folder(self.top) / branches.WHOLE).touch()
         unfinished.unlink()
 
     def take_config_cache(self) -> None:
@@ -122,14 +122,14 @@ class Worktree:
     def discard(self, spares: Spares | None = None) -> None:
         """Also what a kill left of it. `git worktree prune` would touch the person's own."""
         files.write(self.beside / "unfinished", "", sync=False)
-        entries = loop_branches.folder(self.home).parents[1] / "worktrees"
+        entries = branches.folder(self.home).parents[1] / "worktrees"
         with ALL_WORKTREES:
             for entry in entries.glob(f"{self.top.name}*"):
                 link = entry / "gitdir"
                 points_to = link.read_text("utf-8").strip() if link.exists() else ""
                 is_half_made = not points_to and entry.name == self.top.name
                 if is_half_made or (entry / points_to).resolve() == (self.top / ".git").resolve():
-                    (entry / loop_branches.WHOLE).unlink(missing_ok=True)
+                    (entry / branches.WHOLE).unlink(missing_ok=True)
                     copying.remove(entry)
         if spares:
             spares.take_from(self.top)
@@ -183,23 +183,23 @@ class Worktree:
         return []
 
 
-def gather(home: Project) -> list[Path]:
-    """Put each worktree in its place, and have git know it there. Returns those that have moved."""
-    place, old_ones = loop_branches.place(home), loop_branches.misplaced_worktrees(home)
+def gather(home: Project) -> list[str]:
+    """Put each worktree in its place, and have git know it there. Says which have moved."""
+    place, old_ones = branches.place(home), branches.misplaced_worktrees(home)
     for old in old_ones:
-        loop_branches.keep_place(home)
+        branches.keep_place(home)
         if (place / old.name).exists():  # A move between two disks was cut off.
             shutil.move(place / old.name, _new_shelf(home, old.name))
         migrations.move_worktree(old, place / old.name)
-    for top in place.glob(loop_branches.worktree_name("*")):
+    for top in place.glob(branches.worktree_name("*")):
         back = worktrees.git_folder(top) / "gitdir"
         if not (back.exists() and Path(back.read_text("utf-8").strip()) == top / ".git"):
             Repository(home.root).ask("worktree", "repair", str(top))  # Or the clone has moved.
-    return [place / old.name for old in old_ones]
+    return [f"A worktree of the loop has moved to {place / old.name}." for old in old_ones]
 
 
 def _new_shelf(home: Project, name: str) -> Path:
-    (shelves := loop_branches.place(home) / "set-aside").mkdir(parents=True, exist_ok=True)
+    (shelves := branches.place(home) / "set-aside").mkdir(parents=True, exist_ok=True)
     return Path(tempfile.mkdtemp(prefix=f"{name}-{time.strftime('%Y%m%d')}-", dir=shelves))
 
 
@@ -207,3 +207,11 @@ def local_settings(home: Project) -> list[str]:
     """Where each agent keeps a person's own settings, from the top of the checkout."""
     prefix = Repository(home.root).prefix
     return sorted({prefix + a.local_settings_file for a in agents.every() if a.local_settings_file})
+
+
+def move_misplaced(home: Project) -> list[str]:
+    """For `upgrade`. Returns a line for each worktree that has moved."""
+    if not branches.misplaced_worktrees(home):
+        return []
+    with locks.locked(branches.lock(home), timeout=0.5):
+        return gather(home)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from gatework.config.project import Project
 from gatework.features.product import chains, stories
 from gatework.features.product.chains import CAPABILITY, DECISION, Chains
 from gatework.features.product.stories import Story
+from gatework.support.errors import Problem
 from gatework.support.mermaid import Chart
 from gatework.work import ids
 
@@ -49,3 +51,8 @@ def chart(known: Chains, told: list[Story]) -> Chart:
         for key in (key for kind, key in traces if kind == CAPABILITY and key not in reached):
             drawn.edge(record(key), name, dotted=True)
     return drawn
+
+
+def of_project(project: Project) -> tuple[Chart, list[Problem]]:
+    known = chains.load(project)
+    return chart(known, stories.load(project)), list(known.problems)

@@ -1,11 +1,18 @@
 """What this feature adds to gatework."""
 
-from gatework.checks import Plugin
-from gatework.features.proof import checks, session
+from gatework.config.registry import Plugin
 
 PLUGIN = Plugin(
-    checks=[checks.proof],
-    closing_gates=[checks.proof_when_on],
-    review_facts=[checks.proof_facts],
-    stop_checks=[session.changed_tests],
+    checks=["checks:proof"],
+    closing_gates=["checks:proof_when_on"],
+    review_facts=["checks:proof_facts"],
+    stop_checks=["session:changed_tests"],
+    commands={
+        "prove": "commands:prove",
+        "explain": "commands:explain",
+        "report": "commands:report_items",
+    },
+    help_section="Proof",
+    actions={"/items/{name}/prove": "pages:run"},
+    extends={"mcp step explain": "commands:explain_over_mcp", "board review": "pages:panel"},
 )

@@ -1,8 +1,9 @@
 """What this feature adds to gatework."""
 
-from gatework.checks import Plugin
-from gatework.features.search import related
+from gatework.config.registry import Plugin
 
 PLUGIN = Plugin(
-    guides=[related.related_memories],
+    guides=["related:related_memories"],
+    commands={"search": "commands:search"},
+    help_section="Product",
 )

@@ -11,8 +11,9 @@ from gatework.checks.result import PASS
 from gatework.config.model import Table
 from gatework.engine import closing, executor, routing
 from gatework.engine.gates import Report, context, evaluate
-from gatework.engine.moves import FINISHED, Decision, Transition, Visit
+from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit
 from gatework.evidence import closing_record
+from gatework.features.loop.branches import WORKING
 from gatework.support.errors import Refused
 from gatework.support.sealed import Json
 from gatework.work.item import COMPLETE
@@ -95,7 +96,7 @@ def commands_alone(ctx: Context, names: list[str]) -> Report:
     return evaluate(ctx, names, asking=False)
 
 
-def renew(ctx: Context) -> Decision:
+def renew(ctx: Context, event: Event) -> Decision:
     """Closed work was put, unchanged, on other code. Its record now names that code."""
     before, looking = _record(ctx), context(ctx.item, ctx.caller, Mode.LOOK)
     work, code = looking.changes, looking.tree()
@@ -105,3 +106,17 @@ def renew(ctx: Context) -> Decision:
         "files": {path: code.files.get(path) for path in paths[: closing_record.MOST_FILES]},
     }
     return Decision(FINISHED, transition=Transition(record=renewed))
+
+
+def rework(ctx: Context, event: Event) -> Decision:
+    """Take back a close whose work did not land. Unlike `reopen`, the work goes on as it was."""
+    config = ctx.config
+    quick = config.cycle(config.routing["quick"])
+    visits = [Visit(quick, quick.phases[0])]
+    for name, phase in ctx.ledger.visited:
+        if name in config.cycles and name != config.routing["close"]:
+            cycle = config.cycle(name)
+            visits += [Visit(cycle, p) for p in cycle.phases if p.name == phase and not p.kind]
+    last = Visit(visits[-1].cycle, visits[-1].phase._replace(effects=[]))
+    move = Transition([last], why={"reason": event.reason}, reopen=True, release=True)
+    return Decision(WORKING, transition=move)

@@ -1,15 +1,16 @@
-"""The product page and its buttons."""
+"""The product on the board: its page and buttons, and the words of its requests."""
 
 from __future__ import annotations
 
 from starlette.responses import Response
 
-from gatework.board import actions, asking, seen
+from gatework.board import actions, asking, markup, seen
 from gatework.board.rendering import item_address
 from gatework.board.seen import Seen
 from gatework.board.site import Call, Notice, Page
 from gatework.engine.moves import Event
 from gatework.evidence import requests
+from gatework.evidence.requests import Question
 from gatework.features.product import coverage, progress, reports, review
 from gatework.features.product.overview import overview
 from gatework.service import answers, steps
@@ -18,6 +19,20 @@ from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
 from gatework.work import store
 from gatework.work.item import Item
+
+_PIVOT = "A risk is high. Approve takes the first pivot, and Reject keeps the course."
+
+
+def prompt(item: Item, question: Question) -> str | None:
+    return _PIVOT if question.key == "pivot_choice" else None
+
+
+def with_report(item: Item, question: Question, content: asking.Content) -> None:
+    """A person approves a product run by its report."""
+    if question.kind == "approval" and (text := reports.of(item)):
+        content.documents = [
+            {"path": "Report", "html": markup.html(item.project, item.folder, text)}
+        ]
 
 
 def _seen(call: Call, action: Json) -> Seen:

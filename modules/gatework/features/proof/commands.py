@@ -21,8 +21,10 @@ from gatework.service import answers
 from gatework.service.opening import open_project
 from gatework.support import prose
 from gatework.support.errors import GateworkError
-from gatework.work import sessions, store
+from gatework.support.sealed import Json
+from gatework.work import drafts, sessions, store
 from gatework.work.item import Item
+from gatework.work.sessions import Caller
 
 _MOST_SHOWN = 10
 _since = click.option("--since", metavar="GIT_REF", help="The change is all since it left GIT_REF.")
@@ -127,8 +129,7 @@ def explain(name: str, code: str, reason: str) -> Output:
         lines.append("With `prove: strict`, a finding that blocks still needs a person's sign-off.")
     values = {"id": item.id, "code": code, "tests": list(finding.tests), "reason": reason}
     following = None if item.is_closed else f"gatework close-work {item.id}"
-    in_loop = answers.is_for_the_loop(item, caller)
-    return Output(values, lines, "gatework loop" if in_loop else following)
+    return Output(values, lines, answers.left_to_driver(item, caller) or following)
 
 
 @common.command("report")
@@ -150,3 +151,16 @@ def report_items(names: tuple[str, ...], since: str | None) -> Output:
     loose = report.uncovered(change, items) if change else []
     values = {"items": [item.id for item in items], "uncovered": loose, "markdown": text}
     return Output(values, [text])
+
+
+def explain_over_mcp(item: Item, caller: Caller, code: str, reason: str) -> Json:
+    from gatework.features.proof import on_demand
+    from gatework.features.proof.runs import OutOfTime
+
+    reason = drafts.required(reason, "reason")
+    try:
+        finding = on_demand.explain(item, caller, code.strip().lower(), reason)
+    except OutOfTime:
+        return {"id": item.id, "running": True, "notes": [on_demand.UNFINISHED]}
+    values = {"id": item.id, "code": finding.code, "tests": list(finding.tests), "reason": reason}
+    return values | {"next": f"gatework close-work {item.id}"}

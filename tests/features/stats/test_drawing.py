@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from gatework.board import drawing
+from gatework.features.stats import drawing
 from gatework.work import ids
 from gatework.work.index import Row
 

@@ -1,4 +1,4 @@
-"""What the loop's branches hold, for the commands that run in a person's checkout.
+"""What the loop's branches hold, and where its worktrees are.
 
 The loop has a branch and a worktree for each item. A commit that parks or lands an item says so
 in a trailer, so git alone tells where each item stands.
@@ -9,54 +9,23 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
 from gatework import migrations
 from gatework.config.project import Project
-from gatework.support import clock, hashing, locks, prose, worktrees
-from gatework.support.errors import FORMAT, Refused, require_known_format
+from gatework.support import clock, hashing, layout, locks, prose, worktrees
+from gatework.support.errors import FORMAT, require_known_format
 from gatework.support.sealed import Json
 from gatework.work import ids
+from gatework.work.elsewhere import Driver, Hold
 
 WORKING, INTERRUPTED, PARKED, LANDED = "working", "interrupted", "parked", "landed"
 SQUASHED = "squashed"  # said of landings that reached the person's branch as other commits
 TRAILER = "Gatework-Loop: "
-_ANSWERED = "a person has answered; the next run goes on with it"
 _WORKTREE_PREFIX = "loop-"
 WHOLE = "gatework-checked-out"  # in git's folder for a worktree that the loop has made
-
-
-class Standing(NamedTuple):
-    """Where the loop has got to with an item."""
-
-    state: str
-    branch: str  # the item's; once it has landed, the target
-    reason: str = ""  # why it is parked
-    worktree: str | None = None
-    is_answered: bool = False  # by a person, since it was parked
-    target: str = "HEAD"  # what a parked item's branch is compared with
-
-    @property
-    def remark(self) -> str:
-        why = _ANSWERED if self.is_answered else prose.clip(self.reason, 200)
-        return {
-            WORKING: "the loop is working on it",
-            INTERRUPTED: "the loop has more to do on it",
-            PARKED: f"parked by the loop: {why}",
-            LANDED: f"landed on {self.branch}",
-        }[self.state]
-
-    @property
-    def next(self) -> str:
-        """The command with which a person gets at the work."""
-        import shlex
-
-        if self.state == LANDED:
-            return f"git merge {shlex.quote(self.branch)}"
-        if self.state == PARKED and not self.is_answered:
-            return f"git diff {shlex.quote(f'{self.target}...{self.branch}')}"
-        return "gatework status" if self.state == WORKING else "gatework loop"
 
 
 def folder(project: Project) -> Path:
@@ -68,7 +37,7 @@ def lock(project: Project) -> Path:
     return folder(project) / "lock"
 
 
-def log(project: Project) -> Path:
+def _log(project: Project) -> Path:
     """What each run has said. The board watches this, since it cannot watch branches."""
     return project.state / "loop" / "loop.log"
 
@@ -76,19 +45,13 @@ def log(project: Project) -> Path:
 def add_to_log(project: Project, line: str) -> None:
     with contextlib.suppress(OSError):
         project.state_path("loop").mkdir(exist_ok=True)
-        with log(project).open("a", encoding="utf-8") as file:
+        with _log(project).open("a", encoding="utf-8") as file:
             file.write(f"{clock.now()}  {prose.one_line(line)}\n")
 
 
 def answered_mark(project: Project, name: str) -> Path:
     """It exists from a person's answer to a parked item until the loop takes that up again."""
     return project.state / "loop" / f"{ids.key(name)}.answered"
-
-
-def note_answer(project: Project, name: str, line: str) -> None:
-    add_to_log(project, line)
-    with contextlib.suppress(OSError):
-        answered_mark(project, name).touch()
 
 
 def _plain(path: str) -> str:
@@ -183,7 +146,7 @@ def targets(project: Project) -> list[str]:
         return []
 
 
-def branches(project: Project, under: str = "refs/heads/") -> dict[str, Json]:
+def of_items(project: Project, under: str = "refs/heads/") -> dict[str, Json]:
     """By the item's ID in lower case: the trailer of the last commit on its branch."""
     from gatework.git.command import Git
 
@@ -237,25 +200,6 @@ def unmerged(project: Project, target: str) -> list[Json]:
     return [one for one in found if ids.key(one["item"]) not in still_open]
 
 
-def _landed(project: Project) -> dict[str, Standing]:
-    return {
-        ids.key(values["item"]): Standing(LANDED, target)
-        for target in targets(project)
-        for values in unmerged(project, target)
-    }
-
-
-def _has_run_here(project: Project) -> bool:
-    return folder(project).is_dir() and not is_loops_worktree(project)
-
-
-def require_merged(project: Project, name: str) -> None:
-    """A change to the open copy of an item that has landed could only end in a conflict."""
-    if _has_run_here(project) and (standing := _landed(project).get(ids.key(name))):
-        message = f"{name} is closed on {standing.branch}, which this branch has not merged."
-        raise Refused("landed", message, standing.next)
-
-
 def _is_running(project: Project) -> bool:
     try:
         return locks.is_locked(lock(project))
@@ -263,38 +207,102 @@ def _is_running(project: Project) -> bool:
         return False
 
 
-def standings(project: Project) -> dict[str, Standing]:
-    """By the ID's key: each item that the loop has begun, or has landed where HEAD lacks it."""
-    if not _has_run_here(project):
-        return {}
-    found = _landed(project)
-    unparked = WORKING if _is_running(project) else INTERRUPTED
-    for name, values in branches(project).items():
-        root = worktree_root(project, name)
-        standing = Standing(
-            PARKED if values.get("state") == PARKED else unparked,
+class _Standing(NamedTuple):
+    """Where the loop has got to with an item, as the item's JSON gives it."""
+
+    state: str
+    branch: str  # the item's; once it has landed, the target
+    reason: str = ""  # why it is parked
+    worktree: str | None = None
+    is_answered: bool = False  # by a person, since it was parked
+    target: str = "HEAD"  # what a parked item's branch is compared with
+
+    @property
+    def next(self) -> str:
+        if self.state == LANDED:
+            return f"git merge {shlex.quote(self.branch)}"
+        if self.state == PARKED and not self.is_answered:
+            return f"git diff {shlex.quote(f'{self.target}...{self.branch}')}"
+        return "gatework status" if self.state == WORKING else "gatework loop"
+
+    def as_hold(self, name: str, folder: Path | None = None) -> Hold:
+        answered = "a person has answered; the next run goes on with it"
+        why = answered if self.is_answered else prose.clip(self.reason, 200)
+        label, remark = {
+            WORKING: ("The loop is on it", "the loop is working on it"),
+            INTERRUPTED: ("The loop was interrupted", "the loop has more to do on it"),
+            PARKED: ("Parked", f"parked by the loop: {why}"),
+            LANDED: (f"Landed on {self.branch}", f"landed on {self.branch}"),
+        }[self.state]
+        account = [f"Parked by the loop: {self.reason}" if self.reason else "The loop has it."]
+        if self.state == LANDED:
+            account = [f"The loop has landed it. To get its work, run `{self.next}`."]
+        elif self.worktree:
+            account.append(f"Its work is in {self.worktree}, on the branch {self.branch}.")
+            account.append(f"The logs of its attempts are in {layout.STATE}/loop/{name}.")
+        else:
+            account.append(f"Its work is on the branch {self.branch}.")
+        return Hold(
+            "loop",
+            self.branch,
+            self.worktree,
+            label,
+            remark,
+            account,
+            self.reason,
+            self.next,
+            is_at_work=self.state == WORKING,
+            waits=self.state == PARKED,
+            is_closed=self.state == LANDED,
+            folder=folder,
+            details=self._asdict(),
+        )
+
+
+class _Loop:
+    def __init__(self, project: Project) -> None:
+        self.project, self.log = project, _log(project)
+
+    def owns_checkout(self) -> bool:
+        return is_loops_worktree(self.project)
+
+    def note_answer(self, name: str, line: str) -> None:
+        add_to_log(self.project, line)
+        with contextlib.suppress(OSError):
+            answered_mark(self.project, name).touch()
+
+    def _begun(self, name: str, said: Json, unparked: str) -> Hold:
+        project, root = self.project, worktree_root(self.project, name)
+        standing = _Standing(
+            PARKED if said.get("state") == PARKED else unparked,
             branch_prefix(project) + name,
-            prose.one_line(str(values.get("reason", ""))),
+            prose.one_line(str(said.get("reason", ""))),
             project.relative(root) if root.is_dir() else None,
             answered_mark(project, name).exists(),
-            values["target"] if values.get("target") in targets(project) else "HEAD",
+            said["target"] if said.get("target") in targets(project) else "HEAD",
         )
-        found.setdefault(ids.key(name), standing)
-    return found
+        there = root / project.relative(project.active) / str(said.get("folder"))
+        is_closed_here = (project.archive / there.name).is_dir()  # by a person, meanwhile
+        asks_there = standing.state == PARKED and there.is_dir() and not is_closed_here
+        return standing.as_hold(name.upper(), there if asks_there else None)
+
+    def holds(self) -> dict[str, Hold]:
+        """Each item that the loop has begun, or has landed where HEAD lacks it."""
+        project = self.project
+        if not folder(project).is_dir() or self.owns_checkout():
+            return {}
+        unparked = WORKING if _is_running(project) else INTERRUPTED
+        found = {
+            ids.key(name): self._begun(name, said, unparked)
+            for name, said in of_items(project).items()
+        }
+        return found | {
+            ids.key(landing["item"]): _Standing(LANDED, target).as_hold(landing["item"])
+            for target in targets(project)
+            for landing in unmerged(project, target)
+        }
 
 
-def parked_folders(project: Project) -> list[Path]:
-    """The folder of each parked item, in its worktree. The item's requests wait there."""
-    if not _has_run_here(project):
-        return []
-    folders = (
-        (worktree_root(project, name), str(values.get("folder")))
-        for name, values in branches(project).items()
-        if values.get("state") == PARKED
-    )
-    return [
-        root / project.relative(project.active) / name
-        for root, name in folders
-        if (root / project.relative(project.active) / name).is_dir()
-        and not (project.archive / name).is_dir()  # A person has closed it here meanwhile.
-    ]
+def loop(project: Project) -> Driver:
+    """How the core learns what the loop holds."""
+    return _Loop(project)

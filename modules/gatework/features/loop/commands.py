@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gatework import agents
-from gatework.cli import common, loop_view, output
+from gatework.cli import common, output
 from gatework.cli.filters import with_filters
 from gatework.cli.output import Output
-from gatework.features.loop import options
+from gatework.features.loop import branches, options, view
+from gatework.features.loop.branches import LANDED
 from gatework.service.opening import open_project
 from gatework.service.queries import Query
 from gatework.support import prose
-from gatework.work import loop_branches, sessions
-from gatework.work.loop_branches import LANDED
+from gatework.work import sessions
 
 if TYPE_CHECKING:
     from gatework.features.loop.crew import Crew
@@ -77,7 +77,7 @@ def _dry_run(run: Run) -> Output:
     order = list(itertools.islice(run.chooser.order(), run.crew.options.most_items))
     rows = ([str(n), row.id, prose.clip(row.title, 100)] for n, row in enumerate(order, 1))
     lines = list(output.table(["#", "ID", "TITLE"], rows)) or ["Nothing is ready."]
-    place, parts = str(loop_branches.place(run.crew.home)), run.set_up()
+    place, parts = str(branches.place(run.crew.home)), run.set_up()
     values = {"dry_run": True, "order": [row.id for row in order], "results": []}
     values |= {"worktrees": place, "set_up": parts}
     lines.append(f"Each item gets a worktree in {place}{', with:' if parts else '.'}")
@@ -94,7 +94,7 @@ def _excerpt(details: list[str]) -> list[str]:
 def _summary_lines(run: Run, summary: Summary) -> Iterator[str]:
     crew, found = run.crew, summary.outcomes
     landed = sum(one.outcome == LANDED for one in found)
-    cost = f" The agents cost {loop_view.dollars(crew.cost)}." if crew.cost is not None else ""
+    cost = f" The agents cost {view.dollars(crew.cost)}." if crew.cost is not None else ""
     if summary.report:  # First, so that what needs the person is what stays on the screen.
         yield f"\n{summary.report}\n"
     if found:
@@ -111,8 +111,8 @@ def _summary_lines(run: Run, summary: Summary) -> Iterator[str]:
             one.id,
             one.outcome,
             str(one.attempts),
-            loop_view.duration(one.seconds),
-            loop_view.dollars(one.cost),
+            view.duration(one.seconds),
+            view.dollars(one.cost),
             prose.clip(one.title, 80),
         ]
         for one in found
@@ -247,7 +247,7 @@ def loop(
         return _dry_run(run)
     with (
         _interruptible(crew),
-        loop_view.watching(sys.stderr if common.wants_json() else sys.stdout) as watch,
+        view.watching(sys.stderr if common.wants_json() else sys.stdout) as watch,
     ):
         summary = run.go(watch)
     return _result(run, summary)

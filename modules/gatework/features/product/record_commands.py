@@ -1,4 +1,4 @@
-"""`gatework record`, of the product feature."""
+"""`gatework record`."""
 
 from __future__ import annotations
 
@@ -122,8 +122,8 @@ def _described(project: Project, known: chains.Chains, found: list[records.Recor
     ]
 
 
-def shown(project: Project, known: chains.Chains, record: records.Record) -> Output:
-    """One record in full; `gatework show` gives the same."""
+def _shown(project: Project, known: chains.Chains, record: records.Record) -> Output:
+    """One record in full."""
     (values,) = _described(project, known, [record])
     state = values["state"]
     newer = f"superseded by {values['superseded_by']}"
@@ -144,6 +144,12 @@ def shown(project: Project, known: chains.Chains, record: records.Record) -> Out
     return Output(values, prose.printable("\n\n".join(filter(None, blocks))).splitlines())
 
 
+def show_if_record(project: Project, name: str) -> Output | None:
+    """For `gatework show`, where no item or run has that ID."""
+    known = chains.load(project, records.FOLDERS)
+    return _shown(project, known, found) if (found := known.get(name)) else None
+
+
 @common.command("show")
 @click.argument(
     "name",
@@ -154,7 +160,7 @@ def show(name: str) -> Output:
     """Show one record, with its versions and what refers to it."""
     project = open_project()
     known = chains.load(project, records.FOLDERS)
-    return shown(project, known, known.find(name))
+    return _shown(project, known, known.find(name))
 
 
 def _cells(record: Json) -> list[str]:

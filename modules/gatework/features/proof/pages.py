@@ -1,0 +1,39 @@
+"""The proof on the board's review screen."""
+
+from gatework.board import actions, rendering, review_screen
+from gatework.board.site import Call, Insert, Notice
+from gatework.checks import Context
+from gatework.checks.result import PASS
+from gatework.features.proof import checks, records
+from gatework.service import answers
+from gatework.support.sealed import Json
+from gatework.work import store
+
+
+def _is_current(ctx: Context, stored: Json) -> bool:
+    if ctx.item.is_closed:
+        return True
+    change = checks.change_of(ctx, ctx.config.settings.test_command)
+    return change is not None and change.key == stored["key"]
+
+
+def panel(ctx: Context) -> Insert:
+    """The latest proof, and the button that makes one. It runs nothing."""
+    found = Insert()
+    if not ctx.item.is_closed and ctx.changes is not None:
+        found = Insert(rendering.macro("proof", "button", ctx.item))
+    if stored := records.stored(ctx.item):
+        shown = stored | {"is_current": _is_current(ctx, stored)}
+        return found._replace(section=rendering.macro("proof", "section", shown))
+    return found
+
+
+def run(call: Call) -> Notice:
+    item = store.find(call.project, call.path["name"], call.rows)
+    if item.is_run or item.is_closed:
+        raise actions.no_such_action()
+    found = review_screen.run_check(call, answers.at_its_work(item), "proof")
+    if isinstance(found, Notice):
+        return found
+    is_clean = found.result == PASS and not found.warns
+    return Notice("The proof has run.", "good" if is_clean else "waits", [found.summary])

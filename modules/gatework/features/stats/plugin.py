@@ -1,0 +1,11 @@
+"""What this feature adds to gatework."""
+
+from gatework.config.registry import Plugin
+
+PLUGIN = Plugin(
+    commands={"stats": "commands:stats"},
+    help_section="Notes and figures",
+    pages={"/stats": "pages:page"},
+    tabs={"/stats": "Stats"},
+    extends={"mcp list stats": "figures:of_project"},
+)

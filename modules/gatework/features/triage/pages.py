@@ -1,0 +1,30 @@
+"""Triage on the board: its button, and a row for each observation in its form."""
+
+from gatework.board import runs_page
+from gatework.board.asking import Content
+from gatework.board.site import Call, Insert, Notice
+from gatework.config.project import Project
+from gatework.evidence.requests import Question
+from gatework.work.item import Item
+
+
+def start_button(project: Project) -> Insert:
+    title = "Turn what was noticed along the way into items and memories"
+    return runs_page.start_button("/runs/triage", "Triage observations", title)
+
+
+def start(call: Call) -> Notice:
+    return runs_page.start(call, "observation-triage", {})
+
+
+def with_captions(item: Item, question: Question, content: Content) -> None:
+    """Give each observation its own row, and take them out of the context."""
+    rows = content.rows_of("decisions")
+    if question.kind == "triage" and rows and "observations" in content.context:
+        captioned = [
+            row.with_inner("n", kind="hidden", value=str(one["n"]))._replace(
+                label=f"{one['n']}. {one['text']}", hint=f"From {one['item']}: {one['title']}"
+            )
+            for row, one in zip(rows, content.context.pop("observations"), strict=True)
+        ]
+        content.form = content.form.with_inner("decisions", inner=captioned)
