@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gatework.evidence import ledgers
-from gatework.support.sealed import read
+from gatework.support import sealed
 from gatework.work.item import EVIDENCE, LEDGER, Item
 
 
@@ -31,4 +31,4 @@ def signs(item: Item) -> Iterator[tuple[str, str]]:
 
 def broken(folder: Path) -> list[Path]:
     """The files in an item's evidence that gatework did not write as they stand."""
-    return [path for path in sorted((folder / EVIDENCE).rglob("*.json")) if read(path) is None]
+    return [path for path in sorted((folder / EVIDENCE).rglob("*.json")) if sealed.read(path) is None]
