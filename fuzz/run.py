@@ -15,7 +15,7 @@ sys.path.insert(0, str(REPOSITORY / "tests"))
 with atheris.instrument_imports(include=["gatework"]):
     import gatework.hooks.dispatch
     import gatework.support.markdown
-    import gatework.support.yaml_splice
+    import gatework.support.yaml_write
     from gatework.service.opening import open_project
     from harness import properties
     from harness.project import Project

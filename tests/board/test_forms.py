@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatework.board.filled import Filled
+from gatework.board.form_parser import ParsedForm
 
 POINT = {"type": "object", "properties": {"x": {"type": "number"}}, "required": ["x"]}
 TEXTS = {"type": "object", "additionalProperties": {"type": "string"}}
@@ -29,7 +29,7 @@ TREE = {"properties": {"name": {"type": "string"}, "next": {"$ref": "#"}}}
     ],
 )
 def test_a_value_is_read_from_plain_fields(schema, typed, answer):
-    filled = Filled(schema, {f"field.{name}": text for name, text in typed.items()})
+    filled = ParsedForm(schema, {f"field.{name}": text for name, text in typed.items()})
     assert (filled.answer, filled.faults()) == (answer, [])
 
 
@@ -42,4 +42,4 @@ def test_a_value_is_read_from_plain_fields(schema, typed, answer):
     ],
 )
 def test_a_fault_is_said_in_plain_words(schema, typed, message):
-    assert [fault.message for fault in Filled(schema, {"field.": typed}).faults()] == [message]
+    assert [fault.message for fault in ParsedForm(schema, {"field.": typed}).faults()] == [message]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatework.board.filled import Filled
+from gatework.board.form_parser import ParsedForm
 from harness.board import ask, stored
 
 
@@ -10,13 +10,13 @@ from harness.board import ask, stored
     ("typed", "number"), [(".5", 0.5), ("5.", 5), (" +3 ", 3), ("007", 7), ("-1e2", -100)]
 )
 def test_a_number_is_read_as_it_is_typed(typed, number):
-    filled = Filled({"type": "number"}, {"field.": typed})
+    filled = ParsedForm({"type": "number"}, {"field.": typed})
     assert (filled.answer, filled.faults()) == (number, [])
 
 
 @pytest.mark.parametrize("typed", ["NaN", "Infinity", "1e999", "1,5", "true", "9" * 5000])
 def test_what_is_no_number_is_refused(typed):
-    (fault,) = Filled({"type": "number"}, {"field.": typed}).faults()
+    (fault,) = ParsedForm({"type": "number"}, {"field.": typed}).faults()
     assert "not a number" in fault.message
 
 

@@ -168,4 +168,4 @@ def test_a_project_that_names_no_settings_is_checked_and_proved(project):
     holding.write("src/app.py", "mended\n")
     assert "is not closed" in holding.stop("Here it is.").reason
     closing = holding.run("close-work", item, "--tick", "1", "--observe", "none", "--json")
-    assert "unproven" in closing.check("change_proven")["details"][0]
+    assert "inconclusive" in closing.check("change_proven")["details"][0]

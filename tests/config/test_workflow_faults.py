@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gatework.config import answer_schemas
+from gatework.config import schemas
 from gatework.config.load import validate
 from gatework.engine.plugins import discover
 from harness.documents import Run
@@ -67,7 +67,7 @@ def test_what_can_happen_is_no_fault(tmp_path, old, new):
 def test_the_shipped_schemas_are_valid(tmp_path):
     gates = validate(tmp_path, None, discover())[0].gates.values()
     asking = [gate for gate in gates if "schema" in gate]
-    assert asking and [fault for gate in asking for fault in answer_schemas.faults(gate)] == []
+    assert asking and [fault for gate in asking for fault in schemas.schema_faults(gate)] == []
 
 
 def test_a_typo_stops_the_run_from_starting(project):

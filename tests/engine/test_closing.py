@@ -280,7 +280,8 @@ def test_a_verdict_that_says_passed_refuses_if_a_deliverable_is_not_met(project)
 @pytest.mark.parametrize("file", ["WORK.md", "notes.md"])
 def test_work_that_is_added_to_the_item_while_a_gate_runs_refuses_the_close(project, file):
     """The gates before that one have passed by then, on the text as it was."""
-    edit = f'[ -e .git/edited ] || printf "\\n## Remaining Work\\n\\nWave\\n" >> "$GATEWORK_FOLDER/{file}"'
+    add = f'printf "\\n## Remaining Work\\n\\nWave\\n" >> "$GATEWORK_FOLDER/{file}"'
+    edit = f"[ -e .git/edited ] || {add}"
     gates = {"slow": {"check": "command", "run": f"{edit}; touch .git/edited"}}
     project.configure("gates", gates=gates | {"tests_pass": {"all": ["no_remaining_work", "slow"]}})
     name = project.finished()

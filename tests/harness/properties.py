@@ -9,7 +9,7 @@ from unittest import mock
 from gatework.hooks import entry
 from gatework.support import frontmatter
 from gatework.support.errors import GateworkError
-from gatework.support.yaml_render import as_read
+from gatework.support.yaml_write import as_read
 from gatework.work import checklist
 from gatework.work.item import Item
 

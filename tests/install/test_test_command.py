@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatework.install.test_command import missing_program
+from gatework.install.health import missing_program
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ OTHERS = {
     "features/backlog_md/backlog_import.py": "creates an item",
     "features/imports/importer.py": "creates items",
     "features/product/recording.py": "creates a record, whose status is its own",
-    "teams/merging_frontmatter.py": "merges two versions of a file",
+    "teams/merging.py": "merges two versions of a file",
 }
 
 

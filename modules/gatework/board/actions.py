@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from gatework.board import asking, planner, review_screen, seen
-from gatework.board.filled import Filled
+from gatework.board import form_fingerprint, planner, request_card, review_screen
+from gatework.board.form_parser import ParsedForm
 from gatework.board.rendering import item_address
-from gatework.board.site import Call, Notice
+from gatework.board.site import Notice, Visit
 from gatework.checks.result import PASS
 from gatework.config import registry
-from gatework.engine import sent_back
-from gatework.engine.gates import Report
+from gatework.engine import closing
+from gatework.engine.gates import GateReport
 from gatework.engine.moves import BLOCKED, WAITING, Event
 from gatework.evidence import requests
 from gatework.evidence.requests import Request
@@ -26,7 +26,7 @@ def no_such_action() -> GateworkError:
     return GateworkError("not-found", "The board has no such action.", "Reload the page.")
 
 
-def unknown(call: Call) -> Notice:
+def unknown(call: Visit) -> Notice:
     raise no_such_action()
 
 
@@ -40,13 +40,13 @@ def _headline(step: Step) -> str:
     if item.is_run and item.is_closed and item.meta.get("outcome") == ABANDONED:
         return f"{item.id} is cancelled."
     if item.is_run and step.request and step.state == WAITING:
-        prompt = asking.prompts(answers.asker(item.project, step.request))[step.request.id]
+        prompt = request_card.prompts(answers.asker(item.project, step.request))[step.request.id]
         first_line = prompt.partition("\n")[0].rstrip(":")
         return f"Next: {prose.clip(first_line, 200)}"
     return wording.headline(step)
 
 
-def _worth_reading(step: Step) -> Report:
+def _worth_reading(step: Step) -> GateReport:
     """What held the step up, and a person's comment. A run's next form speaks for itself."""
     is_held = step.state == BLOCKED or (
         step.state == WAITING and not (step.item.is_run and step.request)
@@ -54,7 +54,7 @@ def _worth_reading(step: Step) -> Report:
     lines = [
         line
         for line in step.report.lines
-        if line.name == sent_back.NAME or (is_held and line.found.result != PASS)
+        if line.name == closing.SENT_BACK or (is_held and line.found.result != PASS)
     ]
     return step.report._replace(lines=lines)
 
@@ -71,12 +71,12 @@ def of_step(step: Step) -> Notice:
     if step.request is None:
         return notice
     return notice._replace(
-        for_agent=asking.line_for_agent(step.request, step.item),
+        for_agent=request_card.line_for_agent(step.request, step.item),
         link=(f"/inbox#{step.request.id}", "Answer it in the inbox"),
     )
 
 
-def _tick(call: Call, item: Item, verb: str) -> Notice:
+def _tick(call: Visit, item: Item, verb: str) -> Notice:
     """The text comes with the number, since the list may have changed under the page."""
     number = planner.deliverable_number(call)
     if checklist.numbered(item, number).typed != call.given.get("text"):
@@ -85,7 +85,7 @@ def _tick(call: Call, item: Item, verb: str) -> Notice:
     return Notice(f"{item.id}: {wording.progress(mark(item, [number], call.caller).item)}.")
 
 
-def _reason(call: Call) -> str:
+def _reason(call: Visit) -> str:
     return drafts.required(call.given.get("reason", ""), "reason")
 
 
@@ -95,12 +95,16 @@ def _who_goes_on(item: Item, caller: Caller) -> list[str]:
     return [f"The next `{command}` goes on with it."] if command else []
 
 
-def _vouch(call: Call, item: Item, verb: str) -> Notice:
+def _vouch(call: Visit, item: Item, verb: str) -> Notice:
     """The actions that are about the code too."""
     in_checkout, item = item, answers.at_its_work(item)
-    ignoring = [seen.TICKS] if verb == "send-back" else []  # It vouches for none of them.
+    ignoring = (
+        [form_fingerprint.TICKS] if verb == "send-back" else []
+    )  # It vouches for none of them.
     what = f"{item.id} or its code"
-    seen.require(call, what, lambda: seen.of_work(call.about(item), item), ignoring)
+    form_fingerprint.require(
+        call, what, lambda: form_fingerprint.of_work(call.about(item), item), ignoring
+    )
     driver_goes_on = _who_goes_on(item, call.caller)
     if verb == "send-back":
         if item.is_closed or item.is_run:
@@ -124,7 +128,7 @@ def _vouch(call: Call, item: Item, verb: str) -> Notice:
     return of_step(steps.take(item, Event("close", call.caller)))
 
 
-def on_item(call: Call) -> Notice:
+def on_item(call: Visit) -> Notice:
     item, verb = store.find(call.project, call.path["name"], call.rows), call.path["verb"]
     if verb in ("tick", "untick"):
         return _tick(call, item, verb)
@@ -133,7 +137,7 @@ def on_item(call: Call) -> Notice:
     if verb == "defer":
         return planner.defer(call, item)
     if verb in ("abandon", "reopen") and not item.is_run:
-        seen.require(call, item.id, lambda: planner.seen_of_plan(item))
+        form_fingerprint.require(call, item.id, lambda: planner.seen_of_plan(item))
         reason = _reason(call) if verb == "abandon" else ""
         return of_step(steps.take(item, Event(verb, call.caller, reason=reason)))
     if verb in ("close-work", "sign-off", "send-back"):
@@ -146,11 +150,11 @@ def on_item(call: Call) -> Notice:
         event = Event("abandon", call.caller, reason=_reason(call))
     else:
         raise no_such_action()
-    seen.require(call, item.id, lambda: seen.of_item(item))
+    form_fingerprint.require(call, item.id, lambda: form_fingerprint.of_item(item))
     return of_step(steps.take(item, event))
 
 
-def _picked_up(call: Call, item: Item, said: str) -> Notice:
+def _picked_up(call: Visit, item: Item, said: str) -> Notice:
     """A run goes on at once. An item is its holder's to move."""
     driver = answers.outermost(item)
     if not driver.is_run:
@@ -162,7 +166,7 @@ def _picked_up(call: Call, item: Item, said: str) -> Notice:
     return notice._replace(headline=f"{said} {notice.headline}", tone=tone)
 
 
-def _ask_again(call: Call, item: Item, request: Request) -> Notice:
+def _ask_again(call: Visit, item: Item, request: Request) -> Notice:
     if not item.is_run:
         answers.ask_again(item, request, call.caller)
         return Notice(f"Asked again, about {item.id} as it is now.")
@@ -170,12 +174,12 @@ def _ask_again(call: Call, item: Item, request: Request) -> Notice:
     return of_step(steps.take(driver if driver.is_run else item, Event("advance", call.caller)))
 
 
-def _respond(call: Call, item: Item, request: Request) -> Notice:
+def _respond(call: Visit, item: Item, request: Request) -> Notice:
     answers.require_allowed(request, str(call.caller))
     given, said = call.given, "Answered."
     for read_answer in registry.extensions("board answer"):
         given, said = read_answer(item, request, given) or (given, said)
-    filled = Filled(request.question.schema, given)
+    filled = ParsedForm(request.question.schema, given)
     faults = filled.faults()
     if not faults:
         try:
@@ -187,14 +191,16 @@ def _respond(call: Call, item: Item, request: Request) -> Notice:
     return Notice("The answer was not taken. Correct it, and answer again.", "bad", faults=faults)
 
 
-def on_request(call: Call) -> Notice:
+def on_request(call: Visit) -> Notice:
     project, caller, verb = call.project, call.caller, call.path["verb"]
     request = requests.find(project, call.path["name"])
     item = answers.asker(project, request)
     if verb == "ask-again":
         return _ask_again(call, item, request)
     if request.state == requests.OPEN:  # Else the answer is refused as late.
-        seen.require(call, f"What {request.id} is about", lambda: asking.seen_of(item, request))
+        form_fingerprint.require(
+            call, f"What {request.id} is about", lambda: request_card.seen_of(item, request)
+        )
     match verb:
         case "approve":
             item = answers.decide(project, request, caller)

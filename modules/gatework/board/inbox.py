@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from gatework.board import asking, columns, runs_page, seen, verdicts
-from gatework.board.site import Call, Page
+from gatework.board import columns, form_fingerprint, request_card, runs_page, verdicts
+from gatework.board.site import Page, Visit
 from gatework.checks import Mode
 from gatework.engine import gates, routing
 from gatework.evidence import requests
@@ -14,7 +14,7 @@ from gatework.work import ids, index, planning, sessions, store
 from gatework.work.index import Row
 
 
-def _ticked(call: Call) -> list[Row]:
+def _ticked(call: Visit) -> list[Row]:
     """Every box is ticked, and neither an agent nor a request has the next word."""
     asks = {request.item for request in call.waiting}
     family = call.schedule.family
@@ -30,7 +30,7 @@ def _ticked(call: Call) -> list[Row]:
     ]
 
 
-def _closable_and_sent_back(call: Call) -> tuple[list[Row], list[Row]]:
+def _closable_and_sent_back(call: Visit) -> tuple[list[Row], list[Row]]:
     """What a person sent back is its author's to mend, until the work changes."""
     closable, sent_back = list[Row](), list[Row]()
     for row in _ticked(call):
@@ -44,14 +44,14 @@ def _stopped(rows: list[Row]) -> list[Row]:
     return [row for row in rows if row.tripped]
 
 
-def _parked(call: Call) -> list[Row]:
+def _parked(call: Visit) -> list[Row]:
     """Elsewhere, and with no request that would show instead."""
     keys = {key for key, one in call.holds.items() if one.waits}
     keys -= {ids.key(request.item) for request in call.waiting}
     return [row for row in call.rows if row.key in keys and not row.is_closed] if keys else []
 
 
-def _standing(call: Call, row: Row) -> Json:
+def _standing(call: Visit, row: Row) -> Json:
     """What holds a run, and what `advance` takes to move it."""
     try:
         run = store.load(call.project, row)
@@ -59,13 +59,13 @@ def _standing(call: Call, row: Row) -> Json:
         at = routing.here(ctx)
         report = gates.evaluate(ctx, at.phase.exit_gates if at else [])
         driver = answers.outermost(run)
-        found = {"row": row, "report": report, "seen": seen.of_item(run)}
-        return found | {"driver": driver, "driver_seen": seen.of_item(driver)}
+        found = {"row": row, "report": report, "seen": form_fingerprint.of_item(run)}
+        return found | {"driver": driver, "driver_seen": form_fingerprint.of_item(driver)}
     except GateworkError as error:
         return {"row": row, "fault": error}
 
 
-def _held(call: Call) -> list[Json]:
+def _held(call: Visit) -> list[Json]:
     """Unfinished runs that wait neither on a request nor on a nested run, which show instead."""
     runs = [row for row in index.runs(call.project) if not row.is_closed]
     shown = {request.item for request in call.waiting}
@@ -73,26 +73,26 @@ def _held(call: Call) -> list[Json]:
     return [_standing(call, row) for row in runs if row.id not in shown]
 
 
-def _cards(call: Call, rows: list[Row]) -> list[Json]:
+def _cards(call: Visit, rows: list[Row]) -> list[Json]:
     cards = columns.cards(call.project, rows, call.schedule)
     verdicts.add_to(call, cards)
     for row, card in zip(rows, cards, strict=True):
         try:
             item = store.load(call.project, row)
-            card["seen"] = seen.of_item(item)
-            card["work_seen"] = seen.of_work(call, item)
+            card["seen"] = form_fingerprint.of_item(item)
+            card["work_seen"] = form_fingerprint.of_work(call, item)
         except GateworkError as error:
             card["problem"] = error.message
     return cards
 
 
-def count(call: Call) -> int:
+def count(call: Visit) -> int:
     closable, _ = _closable_and_sent_back(call)
     return len(call.waiting) + len([*closable, *_stopped(call.rows), *_parked(call)])
 
 
-def page(call: Call) -> Page:
-    found = [asking.asked(call, request) for request in call.waiting]
+def page(call: Visit) -> Page:
+    found = [request_card.asked(call, request) for request in call.waiting]
     closable, sent_back = _closable_and_sent_back(call)
     values = {
         "yours": [one for one in found if one["request"].question.who != requests.ANYONE],

@@ -4,12 +4,20 @@ from __future__ import annotations
 
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from gatework.board import asking, markup, pages, planner, review_screen, seen, verdicts
-from gatework.board.site import Call, Page
+from gatework.board import (
+    form_fingerprint,
+    markup,
+    pages,
+    planner,
+    request_card,
+    review_screen,
+    verdicts,
+)
+from gatework.board.site import Page, Visit
 from gatework.checks import Context, Mode
 from gatework.engine import closing, gates, routing
 from gatework.evidence import requests
-from gatework.service import answers, guidance, queries, runs
+from gatework.service import answers, queries, results, runs
 from gatework.service.results import next_action
 from gatework.support import files, prose
 from gatework.support.errors import GateworkError
@@ -31,13 +39,13 @@ def _gates(ctx: Context) -> Json:
         known = {"at": at, "verb": next_action(ctx)}
         if item.is_run:
             return known | {"report": exits}
-        advice = markup.html(ctx.project, item.folder, guidance.for_phase(ctx, at) if at else "")
+        advice = markup.html(ctx.project, item.folder, results.guidance_for(ctx, at) if at else "")
         return known | {"report": closing.report(ctx), "exits": exits, "guidance": advice}
     except GateworkError as error:
         return {"fault": error, "verb": "start"}
 
 
-def _links(call: Call, found: list[Json]) -> dict[str, list[Json]]:
+def _links(call: Visit, found: list[Json]) -> dict[str, list[Json]]:
     grouped: dict[str, list[Json]] = {}
     for link in found:
         path = link["path"] and call.project.root / link["path"]
@@ -47,20 +55,20 @@ def _links(call: Call, found: list[Json]) -> dict[str, list[Json]]:
     return grouped
 
 
-def _review(call: Call, item: Item, ctx: Context) -> Json:
+def _review(call: Visit, item: Item, ctx: Context) -> Json:
     """`ctx` has the item where its work is, which may be elsewhere."""
     if item.is_closed and item.is_run:
         return {"why": runs.why_cut_short(item)}
     found: Json = {}
     try:
         # First, so that a change made while the page is put together counts as unseen.
-        found["seen"] = seen.of_item(item)
+        found["seen"] = form_fingerprint.of_item(item)
         if not item.is_run:
             found["plan"] = planner.of_item(call, item)
         if not (item.is_run or item.is_closed):
             call = call.about(ctx.item)
-            found["work_seen"] = seen.of_work(call, ctx.item)
-            found["verdict"] = verdicts.standing(call, ctx.item)
+            found["work_seen"] = form_fingerprint.of_work(call, ctx.item)
+            found["verdict"] = verdicts.latest_verdict(call, ctx.item)
         if not item.is_run and (not item.is_closed or item.closing_record):
             found["review"] = review_screen.of(call, ctx)
     except GateworkError as error:
@@ -68,7 +76,7 @@ def _review(call: Call, item: Item, ctx: Context) -> Json:
     return found
 
 
-def _shown(call: Call, item: Item, twins: list[index.Row]) -> Page:
+def _shown(call: Visit, item: Item, twins: list[index.Row]) -> Page:
     files.inside(call.project.work, call.project.relative(item.file), call.project.root)
     ctx = gates.context(answers.where_it_waits(item), call.caller, Mode.LOOK)
     detail, project = queries.detail(item, call.rows), call.project
@@ -85,14 +93,14 @@ def _shown(call: Call, item: Item, twins: list[index.Row]) -> Page:
         ],
         "unshown": names[_MOST_FILES:],
         "links": _links(call, detail["links"]),
-        "requests": [asking.asked(call, request) for request in requests.waiting(ctx.item)],
-        "prompts": asking.prompts(item) if item.is_run else {},
+        "requests": [request_card.asked(call, request) for request in requests.waiting(ctx.item)],
+        "prompts": request_card.prompts(item) if item.is_run else {},
         "nested": list(index.nested_runs(project, item.id).values()),
     }
     return Page("item", values | _gates(ctx))
 
 
-def _named(call: Call) -> list[index.Row]:
+def _named(call: Visit) -> list[index.Row]:
     """Two items may share an ID. The one at `path` comes first."""
     name = call.path["name"]
     rows = index.runs(call.project) if name.upper().startswith(store.RUN_PREFIX) else call.rows
@@ -100,7 +108,7 @@ def _named(call: Call) -> list[index.Row]:
     return sorted(same, key=lambda row: row.path != call.given.get("path"))
 
 
-def colours(call: Call) -> Page | Response:
+def colours(call: Visit) -> Page | Response:
     """The lines of one file of the item's diff, for the page to put in place of the plain ones."""
     if not (same := _named(call)):
         return pages.missing(call)
@@ -110,7 +118,7 @@ def colours(call: Call) -> Page | Response:
     return HTMLResponse(prose.printable(lines)) if lines else pages.missing(call)
 
 
-def page(call: Call) -> Page | Response:
+def page(call: Visit) -> Page | Response:
     project, name = call.project, call.path["name"]
     if same := _named(call):
         return _shown(call, store.load(project, same[0]), same[1:])

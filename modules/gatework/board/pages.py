@@ -1,23 +1,138 @@
-"""The board's own page, and the page of a Markdown file in the work folder."""
+"""The board's own page, by phase or by group, and the page of a Markdown file or a record."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from gatework.board import columns, grouping, markup, record_page, verdicts
-from gatework.board.site import Call, Page
+from gatework.board import columns, markup, verdicts
+from gatework.board.site import Page, Visit
 from gatework.config.project import Project
 from gatework.service import queries
 from gatework.support import files, frontmatter
 from gatework.support.errors import BadFile, GateworkError
 from gatework.support.sealed import Json
-from gatework.work import people, planning
+from gatework.work import ids, people, planning, records
+from gatework.work.family import Family
+from gatework.work.index import Row
+from gatework.work.item import COMPLETE, texts
+from gatework.work.records import Record
+from gatework.work.schedule import Schedule
+
+WAYS = ("parent", "milestone")
+MOST_GROUPS = 50
+
+
+class Group(NamedTuple):
+    """A column, with how far its items are."""
+
+    name: str
+    kind: str
+    total: int
+    cards: list[Json]
+    progress: dict[str, int] | None
+    parent: str | None  # its ID
+
+
+def _key(row: Row, way: str, family: Family) -> str:
+    if way == "milestone":
+        return (row.milestone or "").casefold()
+    parent = family.parent(row)
+    return parent.key if parent else ""
+
+
+def _by_key(rows: list[Row], way: str, family: Family) -> dict[str, list[Row]]:
+    found: dict[str, list[Row]] = {}
+    for row in rows:
+        found.setdefault(_key(row, way, family), []).append(row)
+    return found
+
+
+def _heading(way: str, members: list[Row], family: Family) -> Group:
+    """Progress counts every member, whatever the filters show."""
+    first = members[0]
+    if way == "parent" and (parent := family.parent(first)):
+        return Group(parent.title, "part", 0, [], family.progress(parent), parent.id)
+    if way == "milestone" and first.milestone:
+        statuses = [row.status for row in members if row.status.casefold() not in planning.DROPPED]
+        progress = {"done": statuses.count(COMPLETE), "total": len(statuses)}
+        return Group(first.milestone, "part", 0, [], progress, None)
+    return Group(f"No {way}", "rest", 0, [], None, None)
+
+
+def in_groups(
+    project: Project, shown: list[Row], schedule: Schedule, way: str, most: int, most_closed: int
+) -> tuple[list[Group], int]:
+    """The groups, those with open items first, and how many more there are."""
+    family = schedule.family
+    chosen = _by_key(shown, way, family)
+    everything = chosen if len(shown) == len(family.rows) else _by_key(family.rows, way, family)
+    keys = sorted(filter(None, chosen), key=lambda key: all(row.is_closed for row in chosen[key]))
+    listed = keys[:MOST_GROUPS] + ([""] if "" in chosen else [])
+    kept = {}
+    for key in listed:
+        closed = [row for row in chosen[key] if row.is_closed]
+        kept[key] = [row for row in chosen[key] if not row.is_closed][:most] + closed[-most_closed:]
+    made = iter(columns.cards(project, (row for key in listed for row in kept[key]), schedule))
+    groups = [
+        _heading(way, everything[key], family)._replace(
+            total=len(chosen[key]), cards=[next(made) for _ in kept[key]]
+        )
+        for key in listed
+    ]
+    return groups, len(keys[MOST_GROUPS:])
+
+
+_LINKS = ("supersedes", "serves", "entities", "source")
+
+
+def _newest(record: Record, known: list[Record]) -> Record:
+    successors = {ids.key(old): one for one in known for old in texts(one.meta.get("supersedes"))}
+    while newer := successors.pop(ids.key(record.id), None):  # Hand edits can form a loop.
+        record = newer
+    return record
+
+
+def about_record(call: Visit, path: Path) -> Json:
+    """Empty for a file that is no record."""
+    if not path.is_relative_to(call.project.records):
+        return {}
+    known, name = records.scan(call.project)[0], call.project.relative(path)
+    record = next((one for one in known if one.path == name), None)
+    if record is None:
+        return {}
+    own = ids.key(record.id)
+    titles = {row.key: row.title for row in call.rows} | {ids.key(r.id): r.name for r in known}
+    links = {key: list(filter(ids.is_id, texts(record.meta.get(key)))) for key in _LINKS}
+    links["used_by"] = [
+        one.id
+        for one in known
+        if own in map(ids.key, texts(one.meta.get("serves")) + texts(one.meta.get("entities")))
+    ]
+    links["items"] = [
+        row.id
+        for row in call.rows
+        if any(ids.key(one.rpartition(":")[2]) == own for one in (*row.labels, *row.mentions))
+    ]
+    newest = _newest(record, known)
+    return {
+        "record": record,
+        "title": record.name,
+        "newer": newest if newest.path != record.path else None,
+        "is_withdrawn": newest.meta.get("status") == "withdrawn",
+        "links": {
+            kind: [(one, titles.get(ids.key(one), "")) for one in names]
+            for kind, names in links.items()
+            if names
+        },
+    }
+
 
 _MOST, _MOST_CLOSED, _MOST_OF_ALL = 500, 12, 2000
 
 
-def board(call: Call) -> Page:
+def board(call: Visit) -> Page:
     project, rows = call.project, call.rows
     keys = ("q", "label", "assignee", "priority", "flag", "group", "all")
     chosen = {key: call.given.get(key, "").strip() for key in keys}
@@ -37,17 +152,17 @@ def board(call: Call) -> Page:
     names = [name for row in rows if not row.is_closed for name in row.assignees]
     # One entry for each person, in the spelling that was chosen.
     assignees = {people.key(name): name for name in (*names, chosen["assignee"])}
-    arranged: Sequence[columns.Column | grouping.Group]
-    if chosen["group"] in grouping.WAYS:
+    arranged: Sequence[columns.Column | Group]
+    if chosen["group"] in WAYS:
         way = chosen["group"]
-        arranged, more_groups = grouping.arrange(project, shown, call.schedule, way, *limits)
+        arranged, more_groups = in_groups(project, shown, call.schedule, way, *limits)
     else:
         arranged, more_groups = columns.arrange(project, shown, call.schedule, *limits), 0
     verdicts.add_to(call, (card for column in arranged for card in column.cards))
     values = {
         "columns": arranged,
         "chosen": chosen,
-        "ways": grouping.WAYS,
+        "ways": WAYS,
         "more_groups": more_groups,
         "labels": sorted(labels | {chosen["label"]} - {""}, key=str.casefold),
         "assignees": [assignees[key] for key in sorted(assignees) if key not in ("", "none")],
@@ -72,7 +187,7 @@ def document(project: Project, path: Path, *, is_main: bool = False) -> Json:
     return {"path": label, "html": markup.html(project, path.parent, body, is_main=is_main)}
 
 
-def file(call: Call) -> Page:
+def file(call: Visit) -> Page:
     project, name = call.project, call.path["path"]
     path = project.work / name
     try:
@@ -82,8 +197,8 @@ def file(call: Call) -> Page:
     if not is_shown:
         return missing(call)
     values = {"document": document(project, path, is_main=True), "title": path.name}
-    return Page("file", values | record_page.about(call, path))
+    return Page("file", values | about_record(call, path))
 
 
-def missing(call: Call) -> Page:
+def missing(call: Visit) -> Page:
     raise GateworkError("not-found", "The board has no such page.", "")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from gatework.board import markup, seen
+from gatework.board import form_fingerprint, markup
+from gatework.board.form_fingerprint import FormFingerprint
 from gatework.board.rendering import item_address
-from gatework.board.seen import Seen
-from gatework.board.site import Call, Fault, Notice, Page
+from gatework.board.site import Fault, Notice, Page, Visit
 from gatework.board.stored_fields import Faulty, StoredField
 from gatework.service import edits, replanning, wording
 from gatework.support import prose
@@ -86,7 +86,7 @@ def _values(item: Item) -> dict[str, str]:
     }
 
 
-def _fields(call: Call, item: Item) -> dict[str, StoredField]:
+def _fields(call: Visit, item: Item) -> dict[str, StoredField]:
     return {name: StoredField(call.given, name, text) for name, text in _values(item).items()}
 
 
@@ -95,17 +95,19 @@ def _require_no_clash(*fields: StoredField) -> None:
         raise Faulty(faults)
 
 
-def seen_of_plan(item: Item) -> Seen:
+def seen_of_plan(item: Item) -> FormFingerprint:
     planned = {_label(name): text for name, text in _values(item).items()}
-    return seen.of_item(item) | seen.values(planned)
+    return form_fingerprint.of_item(item) | form_fingerprint.values(planned)
 
 
-def _seen_of_notes(found: notes.Notes) -> Seen:
+def _seen_of_notes(found: notes.Notes) -> FormFingerprint:
     latest = prose.clip(found.intact[-1].text, 200) if found.intact else ""
-    return seen.values({"The number of notes": len(found.intact), "The latest note": latest})
+    return form_fingerprint.values(
+        {"The number of notes": len(found.intact), "The latest note": latest}
+    )
 
 
-def _choices(call: Call) -> Json:
+def _choices(call: Visit) -> Json:
     unclosed = [row for row in call.rows if not (row.is_closed or row.is_broken)]
     milestones = {row.milestone for row in unclosed if row.milestone}
     return {
@@ -119,7 +121,7 @@ def _named(rows: list[Row]) -> str:
     return prose.some([f"{row.id} “{prose.clip(row.title, 60)}”" for row in rows], 10)
 
 
-def of_item(call: Call, item: Item) -> Json:
+def of_item(call: Visit, item: Item) -> Json:
     """What an item's page needs for its forms."""
     values, found = _values(item), notes.read(item)
     types = ["work", "bug"] if values["type"] != "investigation" else []
@@ -136,7 +138,7 @@ def of_item(call: Call, item: Item) -> Json:
     }
 
 
-def new_page(call: Call) -> Page:
+def new_page(call: Visit) -> Page:
     given = {"parent": call.given.get("parent", "")}
     return Page("new", {"plan": _choices(call) | {"given": given, "types": list(drafts.TYPES)}})
 
@@ -153,19 +155,21 @@ def _saved(save: Callable[[], Item], *, has_new_blockers: bool) -> Item:
 
 
 def _check_fields(
-    call: Call, title: str | None, plan: replanning.Wanted, blockers: Sequence[str]
+    call: Visit, title: str | None, plan: replanning.FieldEdits, blockers: Sequence[str]
 ) -> None:
     project = call.project
     check_each(
         title=lambda: title is None or drafts.required(title, "title"),
-        priority=lambda: replanning.fields(project, replanning.Wanted(priority=plan.priority)),
-        assignees=lambda: replanning.fields(project, replanning.Wanted(assignees=plan.assignees)),
-        parent=lambda: replanning.fields(project, replanning.Wanted(parent=plan.parent)),
+        priority=lambda: replanning.fields(project, replanning.FieldEdits(priority=plan.priority)),
+        assignees=lambda: replanning.fields(
+            project, replanning.FieldEdits(assignees=plan.assignees)
+        ),
+        parent=lambda: replanning.fields(project, replanning.FieldEdits(parent=plan.parent)),
         blocked_by=lambda: [store.find(project, name, call.rows) for name in blockers],
     )
 
 
-def create(call: Call) -> Notice:
+def create(call: Visit) -> Notice:
     given = {name: text.strip() for name, text in call.given.items() if text.strip()}
     draft = drafts.Draft(
         given.get("title", ""),
@@ -175,7 +179,7 @@ def create(call: Call) -> Notice:
         blocked_by=_listed(given.get("blocked_by", "")),
         labels=_listed(given.get("labels", "")),
     )
-    plan = replanning.Wanted(
+    plan = replanning.FieldEdits(
         priority=given.get("priority"),
         assignees=_listed(given.get("assignees", "")),
         parent=given.get("parent"),
@@ -193,7 +197,7 @@ def create(call: Call) -> Notice:
     )
 
 
-def _wanted(call: Call, item: Item) -> edits.Edit:
+def _wanted(call: Visit, item: Item) -> edits.Edit:
     """Only what the person changed, so that the rest stays as it is written."""
     fields = _fields(call, item)
     _require_no_clash(*(fields[name] for name in _SINGLE_VALUES))
@@ -201,7 +205,7 @@ def _wanted(call: Call, item: Item) -> edits.Edit:
     labels, unlabel = _difference(fields["labels"], item.labels, str.casefold)
     blockers, unblock = _difference(fields["blocked_by"], item.blocked_by, ids.key)
     assignees, unassign = _difference(fields["assignees"], planning.assignees(item))
-    plan = replanning.Wanted(
+    plan = replanning.FieldEdits(
         priority=new.get("priority"),
         assignees=assignees,
         unassign=unassign,
@@ -221,8 +225,8 @@ def _wanted(call: Call, item: Item) -> edits.Edit:
     )
 
 
-def _edit(call: Call, item: Item) -> Notice:
-    seen.require(call, item.id, lambda: seen_of_plan(item))
+def _edit(call: Visit, item: Item) -> Notice:
+    form_fingerprint.require(call, item.id, lambda: seen_of_plan(item))
     wanted = _wanted(call, item)
     if wanted == edits.Edit():
         return Notice("There was nothing to change.", "accent")
@@ -235,26 +239,26 @@ def _edit(call: Call, item: Item) -> Notice:
     return Notice(f"Saved {item.id}.", lines=warnings)
 
 
-def deliverable_number(call: Call) -> int:
+def deliverable_number(call: Visit) -> int:
     """0, which no deliverable has, if none is given."""
     given = call.given.get("n", "")
     return int(given) if given.isdecimal() and len(given) < 10 else 0
 
 
-def _chosen_deliverable(call: Call, item: Item) -> int:
+def _chosen_deliverable(call: Visit, item: Item) -> int:
     """Its number, provided that this still stands for the words that the person chose."""
     number = deliverable_number(call)
     check_each(n=lambda: checklist.numbered(item, number))
     field = StoredField(call.given, "n", checklist.numbered(item, number).typed)
     if field.is_outdated:
-        chosen, now = seen.quoted(field.was), seen.quoted(field.present)
+        chosen, now = form_fingerprint.quoted(field.was), form_fingerprint.quoted(field.present)
         message = f"You chose {chosen}, but number {number} is now {now}. Choose again."
         raise Faulty([Fault("n", _label("n"), message, keep="Use this one")])
     return number
 
 
-def _reword(call: Call, item: Item) -> Notice:
-    seen.require(call, item.id, lambda: seen.of_item(item))
+def _reword(call: Visit, item: Item) -> Notice:
+    form_fingerprint.require(call, item.id, lambda: form_fingerprint.of_item(item))
     number = _chosen_deliverable(call, item)
     text = " ".join(markup.list_entries(call.given.get("text", "")))
     reason = call.given.get("reason", "")
@@ -266,16 +270,18 @@ def _reword(call: Call, item: Item) -> Notice:
     return Notice(f"Reworded deliverable {number} of {item.id}.")
 
 
-def _descope(call: Call, item: Item) -> Notice:
-    seen.require(call, item.id, lambda: seen.of_item(item))
+def _descope(call: Visit, item: Item) -> Notice:
+    form_fingerprint.require(call, item.id, lambda: form_fingerprint.of_item(item))
     number, reason = _chosen_deliverable(call, item), call.given.get("reason", "")
     check_each(reason=lambda: drafts.required(reason, "reason"))
     after, _ = edits.descope(item, number, reason, call.caller)
     return Notice(f"Took deliverable {number} out of {item.id}: {wording.progress(after)}.")
 
 
-def _note(call: Call, item: Item) -> Notice:
-    seen.require(call, f"The list of notes on {item.id}", lambda: _seen_of_notes(notes.read(item)))
+def _note(call: Visit, item: Item) -> Notice:
+    form_fingerprint.require(
+        call, f"The list of notes on {item.id}", lambda: _seen_of_notes(notes.read(item))
+    )
     check_each(text=lambda: notes.add(item, call.given.get("text", ""), call.caller))
     return Notice(f"Added a note to {item.id}.")
 
@@ -283,14 +289,14 @@ def _note(call: Call, item: Item) -> Notice:
 EDITS = {"edit": _edit, "reword": _reword, "descope": _descope, "note": _note}
 
 
-def change(call: Call, item: Item, verb: str) -> Notice:
+def change(call: Visit, item: Item, verb: str) -> Notice:
     """Under the lock, so that nothing comes between the look at `seen` and the change."""
     with call.project.lock():
         return EDITS[verb](call, store.current(item))
 
 
-def defer(call: Call, item: Item) -> Notice:
-    seen.require(call, item.id, lambda: seen_of_plan(item))
+def defer(call: Visit, item: Item) -> Notice:
+    form_fingerprint.require(call, item.id, lambda: seen_of_plan(item))
     _require_no_clash(field := _fields(call, item)["until"])
     until = (field.typed if field.is_changed else field.present) or None
     check_each(until=lambda: until and planning.future_date(until))

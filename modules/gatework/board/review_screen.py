@@ -2,19 +2,94 @@
 
 from __future__ import annotations
 
-from gatework.board import diffs, verdicts
-from gatework.board.site import Call, Notice
+import functools
+import re
+from collections.abc import Iterator
+from html import escape
+from pathlib import PurePosixPath
+
+import pygments
+from markupsafe import Markup
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_for_filename
+from pygments.util import ClassNotFound
+
+from gatework.board import verdicts
+from gatework.board.site import Notice, Visit
 from gatework.checks import Context, Mode, Result, commands
 from gatework.checks.result import FAIL, PENDING
 from gatework.config import registry
 from gatework.engine import gates
-from gatework.evidence import patches, requests, verdict
+from gatework.evidence import changes, requests, verdict
 from gatework.git import file_kinds, tree
 from gatework.support.errors import Refused
 from gatework.support.hashing import of_text
 from gatework.support.sealed import Json
 from gatework.work import elsewhere
 from gatework.work.item import Item
+
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
+_LONGEST_HIGHLIGHTED = 500  # characters in a line; a lexer can take very long over more
+_BLOCK = 100  # lines that the browser lays out together, and only once they are in view
+_TAGS = {"+": "ins", "-": "del"}
+_FORMATTER: HtmlFormatter[str] = HtmlFormatter(nowrap=True, classprefix="t-")
+
+
+def split_diff(patch: str) -> tuple[list[str], list[str]]:
+    """What git says of the file, such as that it is new or binary; and the lines of its hunks."""
+    lines = patch.replace("\r\n", "\n").replace("\r", "␍").removesuffix("\n").split("\n")
+    start = next((n + 1 for n, line in enumerate(lines) if line.startswith("+++ ")), len(lines))
+    plumbing = ("diff --git ", "index ", "--- ", "+++ ")
+    return [line for line in lines[:start] if not line.startswith(plumbing)], lines[start:]
+
+
+@functools.lru_cache(maxsize=64)
+def _lexer(name: str) -> Lexer | None:
+    try:
+        return get_lexer_for_filename(name, stripnl=False)
+    except ClassNotFound:
+        return None
+
+
+def _code(lines: list[str], lexer: Lexer | None) -> list[str]:
+    """Each line without its sign, as HTML."""
+    code = [line[1:] for line in lines]
+    if lexer is None or any(len(line) > _LONGEST_HIGHLIGHTED for line in code):
+        return list(map(escape, code))
+    marked = pygments.highlight("\n".join(code) + "\n", lexer, _FORMATTER).split("\n")[:-1]
+    # Some lexers drop or join lines, and a reviewer must get each one.
+    return marked if len(marked) == len(code) else list(map(escape, code))
+
+
+def _rows(lines: list[str], lexer: Lexer | None) -> Iterator[str]:
+    starts = [n for n, line in enumerate(lines) if n == 0 or line.startswith("@@")]
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
+        hunk, old, new = lines[start:end], 1, 1
+        if header := _HUNK.match(hunk[0]):
+            old, new = int(header[1]), int(header[2])
+            yield f'<span class="hunk">{escape(hunk.pop(0))}</span>'
+        for line, code in zip(hunk, _code(hunk, lexer), strict=True):
+            sign = line[:1]
+            if sign == "\\":  # No newline at the end of the file.
+                yield f'<span class="hunk">{escape(line)}</span>'
+                continue
+            tag = _TAGS.get(sign, "span")
+            yield f'<{tag} data-n="{old if sign == "-" else new}">{code}</{tag}>'
+            if sign != "+":
+                old += 1
+            if sign != "-":
+                new += 1
+
+
+def diff_html(path: str, lines: list[str], *, highlight: bool) -> Markup:
+    file = PurePosixPath(path)
+    is_typical = file.suffix not in ("", ".txt")  # Else the whole name says what it is.
+    lexer = _lexer(f"file{file.suffix}" if is_typical else file.name) if highlight else None
+    rows = list(_rows(lines, lexer))
+    blocks = ("".join(rows[at : at + _BLOCK]) for at in range(0, len(rows), _BLOCK))
+    return Markup("".join(f"<div>{block}</div>" for block in blocks))
+
 
 _MOST_LINES = 5_000  # shown at once; the files that do not fit are folded
 _MOST_CHARACTERS = 100 * _MOST_LINES
@@ -33,7 +108,7 @@ def _deliverables(ctx: Context) -> list[Json]:
 
 
 def _split(ctx: Context, path: str, patch: str) -> tuple[list[str], list[str]]:
-    notes, lines = diffs.split(patch)
+    notes, lines = split_diff(patch)
     if "new file" in notes and (ctx.project.root / path).is_symlink():
         return ["new symbolic link"], []  # What it leads to is not the work.
     return notes, lines
@@ -62,7 +137,7 @@ def _files(ctx: Context, by_file: dict[str, str], chosen: str | None) -> list[Js
             lines_left -= added + removed
             characters_left -= len(patch)
         if is_unfolded or path == chosen or not lines:
-            file["html"] = diffs.html(path, lines[:_MOST_OF_ONE_FILE], highlight=False)
+            file["html"] = diff_html(path, lines[:_MOST_OF_ONE_FILE], highlight=False)
             file["cut"] = len(lines[_MOST_OF_ONE_FILE:])
             file["version"] = of_text(patch)
             file["gets_colours"] = _gets_colours(patch, lines)
@@ -70,14 +145,14 @@ def _files(ctx: Context, by_file: dict[str, str], chosen: str | None) -> list[Js
     return found
 
 
-def _patches(call: Call, ctx: Context) -> dict[str, str] | None:
+def _patches(call: Visit, ctx: Context) -> dict[str, str] | None:
     """None outside git."""
     if ctx.item.is_closed:
-        return patches.of_closed(ctx.item, call.code()) if tree.in_git(ctx.project) else None
-    return patches.by_file(ctx.project, ctx.changes) if ctx.changes else None
+        return changes.diffs_of_closed(ctx.item, call.code()) if tree.in_git(ctx.project) else None
+    return changes.diffs_by_file(ctx.project, ctx.changes) if ctx.changes else None
 
 
-def coloured(call: Call, ctx: Context) -> str | None:
+def coloured(call: Visit, ctx: Context) -> str | None:
     """One file's lines with their syntax coloured, if they are still the ones on the page.
 
     A lexer takes about a second over 4,000 lines, so the page asks as a file comes into view.
@@ -89,10 +164,10 @@ def coloured(call: Call, ctx: Context) -> str | None:
     _, lines = _split(ctx, path, patch) if patch else ([], [])
     if of_text(patch) != call.given.get("version") or not _gets_colours(patch, lines):
         return None
-    return diffs.html(path, lines[:_MOST_OF_ONE_FILE], highlight=True)
+    return diff_html(path, lines[:_MOST_OF_ONE_FILE], highlight=True)
 
 
-def _while_open(call: Call, ctx: Context) -> Json:
+def _while_open(call: Visit, ctx: Context) -> Json:
     """The tests, and whose the checkout's changes are."""
     item, tests = ctx.item, commands.last_test_result(ctx)
     if ctx.config.settings.test_command and tests.result == PENDING and not tests.running:
@@ -115,7 +190,7 @@ def _while_open(call: Call, ctx: Context) -> Json:
     }
 
 
-def of(call: Call, ctx: Context) -> Json:
+def of(call: Visit, ctx: Context) -> Json:
     """The code and the tests' output are only for a reader who has the token."""
     item = ctx.item
     screen = {
@@ -136,7 +211,7 @@ def of(call: Call, ctx: Context) -> Json:
     return screen | {"files": files, "unlisted": len(by_file) - len(files), "chosen": chosen}
 
 
-def run_check(call: Call, item: Item, check: str) -> Result | Notice:
+def run_check(call: Visit, item: Item, check: str) -> Result | Notice:
     """One that needs the test command. A notice, if it gives no verdict. The item stays put."""
     ctx = gates.context(item, call.caller, Mode.CHECK)
     if not ctx.config.settings.test_command:
@@ -147,7 +222,7 @@ def run_check(call: Call, item: Item, check: str) -> Result | Notice:
     return found
 
 
-def run_tests(call: Call, item: Item) -> Notice:
+def run_tests(call: Visit, item: Item) -> Notice:
     if isinstance(found := run_check(call, item, "tests"), Notice):
         return found
     if found.result == FAIL:

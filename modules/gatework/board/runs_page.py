@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from gatework.board import actions, rendering, seen
-from gatework.board.site import Call, Insert, Notice, Page
+from gatework.board import actions, form_fingerprint, rendering
+from gatework.board.site import Insert, Notice, Page, Visit
 from gatework.config import registry
 from gatework.service import queries, runs, steps
 from gatework.support.errors import GateworkError
@@ -14,12 +14,12 @@ from gatework.work.index import Row
 _MOST, _MOST_CUT_SHORT = 200, 5
 
 
-def _entry(call: Call, row: Row) -> Json:
+def _entry(call: Visit, row: Row) -> Json:
     try:
         run = store.load(call.project, row)
         if row.is_closed:
             return {"row": row, "why": runs.why_cut_short(run)}
-        return {"row": row, "seen": seen.of_item(run)}
+        return {"row": row, "seen": form_fingerprint.of_item(run)}
     except GateworkError as error:
         return {"row": row, "why": error.message}
 
@@ -29,7 +29,7 @@ def _latest_first(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (not row.is_closed, row.moved or 0))[::-1]
 
 
-def cut_short(call: Call) -> list[Json]:
+def cut_short(call: Visit) -> list[Json]:
     """The latest rejected, abandoned or blocked runs. A nested one shows on its parent."""
     found = [
         row
@@ -44,14 +44,14 @@ def start_button(route: str, label: str, title: str) -> Insert:
     return Insert(rendering.macro("parts", "run_button", route, label, title))
 
 
-def start(call: Call, cycle: str, inputs: dict[str, str]) -> Notice:
+def start(call: Visit, cycle: str, inputs: dict[str, str]) -> Notice:
     notice = actions.of_step(step := steps.start_run(call.project, cycle, inputs, call.caller))
     if step.request is None:
         return notice
     return notice._replace(headline=f"Started {step.item.id}. {notice.headline}", tone="good")
 
 
-def page(call: Call) -> Page:
+def page(call: Visit) -> Page:
     words = call.given.get("q", "").strip()
     query = queries.Query(everything=True, words=words)
     found = _latest_first(queries.select(call.project, index.runs(call.project), query))

@@ -13,8 +13,8 @@ from pathlib import Path
 import uvicorn
 
 from gatework.board import app
+from gatework.board.project_watcher import Watcher
 from gatework.board.site import Site
-from gatework.board.watching import Watcher
 from gatework.support.errors import GateworkError
 from gatework.support.stamps import Progress
 from gatework.work import sessions

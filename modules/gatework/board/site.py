@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from gatework.board.pulse import Pulse
-from gatework.board.watching import Watcher
-from gatework.engine.gates import Report
+from gatework.board.events import EventStream
+from gatework.board.project_watcher import Watcher
+from gatework.engine.gates import GateReport
 from gatework.evidence import requests
 from gatework.evidence.requests import Request
 from gatework.git import tree
@@ -23,10 +23,10 @@ from gatework.work.sessions import Caller
 
 class Site:
     def __init__(self, watcher: Watcher, caller: Caller) -> None:
-        self.watcher, self.caller, self.pulse = watcher, caller, Pulse()
+        self.watcher, self.caller, self.pulse = watcher, caller, EventStream()
 
 
-class Call:
+class Visit:
     """One visit. It reads the project afresh, so the board keeps no state that could go stale."""
 
     def __init__(
@@ -51,7 +51,7 @@ class Call:
         """Parents and children, worked out once for all the parts of a page."""
         return Schedule(self.rows)
 
-    def about(self, item: Item) -> Call:
+    def about(self, item: Item) -> Visit:
         """The same visit, with the code of the item's own checkout, which may be elsewhere."""
         if item.project.root == self.project.root:
             return self
@@ -100,7 +100,7 @@ class Notice(NamedTuple):
     headline: str
     tone: str = "good"  # or waits, bad, accent
     lines: Sequence[str] = ()
-    report: Report = Report()
+    report: GateReport = GateReport()
     for_agent: str = ""  # a line to give an agent
     link: tuple[str, str] | None = None  # address and text
     faults: Sequence[Fault] = ()

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from gatework.board.seen import quoted
+from gatework.board.form_fingerprint import quoted
 from gatework.board.site import Fault, Notice
 from gatework.support import prose
 from gatework.teams import merging_lines

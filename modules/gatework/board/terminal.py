@@ -15,8 +15,8 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from gatework.board import columns, feeding, news
-from gatework.board.watching import Watcher
+from gatework.board import columns, edit_watcher
+from gatework.board.project_watcher import Watcher
 from gatework.config.project import Project
 from gatework.service import queries
 from gatework.service.results import Step
@@ -26,6 +26,61 @@ from gatework.support.sealed import Json
 from gatework.support.stamps import Progress
 from gatework.work.index import Row
 from gatework.work.schedule import Schedule
+
+
+def event(kind: str, message: str, **more: object) -> Json:
+    return {"event": kind, "at": clock.now(), "message": prose.one_line(message), **more}
+
+
+def of_error(error: GateworkError) -> Json:
+    return event("error", f"{error.message} {error.fix}", code=error.code)
+
+
+def where(card: Json) -> str:
+    return "/".join(filter(None, (card["node"], card["phase"])))
+
+
+def _said(card: Json) -> str:
+    if card["broken"]:
+        return str(card["problem"])
+    state = where(card) + ("" if card["status"] == "active" else f" ({card['status']})")
+    facts = [state, "{done}/{total}".format(**card["deliverables"]), *queries.remarks(card)]
+    return f"{', '.join(facts)}: {prose.clip(card['title'], 100)}"
+
+
+def _kind(old: Row | None, new: Row) -> str:
+    if new.is_broken:
+        return "broken"
+    if old is None:
+        return "added"
+    if old.is_closed != new.is_closed and not old.is_broken:
+        return "closed" if new.is_closed else "reopened"
+    same = old.is_broken or (old.node, old.cycle, old.phase) == (new.node, new.cycle, new.phase)
+    return "changed" if same else "moved"
+
+
+def _by_folder(rows: list[Row]) -> dict[str, Row]:
+    """A folder keeps its name when it is archived, and when its file breaks."""
+    return {row.path.rsplit("/", 2)[-2]: row for row in rows}
+
+
+def news_between(
+    project: Project, old: list[Row], new: list[Row], steps: list[Step]
+) -> Iterator[Json]:
+    """`steps` are those by which edits moved items meanwhile."""
+    before, after = _by_folder(old), _by_folder(new)
+    fed = {step.item.path: step for step in steps}
+    changed = {name: row for name, row in after.items() if row != before.get(name)}
+    made = columns.cards(project, changed.values(), Schedule(new))
+    for (name, row), card in zip(changed.items(), made, strict=True):
+        step = fed.get(row.path)
+        kind = "advanced" if step else _kind(before.get(name), row)
+        more = {"next": step.next} if step else {}
+        yield event(kind, f"{row.id} {kind}: {_said(card)}", id=row.id, item=card, **more)
+    for name, row in before.items():
+        if name not in after:
+            yield event("removed", f"{row.id} removed", id=row.id)
+
 
 _NEWS_LINES, _HEAD_LINES, _NARROWEST = 4, 3, 16
 
@@ -41,21 +96,21 @@ def follow(root: Path, progress: Progress) -> Iterator[Frame]:
     watcher = Watcher(root)
     project, rows = watcher.look(progress)
     count, said = sum(not (row.is_closed or row.is_broken) for row in rows), ""
-    events = [news.event("watching", f"Watching {prose.count(count, 'open item')}.", open=count)]
+    events = [event("watching", f"Watching {prose.count(count, 'open item')}.", open=count)]
     trouble = GateworkError("unwatched", watcher.trouble, "")
     while True:
         # A fault is reported once, and not again at each save while it lasts.
         yield Frame(
-            project, rows, events + ([news.of_error(trouble)] if trouble.message != said else [])
+            project, rows, events + ([of_error(trouble)] if trouble.message != said else [])
         )
         changed, said, events = watcher.wait(), trouble.message, []
         try:
             project, now = watcher.look()
-            fed = list(feeding.feed(project, changed))
+            fed = list(edit_watcher.feed(project, changed))
             steps = [step for step in fed if isinstance(step, Step)]
             project, now = watcher.look() if steps else (project, now)
-            events = [news.of_error(error) for error in fed if isinstance(error, GateworkError)]
-            events += news.between(project, rows, now, steps)
+            events = [of_error(error) for error in fed if isinstance(error, GateworkError)]
+            events += news_between(project, rows, now, steps)
             rows, trouble = now, GateworkError("unwatched", watcher.trouble, "")
         except GateworkError as error:
             trouble = error

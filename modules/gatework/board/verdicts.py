@@ -6,15 +6,15 @@ import contextlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gatework.board.site import Call
-from gatework.evidence import bindings, requests, verdict
+from gatework.board.site import Visit
+from gatework.evidence import requests, verdict
 from gatework.evidence.requests import Request
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
 from gatework.work.item import CLOSED, Item
 
 
-class Standing(NamedTuple):
+class LatestVerdict(NamedTuple):
     request: Request
     changed: list[str]  # since the verdict; it holds while this is empty
     sent_back: list[Request]  # a person's rejections, until a later verdict passes
@@ -45,11 +45,13 @@ class Standing(NamedTuple):
         return "good" if self.passed else "bad"
 
 
-def standing(call: Call, item: Item) -> Standing | None:
+def latest_verdict(call: Visit, item: Item) -> LatestVerdict | None:
     """The verdict that the gate goes by, or else the latest one."""
     sent_back = verdict.sent_back(item)
     given = [
-        Standing(request, bindings.changed(item, request.question.binding, call.code), sent_back)
+        LatestVerdict(
+            request, requests.changed_since(item, request.question.binding, call.code), sent_back
+        )
         for request in verdict.given(item)
     ]
     valid = [one for one in given if not one.changed]
@@ -73,16 +75,16 @@ def in_words(request: Request) -> Json:
     }
 
 
-def at_path(call: Call, path: str) -> Standing | None:
+def at_path(call: Visit, path: str) -> LatestVerdict | None:
     """For the item whose file that is. Most items have no request, and are not read."""
     folder = (call.project.root / path).parent
     if (folder / requests.FOLDER).is_dir():
         with contextlib.suppress(GateworkError):  # The item's own page names the fault.
-            return standing(call, Item(call.project, folder))
+            return latest_verdict(call, Item(call.project, folder))
     return None
 
 
-def add_to(call: Call, cards: Iterable[Json]) -> None:
+def add_to(call: Visit, cards: Iterable[Json]) -> None:
     """Give `verdict` to the card of each open item that was reviewed."""
     for card in cards:
         if card["status"] not in CLOSED and not card["broken"]:

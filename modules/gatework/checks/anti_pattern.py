@@ -74,7 +74,7 @@ def anti_pattern_check(ctx: Context) -> Result:
         return next((found for found in first if found.result != PASS), None) or review.judge(ctx)
     if ctx.mode is Mode.HOOK:
         return Result.ok()
-    from gatework.checks.findings import findings
+    from gatework.checks.warning_signs import findings
 
     notes = findings(ctx)
     found = Result.ok("the rules alone; no agent worked on it", notes, by="the rules alone")

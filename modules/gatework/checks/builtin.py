@@ -3,7 +3,7 @@
 from gatework.checks import (
     Plugin,
     anti_pattern,
-    asking,
+    approvals,
     commands,
     files,
     items,
@@ -11,14 +11,14 @@ from gatework.checks import (
     review,
     runs,
 )
-from gatework.config.catalog import ANSWER, APPROVAL, RUN
+from gatework.config.registry import ANSWER, APPROVAL, RUN
 
 PLUGIN = Plugin(
     checks=[
         anti_pattern.anti_pattern_check,
-        asking.approval,
-        asking.answered,
-        asking.answer_is,
+        approvals.approval,
+        approvals.answered,
+        approvals.answer_is,
         commands.command,
         commands.tests,
         commands.proofs,
@@ -41,5 +41,5 @@ PLUGIN = Plugin(
         repository.no_merge_conflicts,
         repository.kept_in_git,
     ],
-    waits_for={asking.approval: APPROVAL, asking.answered: ANSWER, runs.nested_run: RUN},
+    waits_for={approvals.approval: APPROVAL, approvals.answered: ANSWER, runs.nested_run: RUN},
 )

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import re
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from gatework.checks import Context, Mode, Result
 from gatework.checks.result import FAIL, PASS
@@ -13,10 +15,29 @@ from gatework.git import tree
 from gatework.running import result_store, runner
 from gatework.running.result_store import Job
 from gatework.running.results import RunResult
-from gatework.support import files, prose
+from gatework.support import files, layout, prose
 from gatework.support.errors import BadFile, GateworkError, did_you_mean
 from gatework.work import sessions
+from gatework.work.item import Item
 from gatework.work.sessions import Caller
+
+# The local log of what a gate's command printed. A committed reason points to it.
+
+
+def write_log(file: Path, lines: Iterable[str]) -> None:
+    files.write(file, "".join(f"{prose.printable(line)}\n" for line in lines), sync=False)
+
+
+def keep_in_log(item: Item, gate: str, lines: Sequence[str]) -> list[str]:
+    """Write the lines where git never sees them. Returns what may be committed in their place."""
+    if not lines:
+        return []
+    place = ("logs", item.id, re.sub(r"[^\w.-]", "-", gate[:100]) + ".log")
+    with contextlib.suppress(OSError):  # The screen has the lines too.
+        write_log(item.project.state_path(*place), lines)
+        return [f"The rest is in {layout.STATE}/{'/'.join(place)}, which is not committed."]
+    return []
+
 
 # The argument reaches the script as a parameter, never as text. This form is right both inside
 # and outside double quotes, and vanishes when there is no argument.

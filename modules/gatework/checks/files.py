@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gatework.checks import Context, Result
-from gatework.config.catalog import ItemPath, Pattern
+from gatework.config.registry import ItemPath, Pattern
 from gatework.support.files import inside, read_text
 from gatework.support.markdown import Outline, Section
 from gatework.work.item import FILE, texts

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from gatework.checks import ChildRun, Context, Result
-from gatework.checks.asking import filled_in, require_saved
-from gatework.config.catalog import CycleName, NestingGate
+from gatework.checks.approvals import filled_in, require_saved
+from gatework.config.registry import CycleName, NestingGate
 from gatework.work import index, store
 from gatework.work.item import Item
 

@@ -12,24 +12,20 @@ from gatework.cli import output
 from gatework.config import registry
 from gatework.support.errors import GateworkError, did_you_mean, explained
 
-# By module under `commands/`. Only the module of the command that is run is imported.
+# By module. Only the module of the command that is run is imported.
 _MODULES = {
     "listing": "list ready status",
-    "editing": "new edit tick untick reword descope defer",
+    "editing": "new edit tick untick reword descope defer note",
     "stepping": "start advance back pause check close-work abandon reopen run",
     "answering": "requests respond approve reject sign-off",
     "show": "show runs",
     "teams": "audit renumber merge-driver",
-    "watching": "board watch graph",
+    "watching": "board watch graph statusline",
     "setup": "init upgrade uninstall doctor config demo completion mcp",
-    "statusline": "statusline",
-    "notes": "note",
 }
 _OTHER_NAMES = {"close": "close-work"}
 _MODULE_OF = {
-    name: f"gatework.cli.commands.{module}"
-    for module, names in _MODULES.items()
-    for name in names.split()
+    name: f"gatework.cli.{module}" for module, names in _MODULES.items() for name in names.split()
 }
 _SECTIONS = {
     "Items": "new edit list ready show status tick untick reword descope defer renumber",

@@ -15,7 +15,7 @@ from gatework.support.yaml_read import KeyPath
 _UNDER = {"gatework": "settings", "thresholds": "thresholds"}
 
 
-class Merged:
+class MergedConfig:
     """A later file's cycle, gate, event or setting replaces an earlier one of the same name."""
 
     def __init__(self) -> None:

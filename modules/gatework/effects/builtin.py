@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gatework.checks import Context, Plugin
-from gatework.config.catalog import ItemPath, TemplateName
+from gatework.config.registry import ItemPath, TemplateName
 from gatework.effects import Addition, Change
 from gatework.support import prose
 from gatework.support.errors import GateworkError

@@ -5,16 +5,36 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from gatework.checks import Context, Mode, output_log
+from gatework.checks import Context, Mode, Result, commands
 from gatework.checks.items import children_closed
 from gatework.checks.result import FAIL, PASS, PENDING
-from gatework.engine import executor, routed, routing, sent_back
-from gatework.engine.gates import Line, Report, evaluate, rules
+from gatework.engine import executor, routing
+from gatework.engine.gates import GateReport, Line, evaluate, rules
 from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit, stopped
-from gatework.evidence import closing_record
+from gatework.evidence import closing_record, verdict
+from gatework.support import prose
 from gatework.support.errors import Refused
 from gatework.support.sealed import Json
-from gatework.work.item import ABANDONED, COMPLETE
+from gatework.work.item import ABANDONED, COMPLETE, Item
+
+SENT_BACK = "sent_back"
+
+
+def with_sent_back(report: GateReport, item: Item) -> GateReport:
+    """It only warns. Whether the rejection still stops the close is the review's to say."""
+    if any(line.name == SENT_BACK for line in report.lines):
+        return report
+    quoted = {line.found.by for line in report.lines}  # by the gate that it fails
+    comments = [
+        f"{verdict.author(request)}: {prose.one_line(request.answer['reason'])}"
+        for request in verdict.sent_back(item)
+        if request.id not in quoted
+    ]
+    if not comments:
+        return report
+    found = Result.ok("it was sent back, and no verdict has passed since", comments)
+    return report._replace(lines=[*report.lines, Line(SENT_BACK, found._replace(warns=True))])
+
 
 _MACHINE_PATH = r"(?<![\w.~)}>/\\-])(?:/|[A-Za-z]:[\\/])(?:[^\s/\\'\"`]+[/\\])+"
 
@@ -25,7 +45,7 @@ class Way(NamedTuple):
     gates: list[str]
     visits: list[Visit]  # the closing cycle's phases
     notes: list[str]  # why a cycle's gates are among them
-    undecided: Report | None  # a route's `when` that is pending or an error
+    undecided: GateReport | None  # a route's `when` that is pending or an error
 
 
 def way_from(ctx: Context, at: Visit | None) -> Way:
@@ -42,7 +62,7 @@ def way_from(ctx: Context, at: Visit | None) -> Way:
         visits = [v for v in visits if (v.cycle.name, v.phase) != (at.cycle.name, at.phase)]
     notes, undecided = [], None
     try:
-        for cycle in routed.skipped_cycles(ctx):
+        for cycle in routing.skipped_cycles(ctx):
             own, _ = executor.walk_to_end(ctx, cycle, None)
             if more := [gate for gate in dict.fromkeys(own) if gate not in (*left, *gates)]:
                 notes.append(
@@ -55,7 +75,7 @@ def way_from(ctx: Context, at: Visit | None) -> Way:
     return Way(list(needed), visits, notes, undecided)
 
 
-def report(ctx: Context) -> Report:
+def report(ctx: Context) -> GateReport:
     """What `close-work` would say."""
     try:
         return _report(ctx, way_from(ctx, routing.here(ctx)))
@@ -63,15 +83,15 @@ def report(ctx: Context) -> Report:
         return undecided.report
 
 
-def _rules(ctx: Context) -> Report:
+def _rules(ctx: Context) -> GateReport:
     """The plug-ins' closing rules, and that no child is open. A hook has no time to look."""
     ruled = rules(ctx, "closing_rule")
     if ctx.mode is Mode.HOOK or (children := children_closed(ctx)).result != FAIL:
         return ruled
-    return Report(FAIL, [Line("children_closed", children), *ruled.lines])
+    return GateReport(FAIL, [Line("children_closed", children), *ruled.lines])
 
 
-def _report(ctx: Context, way: Way) -> Report:
+def _report(ctx: Context, way: Way) -> GateReport:
     ruled = _rules(ctx)
     found = evaluate(ctx, way.gates, asking=ruled.passed and not way.undecided)
     if way.undecided:
@@ -84,7 +104,7 @@ def _report(ctx: Context, way: Way) -> Report:
     unsaid = [line for line in ruled.lines if not said.intersection(line.found.details)]
     result = found.result if ruled.passed else FAIL
     whole = found._replace(result=result, lines=[*found.lines, *unsaid])
-    return sent_back.added_to(whole, ctx.item)
+    return with_sent_back(whole, ctx.item)
 
 
 def record(ctx: Context, status: str, **more: object) -> Json:
@@ -114,11 +134,11 @@ def _committed_details(ctx: Context, line: Line) -> list[str]:
     """Of a gate that did not pass, only the summary: a plug-in's details may quote a command."""
     found = line.found
     said, local = (found.details, found.output) if found.result == PASS else ((), found.shown)
-    texts = (found.summary, *said, *output_log.keep(ctx.item, line.name, local))
+    texts = (found.summary, *said, *commands.keep_in_log(ctx.item, line.name, local))
     return [_portable(ctx, text) for text in texts if text]
 
 
-def _recorded(ctx: Context, found: Report) -> list[Json]:
+def _recorded(ctx: Context, found: GateReport) -> list[Json]:
     return [
         {
             "name": line.name,

@@ -6,7 +6,7 @@ from gatework.checks import Context, Mode
 from gatework.checks.result import FAIL
 from gatework.config.model import Cycle, Phase
 from gatework.engine import routing
-from gatework.engine.gates import Report, evaluate, rules
+from gatework.engine.gates import GateReport, evaluate, rules
 from gatework.engine.moves import (
     BLOCKED,
     FINISHED,
@@ -41,7 +41,7 @@ def require_fitting(ctx: Context, cycle: Cycle) -> None:
 def begin(ctx: Context, cycle: Cycle) -> Decision:
     """Enter a cycle at its first phase. A run's entry gates passed before it was saved."""
     require_fitting(ctx, cycle)
-    ruled = Report() if ctx.item.is_run else rules(ctx, "starting_rule")
+    ruled = GateReport() if ctx.item.is_run else rules(ctx, "starting_rule")
     if not ruled.passed:
         return stopped(ruled)
     report = evaluate(ctx, [] if ctx.item.is_run else cycle.entry_gates)
@@ -89,7 +89,7 @@ def walk_to_end(ctx: Context, cycle: Cycle, phase: Phase | None) -> tuple[list[s
     return gates, [Visit(cycle, one) for one in entered]
 
 
-def _chain(ctx: Context, cycle: Cycle, visits: list[Visit], report: Report) -> Decision:
+def _chain(ctx: Context, cycle: Cycle, visits: list[Visit], report: GateReport) -> Decision:
     resting = Transition(visits) if visits else None
     following = routing.route(ctx, cycle.chain)
     if following is None:
@@ -116,7 +116,7 @@ def _failures(ctx: Context, at: Visit) -> int:
     return count
 
 
-def _on_fail(ctx: Context, at: Visit, report: Report, target: str) -> Decision:
+def _on_fail(ctx: Context, at: Visit, report: GateReport, target: str) -> Decision:
     failed = ", ".join(ln.name for ln in report.lines if ln.blocking and ln.found.result == FAIL)
     limit = ctx.config.thresholds.circuit_breaker
     if _failures(ctx, at) + 1 >= limit:
@@ -151,7 +151,7 @@ def leave(ctx: Context, event: Event, at: Visit) -> Decision:
     """
     if _needs_advance(ctx, event, at.phase):
         return Decision(WORKING)
-    report = Report() if at.phase.kind == "chain" else evaluate(ctx, at.phase.exit_gates)
+    report = GateReport() if at.phase.kind == "chain" else evaluate(ctx, at.phase.exit_gates)
     failed = report.result == FAIL and not report.crashed
     if failed and at.phase.on_fail and ctx.mode is Mode.ACT:
         decision = _on_fail(ctx, at, report, at.phase.on_fail)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from gatework.checks import Context, Mode, Result
 from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.config import registry
-from gatework.config.catalog import GATE_KEYS
 from gatework.config.model import Config, Table
+from gatework.config.registry import GATE_KEYS
 from gatework.running import result_store
 from gatework.support import files, sealed
 from gatework.support.errors import GateworkError
@@ -40,7 +40,7 @@ class Line(NamedTuple):
         return values if self.blocking else values | {"blocking": False}
 
 
-class Report(NamedTuple):
+class GateReport(NamedTuple):
     result: str = PASS
     lines: Sequence[Line] = ()
     message: str = ""  # of the first gate that failed and has one
@@ -94,15 +94,15 @@ def _folded(result: str, summary: str, lines: Sequence[Line]) -> Result:
     said = ((ln.name, text) for ln in lines for text in (ln.found.summary, *ln.found.details))
     details = [f"{name}: {text}" for name, text in said if text]
     output = [f"{line.name}: {text}" for line in lines for text in line.found.output if text]
-    waiting = Report(lines=lines).waiting_on if result == PENDING else None
+    waiting = GateReport(lines=lines).waiting_on if result == PENDING else None
     found = waiting or Result(PENDING if result == _LATER else result, deferred=result == _LATER)
-    crashed = result == FAIL and Report(lines=lines).crashed
+    crashed = result == FAIL and GateReport(lines=lines).crashed
     lacks = crashed and any(line.blocking and line.found.could_not_start for line in lines)
     found = found._replace(by="", crashed=crashed, could_not_start=lacks)
     return found._replace(summary=summary, details=details, output=output)
 
 
-def _passed_by_one(reports: Sequence[Report]) -> Result:
+def _passed_by_one(reports: Sequence[GateReport]) -> Result:
     """An `any` whose last report passes. It still names what could not run, and what warns."""
     passing = reports[-1]
     by = ", ".join(line.found.by or line.name for line in passing.lines)
@@ -119,10 +119,10 @@ def _passed_by_one(reports: Sequence[Report]) -> Result:
 class _Evaluation:
     def __init__(self, ctx: Context) -> None:
         self.ctx = ctx
-        self.named: dict[str, Report] = {}
+        self.named: dict[str, GateReport] = {}
         self.checked: dict[int, Result] = {}
 
-    def on_standing_passes(self, gates: Sequence[str]) -> Report:
+    def on_standing_passes(self, gates: Sequence[str]) -> GateReport:
         """A later check may see a command fail, and so end the pass that an earlier one used."""
         if self.ctx.mode < Mode.CHECK:
             return self.all(gates)
@@ -134,60 +134,60 @@ class _Evaluation:
         self.checked = {key: one for key, one in self.checked.items() if one.result != PASS}
         return self.all(gates)
 
-    def all(self, gates: Iterable[str | Table], name: str = "") -> Report:
+    def all(self, gates: Iterable[str | Table], name: str = "") -> GateReport:
         reports = [self.gate(gate, name) for gate in gates]
         # A gate that stands inside several others is evaluated once, and shown once. It blocks if
         # it does in one of them.
         every = [((ln.name, id(ln.found)), ln) for report in reports for ln in report.lines]
         lines = dict(every) | {key: line for key, line in every if line.blocking}
-        return Report(
+        return GateReport(
             min((report.result for report in reports), key=_WORST_FIRST.index, default=PASS),
             list(lines.values()),
             next((report.message for report in reports if report.message), ""),
         )
 
-    def gate(self, gate: str | Table, inside: str = "") -> Report:
+    def gate(self, gate: str | Table, inside: str = "") -> GateReport:
         if not isinstance(gate, str):
             return self.table(gate, f"{inside}.{gate['check']}" if "check" in gate else inside)
         if gate not in self.named:
             self.named[gate] = self.table(self.ctx.config.gate(gate), gate)
         return self.named[gate]
 
-    def table(self, gate: Table, name: str) -> Report:
+    def table(self, gate: Table, name: str) -> GateReport:
         if "when" in gate and not (condition := self.gate(gate["when"], name)).passed:
             if condition.result == FAIL and not condition.crashed:
-                return Report()
+                return GateReport()
             report = condition
         elif "check" in gate:
             found = self.check(gate, name)
-            report = Report(_LATER if found.deferred else found.result, [Line(name, found)])
+            report = GateReport(_LATER if found.deferred else found.result, [Line(name, found)])
         elif "all" in gate:
             report = self.all(gate["all"], name)
         else:
             report = self.any(gate["any"], name) if "any" in gate else self.opposite(gate, name)
         if not gate.get("blocking", True):
-            return Report(PASS, [line._replace(blocking=False) for line in report.lines])
+            return GateReport(PASS, [line._replace(blocking=False) for line in report.lines])
         if report.result == FAIL and "message" in gate:
             return report._replace(message=gate["message"])
         return report
 
-    def any(self, gates: list[str | Table], name: str) -> Report:
+    def any(self, gates: list[str | Table], name: str) -> GateReport:
         reports = []
         for gate in gates:
             reports.append(self.gate(gate, name))
             if reports[-1].passed:
-                return Report(PASS, [Line(name, _passed_by_one(reports))])
+                return GateReport(PASS, [Line(name, _passed_by_one(reports))])
         result = min((report.result for report in reports), key=_BEST_FIRST.index)
         lines = [line for report in reports for line in report.lines]
-        return Report(result, [Line(name, _folded(result, "one of these must pass", lines))])
+        return GateReport(result, [Line(name, _folded(result, "one of these must pass", lines))])
 
-    def opposite(self, gate: Table, name: str) -> Report:
+    def opposite(self, gate: Table, name: str) -> GateReport:
         inner = self.gate(gate["not"], name)
         if inner.result not in (PASS, FAIL) or inner.crashed:
             return inner
         what = gate["not"] if isinstance(gate["not"], str) else "the gate inside it"
         found = Result.fail(f"{what} passes, and must not") if inner.passed else Result.ok()
-        return Report(found.result, [Line(name, found)])
+        return GateReport(found.result, [Line(name, found)])
 
     def check(self, gate: Table, name: str) -> Result:
         ctx, found = self.ctx, self.checked.get(id(gate))
@@ -223,14 +223,14 @@ def call(ctx: Context, kind: str, name: str, options: Table) -> Result:
     return Result(*found)  # A copy: a check may give every gate one constant.
 
 
-def rules(ctx: Context, kind: str) -> Report:
+def rules(ctx: Context, kind: str) -> GateReport:
     """The closing or starting rules that fail or warn. They hold whatever the config says."""
     lines = (Line(name, call(ctx, kind, name, {})) for name in ctx.config.targets[kind])
     said = [line for line in lines if line.found.result == FAIL or line.found.warns]
-    return Report(FAIL if any(line.found.result == FAIL for line in said) else PASS, said)
+    return GateReport(FAIL if any(line.found.result == FAIL for line in said) else PASS, said)
 
 
-def evaluate(ctx: Context, gates: Iterable[str], *, asking: bool = True) -> Report:
+def evaluate(ctx: Context, gates: Iterable[str], *, asking: bool = True) -> GateReport:
     """Every gate's result. Checks that ask someone get their turn once all the others pass."""
     gates, evaluation = list(gates), _Evaluation(ctx)
     report = evaluation.on_standing_passes(gates)

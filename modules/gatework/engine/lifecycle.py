@@ -6,12 +6,42 @@ from collections.abc import Callable
 
 from gatework.checks import Context
 from gatework.checks.anti_pattern import needing_a_person
-from gatework.engine import executor, ownership, routing
+from gatework.engine import executor, routing
 from gatework.engine.moves import FINISHED, WORKING, Decision, Event, Transition, Visit, stopped
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.work import claims, planning, withdrawn
+from gatework.work import claims, people, planning, withdrawn
 from gatework.work.item import ABANDONED, ACTIVE
+
+# A person's `start` makes them an assignee, so that other clones see it. `pause` undoes that.
+
+
+def _assign_on_start(ctx: Context, move: Transition, *, take: bool) -> tuple[Transition, list[str]]:
+    """The move with the person in it, and a word about anyone else whose item it is."""
+    names = planning.assignees(ctx.item)
+    if ctx.caller.is_agent and not names:
+        return move, []
+    user = people.git_user(ctx.project)
+    mine = [name for name in names if user and user.is_among([name])]
+    others = [name for name in names if name not in mine]
+    if user is None or ctx.caller.is_agent:
+        return move, [f"It is assigned to {prose.some(others)}."] if others and not mine else []
+    if not mine:
+        mine = [user.name]
+        move = move._replace(assigned=[*ctx.ledger.assigned, user.name])
+    wanted = mine if take else list(dict.fromkeys([*names, *mine]))
+    if wanted != names:
+        move = move._replace(fields={**move.fields, "assignees": wanted})
+    how = "no longer" if take else "also"
+    return move, [f"It is {how} assigned to {prose.some(others)}."] if others else []
+
+
+def _unassign_on_pause(ctx: Context, move: Transition) -> Transition:
+    """Those who were assigned on purpose stay so."""
+    if not (by_start := ctx.ledger.assigned):
+        return move
+    kept = [name for name in planning.assignees(ctx.item) if name not in by_start]
+    return move._replace(fields={**move.fields, "assignees": kept}, assigned=[])
 
 
 def require_person(ctx: Context, what: str) -> None:
@@ -114,7 +144,7 @@ def _start(ctx: Context, event: Event) -> Decision:
     if not ctx.caller.is_agent:
         chosen = wanted.name if wanted and not event.quick else None
         taken = taken._replace(release=True, frees_config=_may_free_config(ctx), chosen=chosen)
-    taken, notes = ownership.on_start(ctx, _back_in_play(ctx, taken), take=event.take)
+    taken, notes = _assign_on_start(ctx, _back_in_play(ctx, taken), take=event.take)
     notes = [*decision.notes, *notes, *_blocker_notes(ctx)]
     return decision._replace(transition=taken, notes=notes)
 
@@ -179,7 +209,7 @@ def _pause(ctx: Context, event: Event) -> Decision:
     paused = Transition(
         remarks={"paused": event.reason}, release=True, frees_config=_may_free_config(ctx)
     )
-    paused = ownership.on_pause(ctx, paused)
+    paused = _unassign_on_pause(ctx, paused)
     return Decision(WORKING, transition=paused, notes=[f"Paused: {event.reason}"])
 
 

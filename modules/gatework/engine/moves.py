@@ -8,7 +8,7 @@ from gatework.checks import Context
 from gatework.checks.context import Busy
 from gatework.checks.result import FAIL
 from gatework.config.model import Cycle, Phase
-from gatework.engine.gates import Report
+from gatework.engine.gates import GateReport
 from gatework.support.sealed import Json
 from gatework.work.sessions import Caller
 
@@ -64,12 +64,12 @@ class Transition(NamedTuple):
 
 class Decision(NamedTuple):
     state: str
-    report: Report = Report()
+    report: GateReport = GateReport()
     transition: Transition | None = None
     goes_on: bool = False  # the executor should be asked again
     notes: Sequence[str] = ()
 
 
-def stopped(report: Report, transition: Transition | None = None) -> Decision:
+def stopped(report: GateReport, transition: Transition | None = None) -> Decision:
     """The decision when a gate did not pass."""
     return Decision(BLOCKED if report.result == FAIL else WAITING, report, transition)

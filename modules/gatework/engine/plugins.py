@@ -11,16 +11,15 @@ from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from gatework.checks import builtin as builtin_checks
-from gatework.config import catalog, registry, shipped
-from gatework.config.catalog import Catalog, Entry, Names
-from gatework.config.registry import KINDS, Function, Plugin
+from gatework.config import registry, shipped
+from gatework.config.registry import KINDS, Catalog, CatalogEntry, Function, Names, Plugin
 from gatework.config.schemas import Schema
 from gatework.effects import builtin as builtin_effects
 from gatework.support.errors import GateworkError, Problem
 
 _SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string"}
 # For a plug-in that imports such names only under TYPE_CHECKING.
-_COMMON_NAMES = vars(typing) | vars(catalog)
+_COMMON_NAMES = vars(typing) | vars(registry)
 
 
 def _of_union(schemas: list[Schema]) -> Schema:
@@ -89,7 +88,7 @@ class _Discovery:
         if file := getattr(sys.modules.get(module), "__file__", None):
             self.catalog.files.append(file)
 
-    def add(self, kind: str, name: str, entry: Entry, point: EntryPoint | None) -> None:
+    def add(self, kind: str, name: str, entry: CatalogEntry, point: EntryPoint | None) -> None:
         """The first to take a name keeps it, and gatework's own come first."""
         self.watch(entry.target.partition(":")[0])
         holder = self.catalog.entries[kind].setdefault(name, entry)
@@ -104,7 +103,7 @@ class _Discovery:
             for part in getattr(plugin, f"{kind}s"):
                 function = registry.load(part, package) if isinstance(part, str) else part
                 target = f"{function.__module__}:{function.__qualname__}"
-                entry = Entry(target, options_of(function), plugin.waits_for.get(part, ""))
+                entry = CatalogEntry(target, options_of(function), plugin.waits_for.get(part, ""))
                 self.add(kind, function.__name__, entry, point)
 
     def add_plugin_point(self, point: EntryPoint) -> None:
@@ -122,7 +121,7 @@ class _Discovery:
         except (Exception, SystemExit) as error:
             self.catalog.problems.append(_cannot_load(point, error))
             options = {"type": "object", "properties": {}}
-        self.add(kind, point.name, Entry(f"{point.module}:{point.attr}", options), point)
+        self.add(kind, point.name, CatalogEntry(f"{point.module}:{point.attr}", options), point)
 
 
 def discover() -> Catalog:

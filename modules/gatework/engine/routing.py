@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gatework.checks import Context
 from gatework.checks.result import PENDING
 from gatework.config.model import AWAIT_OPERATOR, Cycle, Phase, Table
-from gatework.engine.gates import Report, evaluate
+from gatework.engine.gates import GateReport, evaluate
 from gatework.engine.moves import Visit
 from gatework.evidence import ledgers
 
@@ -15,7 +16,7 @@ from gatework.evidence import ledgers
 class Undecided(Exception):
     """A `when` gate is pending or an error, so the way ahead is not known yet."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: GateReport) -> None:
         self.report = report
 
 
@@ -86,3 +87,43 @@ def cycle_to_start(ctx: Context) -> Cycle | None:
         return routed
     cycles = map(ctx.config.cycle, ctx.config.cycles)
     return next((cycle for cycle in cycles if cycle.node == ctx.item.node), routed)
+
+
+# The cycles that a route's `when` selects for an item. A close needs their gates too.
+
+
+def _chains_to_follow(ctx: Context, entered: set[str]) -> Iterator[tuple[Table, bool]]:
+    """Each with whether it lies ahead of the item. About any other chain, nobody is asked."""
+    config, at = ctx.config, here(ctx)
+    if at and not is_closing(ctx, at.cycle):
+        yield at.cycle.chain, True
+    if (chosen := ctx.ledger.chosen) in config.cycles:
+        yield config.cycle(chosen).chain, False
+    else:
+        is_unrouted = entered <= {config.routing["quick"], config.routing["close"]}
+        yield config.routing["start"], is_unrouted and not ctx.item.is_closed
+
+
+def _way_on(ctx: Context, chain: Table, *, asking: bool) -> Table:
+    ways = (w for w in chain.get("routes", []) if applies(ctx, w.get("when"), asking=asking))
+    return next(ways, {"cycle": chain.get("fallback", AWAIT_OPERATOR)})
+
+
+def skipped_cycles(ctx: Context) -> list[Cycle]:
+    """Follow the routes to the close, as `start` and `advance` would, for those never entered.
+
+    A cycle on the way that no `when` selects is only the usual path, which an item may leave out.
+    """
+    at = here(ctx)
+    entered = {cycle for cycle, _ in ctx.ledger.visited}
+    entered |= {at.cycle.name} if at else set()
+    skipped: dict[str, Cycle] = {}
+    for chain, is_ahead in _chains_to_follow(ctx, entered):
+        way, passed = _way_on(ctx, chain, asking=is_ahead), set[str]()
+        while way["cycle"] not in (AWAIT_OPERATOR, ctx.config.routing["close"], *passed):
+            cycle = ctx.config.cycle(way["cycle"])
+            passed.add(cycle.name)
+            if way.get("when") and cycle.name not in entered:
+                skipped[cycle.name] = cycle
+            way = _way_on(ctx, cycle.chain, asking=False)
+    return list(skipped.values())

@@ -1,11 +1,14 @@
 """An item's work: the change since it began, less what other items have closed."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
+from gatework.config.project import Project
 from gatework.evidence import gate_config
 from gatework.evidence.ledgers import Began, GateConfig, Ledger
-from gatework.git import change, history, tree
-from gatework.git.change import Change, since
+from gatework.git import change, file_kinds, history, tree
+from gatework.git.change import Change, diff_of_stored, since
 from gatework.git.command import Git
 from gatework.support import sealed
 from gatework.support.fields import Moment
@@ -54,7 +57,7 @@ def of_gate_config(item: Item, then: GateConfig) -> list[str]:
     differing = sorted({path for path, _ in then.files.items() ^ now.items()})
     if not differing:
         return []
-    from gatework.git import base
+    from gatework.git import history
     from gatework.git.command import Git
 
     found, git = since_for(item, then), Git(project.root)
@@ -63,7 +66,7 @@ def of_gate_config(item: Item, then: GateConfig) -> list[str]:
         def blob(commit: str) -> str | None:
             return git.ask("rev-parse", "--verify", "--quiet", f"{commit}:./{path}")
 
-        others = base.long_lived(git).others if git.head() else []
+        others = history.long_lived(git).others if git.head() else []
         is_shared = any(blob(branch) == blob("HEAD") for branch in others)
         return is_shared and blob(then.commit or "HEAD") != blob("HEAD")
 
@@ -74,3 +77,29 @@ def of_gate_config(item: Item, then: GateConfig) -> list[str]:
         or path in found.own
         or not (path in found.brought or came_with_a_branch(path))
     ]
+
+
+def diffs_by_file(project: Project, work: Change) -> dict[str, str]:
+    """Each file's diff, new files included."""
+    return _in_order(project, work.diff(project.root, file_kinds.of(project).importance))
+
+
+def _in_order(project: Project, found: dict[str, str]) -> dict[str, str]:
+    return {
+        path: found[path].encode("utf-8", "replace").decode()
+        for path in sorted(found, key=file_kinds.of(project).importance)
+    }
+
+
+def diffs_of_closed(item: Item, code: tree.Tree) -> dict[str, str]:
+    """Each file's diff as it was at the close, as far as git or the checkout still has it."""
+    project, record = item.project, item.closing_record or {}
+    left, base = record.get("files", {}), record.get("base")
+    if not (left and base) or not Git(project.root).ask(
+        "rev-parse", "--verify", "--quiet", "--end-of-options", f"{base}^{{commit}}"
+    ):
+        return {}
+    found = diff_of_stored(project.root, base, left)
+    same = [p for p in left.keys() - found.keys() if left[p] and code.files.get(p) == left[p]]
+    uncommitted = Change(base, same, [path for path in same if path in code.untracked], [])
+    return _in_order(project, found | diffs_by_file(project, uncommitted))

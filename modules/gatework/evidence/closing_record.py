@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gatework.evidence import bindings, ledgers
+from gatework.evidence import ledgers, requests
 from gatework.support import clock
 from gatework.support.sealed import Json
 from gatework.work.item import Item
@@ -41,14 +41,14 @@ def state(item: Item, changes: Change | None, code: Callable[[], Tree]) -> Json:
     paths = sorted(earlier or _worked_on(item, changes) - unchanged)[:MOST_FILES]
     files = {path: code().files.get(path) for path in paths}
     base = before.get("base") if earlier else changes and changes.base  # only to show the diff
-    return bindings.to_text(item) | {"files": files, "base": base}
+    return requests.bound_to_text(item) | {"files": files, "base": base}
 
 
 def outdated(item: Item, code: Callable[[], Tree]) -> list[str]:
     """The files that differ from when the item was closed."""
     record = item.closing_record or {}
     files = record.get("files", {})
-    return bindings.changed(item, record, code) + [
+    return requests.changed_since(item, record, code) + [
         path for path, blob in files.items() if code().files.get(path) != blob
     ]
 

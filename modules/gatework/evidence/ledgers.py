@@ -1,7 +1,10 @@
 """`evidence/work.json`: what the gates need to remember about an item."""
 
+from __future__ import annotations
+
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from gatework.config.project import Project
 from gatework.evidence import gate_config
@@ -10,7 +13,7 @@ from gatework.git.command import Git
 from gatework.support import files, sealed
 from gatework.support.fields import Fields, Moment
 from gatework.work import claims, index, sessions, store
-from gatework.work.item import LEDGER, Item
+from gatework.work.item import EVIDENCE, LEDGER, Item
 from gatework.work.sessions import Caller
 
 
@@ -86,7 +89,7 @@ def save(item: Item, ledger: Ledger) -> None:
     files.write(item.folder / LEDGER, sealed.render(ledger.stored()))
 
 
-def moment(item: Item) -> Moment:
+def now_in_git(item: Item) -> Moment:
     return history.now(Git(item.project.root))
 
 
@@ -114,7 +117,7 @@ def _beginning(item: Item, start: Moment) -> Began:
 def begin_work(item: Item, ledger: Ledger) -> None:
     """Fix the deliverables: on a first tick, or where a node says so."""
     if (began := ledger.began) is None:
-        ledger.began = _beginning(item, moment(item))
+        ledger.began = _beginning(item, now_in_git(item))
     elif began.early:
         del began.early
         known = {*began.deliverables, *(one.now for one in ledger.changes)}
@@ -122,7 +125,7 @@ def begin_work(item: Item, ledger: Ledger) -> None:
         began.deliverables = [*began.deliverables, *added]
 
 
-def _first_moment(item: Item, ledger: Ledger, session: Moment | None, *, starting: bool) -> Moment:
+def _first_point(item: Item, ledger: Ledger, session: Moment | None, *, starting: bool) -> Moment:
     """The earlier of the item's start and the session's first change."""
     git = Git(item.project.root)
     start = ledger.began or ledger.started
@@ -136,7 +139,7 @@ def add_agent(item: Item, ledger: Ledger, caller: Caller, *, starting: bool = Fa
     ledger.agent = True
     ledger.blockers = list(dict.fromkeys([*(ledger.blockers or ()), *item.blocked_by]))
     if ledger.began is None or session.began:
-        start = _first_moment(item, ledger, session.began, starting=starting)
+        start = _first_point(item, ledger, session.began, starting=starting)
         if ledger.began is None:
             ledger.began = _beginning(item, start)
             ledger.began.early = True
@@ -144,7 +147,7 @@ def add_agent(item: Item, ledger: Ledger, caller: Caller, *, starting: bool = Fa
     if ledger.config is None:
         before = {**gate_config.fingerprints(item.project), **session.config_before}
         known = {path: value for path, value in before.items() if value is not None}
-        then = session.began or moment(item)
+        then = session.began or now_in_git(item)
         ledger.config = GateConfig(at=then.at, commit=then.commit, files=known, own_files=True)
 
 
@@ -207,3 +210,29 @@ def follow_gate_config(
                 kept = {p: value for p, value in config.files.items() if p not in followed}
                 config.files = kept | {path: after[path] for path in followed & after.keys()}
                 save(item, ledger)
+
+
+def signs_of_tampering(item: Item) -> Iterator[tuple[str, str]]:
+    """Each as an audit code and a message. Only an item that gatework started can show any."""
+    if not (item.folder / LEDGER).exists():
+        return
+    if item.status != item.written_status:
+        yield (
+            "closed-without-evidence",
+            f"says '{item.written_status}', but no closing record does; it counts as {item.status}",
+        )
+    elif item.is_archived and not item.is_closed:
+        yield "moved-by-hand", "is in the archive, but was never closed"
+    written = (item.entry.get("cycle"), item.entry.get("phase"))
+    if all(written) and (true := position(item, read(item))) and true != written:
+        yield "history-edited", f"says phase {written[1]}, but gatework left it in {true[1]}"
+    for path in broken_seals(item.folder):
+        name = path.relative_to(item.folder).as_posix()
+        yield "evidence-edited", f"has a {name} that is not as gatework wrote it, and is ignored"
+
+
+def broken_seals(folder: Path) -> list[Path]:
+    """The files in an item's evidence that gatework did not write as they stand."""
+    return [
+        path for path in sorted((folder / EVIDENCE).rglob("*.json")) if sealed.read(path) is None
+    ]

@@ -1,16 +1,71 @@
-"""Requests: questions that wait in `evidence/requests/`, and their answers."""
+"""Requests: questions that wait in `evidence/requests/`, their answers, and what those bind to."""
+
+from __future__ import annotations
 
 import os
+import posixpath
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
+from gatework.git import tree
 from gatework.support import clock, files, sealed
 from gatework.support.errors import GateworkError
+from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
 from gatework.work import elsewhere, ids
-from gatework.work.item import EVIDENCE, FILE, Item
+from gatework.work.item import EVIDENCE, FILE, OBSERVATIONS, Item
+
+# What an answer is bound to, and what has changed since it was given.
+#
+# A binding may hold any of:
+# visit     the length of the history: it lapses when the item changes phase
+# text      a fingerprint of each Markdown file named in `of`, or of all but the observations
+# tree      the digest of the code, without the by-products in `left_out`
+
+
+def bound_to_visit(item: Item) -> Json:
+    return {"visit": len(item.history)}
+
+
+def bound_to_text(item: Item, of: Sequence[str] = (), *, ticks: bool = True) -> Json:
+    names = of or [name for name in item.markdown_files() if name.lower() != OBSERVATIONS]
+    text = {
+        name: fingerprint(item.outline_of(name).meaning(ticks=ticks))
+        for name in names
+        if (item.folder / name).is_file()
+    }
+    return {"of": list(of), "ticks": ticks, "text": text}
+
+
+def bound_to_evidence(item: Item, code: tree.Tree) -> Json:
+    """The code and the item's own text: what a verdict or a sign-off is about."""
+    left_out = tree.byproducts(item.project)
+    digest = tree.keep(item.project, code.without(left_out))
+    return bound_to_text(item) | {"tree": digest, "left_out": left_out}
+
+
+def changed_since(item: Item, binding: Json, code: Callable[[], tree.Tree]) -> list[str]:
+    """What differs now. Empty while the binding holds."""
+    found = []
+    if binding.get("visit", len(item.history)) != len(item.history):
+        found.append("the phase (it has moved on)")
+    if "text" in binding:
+        now = bound_to_text(item, binding["of"], ticks=binding["ticks"])["text"]
+        folder = item.project.relative(item.folder)
+        found += [
+            posixpath.normpath(f"{folder}/{name}") for name in tree.differing(binding["text"], now)
+        ]
+    if "tree" in binding:
+        now_code = code()
+        files = now_code.without(binding["left_out"] | tree.byproducts(item.project))
+        if binding["tree"] not in map(tree.digest, (files, now_code.without(binding["left_out"]))):
+            before = tree.kept(item.project, binding["tree"])
+            found += (before and tree.differing(before, files)) or ["the code"]
+    return found
+
 
 FOLDER = f"{EVIDENCE}/requests"
 OPEN, ANSWERED, WITHDRAWN = "open", "answered", "withdrawn"

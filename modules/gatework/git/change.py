@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
-from gatework.git import base, history, tree
+from gatework.git import history, tree
 from gatework.git.command import Git, names
 from gatework.support import clock, files
 from gatework.support.errors import BadFile
@@ -65,7 +65,9 @@ def _diff_of_tracked(folder: Path, top: str, change: Change, index: str = "") ->
     options += ["--cached"] if index else []
     left = iter(sorted(set(change.own) - set(change.untracked) - change.nested.keys()))
     while batch := list(islice(left, 200)):  # A command line has its limits.
-        text = git.run("diff-index", *options, base.or_empty(git, change.base), "--", *batch)
+        text = git.run(
+            "diff-index", *options, history.base_or_empty(git, change.base), "--", *batch
+        )
         for part in re.split(r"(?m)^(?=diff --git )", text)[1:]:
             header = part.partition("\n")[0]
             named = (top + path for path in batch if header.endswith(f" b/{top}{path}"))
@@ -102,13 +104,13 @@ def from_commit(git: Git, start: str | None, *pathspec: str) -> Change:
     found, head = _uncommitted(git, start, pathspec), git.head()
     if head is None or head == start:
         return found
-    committed = git.run("diff-tree", *_NAMES, base.or_empty(git, start), head, *pathspec)
+    committed = git.run("diff-tree", *_NAMES, history.base_or_empty(git, start), head, *pathspec)
     return found._replace(own=sorted({*found.own, *names(committed)}))
 
 
 def staged(git: Git, start: str | None) -> Change:
     """What differs from that commit in the index alone."""
-    listed = git.run("diff-index", "--cached", *_NAMES, base.or_empty(git, start))
+    listed = git.run("diff-index", "--cached", *_NAMES, history.base_or_empty(git, start))
     return Change(start, names(listed), [], [])
 
 
@@ -122,15 +124,15 @@ def of_branch(project: Project, ref: str | None = None) -> Change | None:
     if not tree.in_git(project):
         return None
     git = Git(project.root)
-    start = base.of_branch(git) if ref is None else base.at_ref(git, ref)
+    start = history.base_of_branch(git) if ref is None else history.fork_point(git, ref)
     return _without_byproducts(project, from_commit(git, start, *tree.outside_work(project)))
 
 
 def _from_elsewhere(
-    git: Git, moves: list[history.Move] | None, span: str, marker: str | None
+    git: Git, moves: list[history.ReflogEntry] | None, span: str, marker: str | None
 ) -> set[str]:
     """The commits that a pull or a checkout brought, and those in `span` that are shared."""
-    branches = base.long_lived(git)
+    branches = history.long_lived(git)
     found, shared = set[str](), branches.others
     for move in moves or ():
         has_left = move.is_checkout and not (marker and history.has(git, f"{move.new}:./{marker}"))
@@ -181,8 +183,8 @@ def _since(git: Git, moment: Moment, pathspec: Collection[str], marker: str | No
     own = {*found.own, *(path for one in ours for path in one.paths)}
     # What arrived before the work's first commit belongs to the base.
     start = next(iter(ours[-1].parents), None) if ours else head
-    if start is None and moment.commit and base.is_shallow(git):
-        raise base.cut_off("The commit that the work began on is not")
+    if start is None and moment.commit and history.is_shallow(git):
+        raise history.cut_off("The commit that the work began on is not")
     if began_on and len(ours) == len(commits) and history.contains(git, head, began_on):
         start = began_on  # Nothing arrived, so there is no reason to move it.
     elif start and ours:

@@ -1,4 +1,4 @@
-"""Moments in git's history, and which commits were made here since one."""
+"""Where a branch began, and which commits were made here since a point in git's history."""
 
 from __future__ import annotations
 
@@ -6,11 +6,121 @@ import re
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from gatework.git import base
 from gatework.git.command import Git
 from gatework.support import clock
 from gatework.support.errors import GateworkError
 from gatework.support.fields import Moment
+
+_TRUNKS = ("main", "master", "develop", "development", "devel", "dev", "trunk")
+_VERSION = r"v?\d+([._-](\d+|x))*"
+# Long-lived too, but such a branch may also be one that work is merged into early, to try it out.
+_RELEASE = re.compile(
+    rf"(releases?|stable|support|maintenance)/.+|v\d+|v?\d+(\.(\d+|x))+|{_VERSION}-(stable|maint)"
+    rf"|(release|rel|stable|maint|maintenance|lts)([/_-]{_VERSION})?"
+    r"|staging|next|integration|production|prod",
+    re.IGNORECASE,
+)
+_UNSHALLOW = (
+    "Run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`; "
+    "in GitHub Actions, check out with `fetch-depth: 0`."
+)
+
+
+class LongLived(NamedTuple):
+    """What the branch that is checked out is measured against."""
+
+    others: list[str]  # the other long-lived branches, here and on each remote
+    pushed: list[str]  # the remotes' copies of this branch, if it is long-lived itself
+    is_checked_out: bool
+
+
+def is_shallow(git: Git) -> bool:
+    return git.ask("rev-parse", "--is-shallow-repository") == "true"
+
+
+def cut_off(what: str) -> GateworkError:
+    """The error for a base that a shallow clone lacks."""
+    return GateworkError("shallow-clone", f"{what} in this clone, which is shallow.", _UNSHALLOW)
+
+
+def _name(ref: str) -> str:
+    return ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
+
+
+def _grown_from(git: Git, releases: list[str], trunks: list[str]) -> list[str]:
+    """The latest commit that HEAD has of those branches' own line, as against what they merged."""
+    if not releases:
+        return []
+    beyond = "".join(f"^{ref}\n" for ref in trunks)
+    theirs = git.run("rev-list", "--first-parent", "--stdin", stdin="\n".join([*releases, beyond]))
+    ours = git.run("rev-list", "--topo-order", "--stdin", stdin=f"HEAD\n{beyond}")
+    on_their_line = set(theirs.split())
+    return [commit for commit in ours.split() if commit in on_their_line][:1]
+
+
+def long_lived(git: Git) -> LongLived:
+    """They are known by their usual names, and as a remote's default branch. HEAD must exist."""
+    fields = "--format=%(HEAD)\t%(refname)\t%(symref)\t%(upstream)"
+    listed = git.run("for-each-ref", fields, "refs/heads", "refs/remotes")
+    rows = [line.split("\t") for line in listed.split("\n") if line]
+    refs = [ref for _, ref, target, _ in rows if not target]
+    trunk_names = {*_TRUNKS, *(_name(target) for _, _, target, _ in rows if target)}
+    own, upstream = next(((ref, up) for mark, ref, _, up in rows if mark == "*"), ("", ""))
+    name = _name(own)
+    others = [ref for ref in refs if _name(ref) != name]
+    trunks = [ref for ref in others if _name(ref) in trunk_names]
+    if name in trunk_names or _RELEASE.fullmatch(name):
+        pushed = [ref for ref in refs if ref != own and (_name(ref) == name or ref == upstream)]
+        return LongLived(trunks, pushed, is_checked_out=True)
+    releases = [ref for ref in others if ref not in trunks and _RELEASE.fullmatch(_name(ref))]
+    return LongLived([*trunks, *_grown_from(git, releases, trunks)], [], is_checked_out=False)
+
+
+def _nearest(git: Git, refs: list[str]) -> str | None:
+    """The merge base with any of them that leaves the fewest commits to HEAD."""
+    found = (git.ask("merge-base", "--all", "HEAD", *refs) or "").split() if refs else []
+    if len(found) > 1:
+        found.sort(key=lambda commit: int(git.run("rev-list", "--count", f"{commit}..HEAD")))
+    return next(iter(found), None)
+
+
+def base_of_branch(git: Git) -> str | None:
+    """Where this branch left the nearest long-lived one. On such a branch, its last push.
+
+    With nothing to measure against, it is HEAD; before the first commit, None.
+    """
+    if (head := git.head()) is None:
+        return None
+    branches = long_lived(git)
+    refs = branches.pushed if branches.is_checked_out else branches.others
+    if found := _nearest(git, refs):
+        return found
+    if (refs or not branches.is_checked_out) and is_shallow(git):
+        raise cut_off("The commit that this branch began on is not")
+    if refs and not branches.is_checked_out:
+        message = f"This branch shares no history with {_name(refs[0])}."
+        raise GateworkError("bad-ref", message, "Say where the work began, with --since GIT_REF.")
+    return head
+
+
+def fork_point(git: Git, ref: str) -> str | None:
+    """Where this branch left `ref`: what that has gained since is not this branch's doing."""
+    if ref == "HEAD":
+        return git.head()  # None while the first commit is being made.
+    commit = git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    if found := commit and _nearest(git, [commit]):
+        return found
+    said = f"'{ref[:80]}' {'shares no history with HEAD' if commit else 'names no commit'}"
+    if is_shallow(git):
+        raise cut_off(said)
+    fix = "Give a fetched branch or commit, such as origin/main."
+    raise GateworkError("bad-ref", f"{said}.", fix)
+
+
+def base_or_empty(git: Git, commit: str | None) -> str:
+    """Something to compare with: before the first commit, the tree that has no files."""
+    return commit or git.run("hash-object", "-t", "tree", "--stdin").strip()
+
 
 # git's own words in the reflog, for a commit that was made here…
 _MADE = re.compile(
@@ -21,7 +131,7 @@ _PULLED = re.compile(r"^(pull|merge)\b.*Fast-forward|^(pull|rebase)\b[^:]*\(star
 _CHECKED_OUT = re.compile(r"^checkout: moving")
 
 
-class Move(NamedTuple):
+class ReflogEntry(NamedTuple):
     """One entry of HEAD's reflog."""
 
     old: str
@@ -49,7 +159,7 @@ def count_moves(git: Git) -> int:
     return int(git.ask("rev-list", "--walk-reflogs", "--count", "HEAD") or 0)
 
 
-def moves_since(git: Git, moment: Moment, counted: int | None = None) -> list[Move] | None:
+def moves_since(git: Git, moment: Moment, counted: int | None = None) -> list[ReflogEntry] | None:
     """How HEAD has moved in this clone since then, the latest first. None if git keeps no reflog.
 
     `counted` is what `count_moves` gave at that moment, if that is known.
@@ -57,7 +167,7 @@ def moves_since(git: Git, moment: Moment, counted: int | None = None) -> list[Mo
     if not (log := git.ask("reflog", "--date=unix", "--format=%H\t%gd\t%gs")):
         return None
     began, lines = clock.epoch(moment.at) or 0, [line.split("\t", 2) for line in log.split("\n")]
-    moves = [Move(old[0], new[0], new[2]) for new, old in pairwise([*lines, [""]])]
+    moves = [ReflogEntry(old[0], new[0], new[2]) for new, old in pairwise([*lines, [""]])]
     times = [int(when.partition("{")[2].rstrip("}")) for _, when, _ in lines]
     later = len(list(takewhile(lambda at: at > began, times)))
     recent = len(list(takewhile(lambda at: at >= began, times)))
@@ -68,7 +178,7 @@ def moves_since(git: Git, moment: Moment, counted: int | None = None) -> list[Mo
     return moves[: max((n for n in arrivals if n >= later), default=recent)]
 
 
-def made_here(git: Git, moment: Moment, moves: list[Move] | None) -> set[str]:
+def made_here(git: Git, moment: Moment, moves: list[ReflogEntry] | None) -> set[str]:
     """The commits made in this clone since then. With no reflog, those that bear our address."""
     if moves is not None:
         return {move.new for move in moves if move.is_commit}
@@ -95,7 +205,7 @@ def commit_at(git: Git, moment: Moment) -> str | None:
     if commit is None or has(git, commit):
         return commit
     at = clock.epoch(moment.at) or 1
-    if base.is_shallow(git):  # Its first commit may be the work's own, and of that very second.
+    if is_shallow(git):  # Its first commit may be the work's own, and of that very second.
         at -= 1
     return git.ask("rev-list", "-1", f"--before={clock.stamp(at)}", "HEAD", "--") or None
 
@@ -103,7 +213,7 @@ def commit_at(git: Git, moment: Moment) -> str | None:
 def branch_start(git: Git, or_else: Moment | None = None) -> Moment:
     """The moment at which the branch began; `or_else`, if given, where this clone cannot tell."""
     try:
-        return Moment(at=clock.now(), commit=base.of_branch(git))
+        return Moment(at=clock.now(), commit=base_of_branch(git))
     except GateworkError:
         if or_else is None:
             raise
@@ -112,7 +222,7 @@ def branch_start(git: Git, or_else: Moment | None = None) -> Moment:
 
 def at_ref(git: Git, ref: str) -> Moment:
     """The moment at which this branch left `ref`."""
-    return Moment(at=clock.now(), commit=base.at_ref(git, ref))
+    return Moment(at=clock.now(), commit=fork_point(git, ref))
 
 
 def earlier(git: Git, first: Moment, second: Moment) -> Moment:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from importlib import import_module
 from pathlib import Path
 
+from gatework import agents
+from gatework.agents import protocol
 from gatework.agents.interface import Agent, HookEvent, Reply
 from gatework.config.model import Table
 from gatework.config.project import Project
@@ -12,15 +15,69 @@ from gatework.evidence import gate_config
 from gatework.hooks import relevance
 from gatework.hooks.call import Call
 from gatework.service.opening import open_at
-from gatework.support import cache
+from gatework.support import cache, clock, shell
 from gatework.support.errors import GateworkError
 from gatework.work import sessions
 from gatework.work.session_state import SessionState, TurnStart
 
-# Each module has `handle(call) -> Reply | None`.
+_MOST_BYTES = 4 * 1024 * 1024
+
+
+def log_session(call: Call) -> None:
+    path = call.project.state_path("events.jsonl")
+    if path.exists() and path.stat().st_size > _MOST_BYTES:
+        path.replace(path.with_suffix(".old.jsonl"))
+    line = {"at": clock.now(), "event": call.event.name, "session": call.session}
+    with open(path, "a", encoding="utf-8") as file:
+        file.write(json.dumps(line | {"cause": call.event.subject}) + "\n")
+    if call.event.name == "SessionEnd":
+        with sessions.editing(call.project, call.session) as state:
+            state.ended = line["at"]
+
+
+def _payload(call: Call) -> Table:
+    """Another client's payload gets Claude Code's names, so that one handler serves them all."""
+    event, payload = call.event, call.event.payload
+    if call.agent is agents.DEFAULT:
+        return payload
+    usual: Table = {"agent": call.agent.name, "hook_event_name": event.name}
+    usual |= {"session_id": event.session} | (
+        {"tool_name": event.subject} if "ToolUse" in event.name else {}
+    )
+    if event.edits:
+        given = payload.get("tool_input")
+        given = given if isinstance(given, dict) else {"command": given}
+        usual["tool_input"] = given | {"file_path": event.edits[0].path}
+        usual["files"] = [edit.path for edit in event.edits]
+    return payload | usual
+
+
+def run_team_command(call: Call, entry: Table) -> Reply | None:
+    name, timeout = entry.get("name") or entry["command"], entry.get("timeout", 30)
+    done = shell.run(
+        entry["command"],
+        call.project.root,
+        timeout,
+        stdin=json.dumps(_payload(call)),
+        apart=True,
+    )
+    if done.code == 2:
+        return Reply(refuse=done.err.strip() or f"{name} refused.")
+    if done.code != 0:
+        cause = f"timed out after {timeout} s" if done.code is None else f"exited with {done.code}"
+        return Reply(message="\n".join([f"gatework warning: {name} {cause}.", *done.tail(5)]))
+    try:
+        said = json.loads(done.out)
+    except ValueError:
+        said = None
+    if not isinstance(said, dict):
+        return Reply(context=done.out.strip())
+    return protocol.read_answer(said, name)
+
+
+# By name, the module that has `handle(call) -> Reply | None`. Only those that apply are imported.
 HANDLERS = {
     "recovery": "recovery",
-    "session_log": "session_log",
     "person_commands": "person_commands",
     "reminders": "reminders",
     "guard": "guard",
@@ -102,10 +159,12 @@ def _applies(entry: Table, event: HookEvent) -> bool:
 
 def _run(call: Call, entry: Table) -> Reply | None:
     name = entry.get("handler") or entry.get("name") or entry["command"]
-    module = HANDLERS[entry["handler"]] if "handler" in entry else "team_command"
     try:
-        handle = import_module(f"gatework.hooks.{module}").handle
-        reply: Reply | None = handle(call) if "handler" in entry else handle(call, entry)
+        if "handler" not in entry:
+            return run_team_command(call, entry)
+        if name == "session_log":
+            return log_session(call)
+        reply: Reply | None = import_module(f"gatework.hooks.{HANDLERS[name]}").handle(call)
     except GateworkError as error:
         warning = f"gatework warning ({name}): {error.message}\n{error.fix}"
         return Reply(context=warning if name == "writer" else "", message=warning)

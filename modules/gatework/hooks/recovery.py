@@ -10,7 +10,7 @@ from gatework.checks import Mode
 from gatework.engine import gates, routing
 from gatework.engine.moves import Event
 from gatework.hooks.call import Call
-from gatework.service import guidance, notices, wording
+from gatework.service import notices, results, wording
 from gatework.service.results import next_command
 from gatework.support import prose
 from gatework.work import claims, index, notes, sessions, store
@@ -65,7 +65,7 @@ def _described(item: Item, lead: str, room_for_notes: int) -> list[str]:
 def _own(call: Call, item: Item, room_for_notes: int) -> list[str]:
     ctx = gates.context(item, call.caller, Mode.HOOK)
     at = routing.here(ctx)
-    advice = [guidance.for_phase(ctx, at)] if at else []
+    advice = [results.guidance_for(ctx, at)] if at else []
     return [*_described(item, "You hold", room_for_notes), *advice, f"Next: {next_command(ctx)}"]
 
 

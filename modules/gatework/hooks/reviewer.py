@@ -12,9 +12,9 @@ import re
 from gatework import agents
 from gatework.agents.interface import ANY_SUBAGENT, Reply
 from gatework.checks import Mode, review
-from gatework.checks.asking import answer_faults
+from gatework.checks.approvals import answer_faults
 from gatework.checks.result import FAIL
-from gatework.checks.review_prompt import prompt, with_role
+from gatework.checks.review import prompt, with_role
 from gatework.config.project import Project
 from gatework.engine import closing, gates
 from gatework.evidence import requests, verdict

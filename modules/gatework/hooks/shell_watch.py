@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gatework.agents.interface import Reply
 from gatework.config.project import Project
-from gatework.evidence import ledgers, tampering
+from gatework.evidence import ledgers
 from gatework.evidence.ledgers import Ledger
 from gatework.hooks import relevance, shell_words
 from gatework.hooks.call import Call
@@ -32,7 +32,7 @@ def _snapshot(item: Item) -> ItemSnapshot:
         ticked=item.ticked,
         promised=[box.typed for box in item.deliverables],
         ledger=item.read_evidence(LEDGER),
-        signs=[message for _, message in tampering.signs(item)],
+        signs=[message for _, message in ledgers.signs_of_tampering(item)],
     )
 
 
@@ -79,7 +79,9 @@ def _is_gits_doing(call: Call, item: Item) -> bool:
     committed = Git(call.project.root).ask("show", f"HEAD:./{item.path}")
     with contextlib.suppress(BadFile):
         same = Item(call.project, item.folder, f"{committed}\n").owned == item.owned
-        return same and not tampering.broken(item.folder) and "evidence" not in _other_words(call)
+        return (
+            same and not ledgers.broken_seals(item.folder) and "evidence" not in _other_words(call)
+        )
     return False
 
 

@@ -9,7 +9,7 @@ from gatework.checks import Mode
 from gatework.checks.result import FAIL
 from gatework.config.settings import StopRules
 from gatework.engine import closing, gates
-from gatework.engine.gates import Report
+from gatework.engine.gates import GateReport
 from gatework.evidence import requests
 from gatework.hooks import last_message
 from gatework.hooks.call import Call
@@ -26,7 +26,7 @@ def _waits_for_a_person(item: Item) -> bool:
     return asked or bool(item.entry.get("blocked"))
 
 
-def _true_state(item: Item, report: Report | None) -> str:
+def _true_state(item: Item, report: GateReport | None) -> str:
     failing = [ln.name for ln in (report.lines if report else ()) if ln.found.result == FAIL]
     line = f"{item.id} is open: {wording.place(item)}; {wording.progress(item)}"
     if any(request.question.who == requests.REVIEWER for request in requests.waiting(item)):
@@ -57,7 +57,7 @@ def _should_go_on(call: Call, item: Item, rules: StopRules, *, worked: bool, cla
     return claimed or (item.all_ticked and not last_message.asks_user(message))
 
 
-def _occasion(call: Call, report: Report, rules: StopRules) -> str:
+def _occasion(call: Call, report: GateReport, rules: StopRules) -> str:
     """An agent is sent back only once for each of these."""
     said = "\n".join(wording.report_lines(report, brief=True))
     failures = re.sub(r":\d+ ", " ", said)  # A line that moved is the same failure.
@@ -68,7 +68,7 @@ def _occasion(call: Call, report: Report, rules: StopRules) -> str:
     return fingerprint([failures, len(sessions.prompts(call.project, call.session))])
 
 
-def _may_block(call: Call, item: Item, report: Report, rules: StopRules) -> bool:
+def _may_block(call: Call, item: Item, report: GateReport, rules: StopRules) -> bool:
     occasion = _occasion(call, report, rules)
     with sessions.editing(call.project, call.session) as state:
         blocks = state.blocks.get(item.id, ())

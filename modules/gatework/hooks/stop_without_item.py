@@ -15,7 +15,7 @@ from gatework.hooks.turns import Turn
 from gatework.running import result_store, runner
 from gatework.running.result_store import Job
 from gatework.running.results import RunResult
-from gatework.service import session_tests
+from gatework.service import checking
 from gatework.work import sessions
 
 _LONGEST_WAIT = 540  # seconds; a client gives up on a hook soon after
@@ -118,7 +118,7 @@ def judge(call: Call, turn: Turn | None) -> Reply:
     project = call.project
     if turn is None:
         return _say_once(call, "not checked: without git, it cannot tell what a session changed.")
-    if not (command := session_tests.command_for(project, call.session)):
+    if not (command := checking.session_test_command(project, call.session)):
         return _say_once(call, f"not checked: {NO_TEST_COMMAND}.")
     wait = min(project.config.thresholds.agent_wait, _LONGEST_WAIT)
     tests, deadline = Job(command, timeout=wait), time.monotonic() + wait

@@ -6,12 +6,54 @@ import os
 from pathlib import Path
 
 from gatework import agents
+from gatework.agents.interface import Agent
 from gatework.config import shipped
 from gatework.config.model import Table
-from gatework.install import cloud, other_agents
+from gatework.install import cloud
 from gatework.install.manifest import PRESENT, content_hash
 from gatework.install.plan import Plan
-from gatework.support import files, layout, prose, yaml_read, yaml_splice
+from gatework.support import files, frontmatter, layout, prose, yaml_read, yaml_write
+
+AGENTS_FILE = "AGENTS.md"
+AGENTS_BLOCK = """<!-- gatework -->
+## Work items
+This project keeps its work in gatework. Each `gatework` command ends with the next one: follow it.
+- To find work or resume it: `gatework status`, then `gatework start ID --through`.
+- For a new change: `gatework new "TITLE" -d "CHECKABLE RESULT" --quick`.
+- To finish: `gatework close-work ID --tick 1 --observe "what else you noticed, or none"`.
+- Work is done when gatework has closed it, and not before. If it refuses, mend what it names.
+- Leave `status`, `node_history` and `evidence/` to gatework, and approvals to the user.
+<!-- /gatework -->"""
+
+# These only tell Claude Code that its hook has heard a person, and another model could invoke them.
+_PERSONS_SKILLS = ("approve", "reject", "sign-off")
+# Codex starts a subagent only if a person or a skill asks for one.
+_MAY_DELEGATE = "When gatework asks for a review by a subagent, start that subagent as it says.\n"
+
+
+def _skill(name: str, text: str) -> str | None:
+    """None for one that gatework itself reads, or that only a person may use."""
+    keys, parts = frontmatter.read(text, name)
+    if str(keys.get("user-invocable")).lower() == "false" or keys.get("name") in _PERSONS_SKILLS:
+        return None
+    body = parts.body.replace("$ARGUMENTS", "(what the user's message says)")
+    return f"{parts.head}{body}\n{_MAY_DELEGATE}"
+
+
+def texts_for_other_agents(agent: Agent, claude_codes: dict[str, str]) -> dict[str, str]:
+    """The agent's files by their paths, made from Claude Code's."""
+    usual = agents.DEFAULT.skills_folder
+    if agent.skills_folder == usual:
+        return claude_codes
+    found = {
+        agent.skills_folder + name.removeprefix(usual): skill
+        for name, text in claude_codes.items()
+        if name.startswith(f"{usual}/") and (skill := _skill(name, text))
+    }
+    if definition := agent.reviewer_definition():
+        found[agent.reviewer_file] = definition
+    return found
+
 
 EDITED = "edited here"
 SETTINGS = "gatework.yaml"
@@ -57,7 +99,7 @@ def wanted_texts(plan: Plan, folder: str) -> dict[str, str]:
     for agent in plan.manifest.clients:
         # Teams link one agent's skills to another's, and the same file cannot hold two texts.
         own, claudes = (os.path.realpath(plan.root / one) for one in (agent.skills_folder, skills))
-        texts = other_agents.texts(agent, usual)
+        texts = texts_for_other_agents(agent, usual)
         if own == claudes and agent.skills_folder != skills:
             texts = {
                 n: t for n, t in texts.items() if not n.startswith(agent.skills_folder)
@@ -74,7 +116,7 @@ def _values(text: str, label: str) -> Table:
 def _with_setting(text: str, key: str, value: object, label: str) -> str:
     body, newline = text.removeprefix(files.BOM), files.newline_of(text)
     end = "" if body.endswith("\n") else newline
-    spliced = yaml_splice.splice(body + end, {key: value}, newline, label)
+    spliced = yaml_write.splice(body + end, {key: value}, newline, label)
     return text.removesuffix(body) + spliced.removesuffix(end)
 
 

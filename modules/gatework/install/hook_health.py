@@ -2,17 +2,75 @@
 
 from __future__ import annotations
 
+import json
+import os
+import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from gatework import agents
-from gatework.agents.interface import Agent
+from gatework.agents.interface import Agent, text_at
 from gatework.engine.plugins import discover
-from gatework.install import copies, hook_commands, installer, probe, report, settings
-from gatework.install.findings import Finding, Note, Seen
+from gatework.install import cloud, copies, hook_commands, installer, report, settings
 from gatework.install.plan import Plan
-from gatework.support import files, prose
+from gatework.support import files, layout, prose, shell
 from gatework.support.errors import GateworkError
+
+
+class Fault(NamedTuple):
+    code: str
+    path: str | None
+    message: str
+    fix: str
+
+
+class Remark(NamedTuple):
+    """Neither sound nor a fault: a project may leave its hooks to the plugin."""
+
+    text: str
+
+
+# An examination yields findings, notes, and text for what it saw to be sound.
+Seen = Iterator[Fault | Remark | str]
+
+
+PROBE_TIMEOUT = 20
+
+
+def _fault(root: Path, agent: Agent, scratch: str, event: str, command: str) -> str | None:
+    session = os.urandom(8).hex()
+    stdin, env = (
+        json.dumps(agent.sample(event, session, scratch)),
+        agent.hook_environment(str(root)) | {cloud.REMOTE: ""},  # It must install nothing.
+    )
+    done = shell.run(command, root, PROBE_TIMEOUT, stdin=stdin, env=env, apart=True)
+    said = "".join(done.tail(1))
+    if done.code is None:
+        return f"no answer in {PROBE_TIMEOUT} s"
+    if done.code:
+        return f"exit code {done.code}: {said}"
+    try:
+        first = dict(json.JSONDecoder().raw_decode(done.out.strip() or "{}")[0])
+    except (ValueError, TypeError):
+        return f"its answer is not JSON: {done.out[:200]}"
+    warning = text_at(first, "systemMessage") or text_at(first, "message")
+    # Exit code 0 proves little, since the command gives that when the program is missing.
+    if not os.path.exists(layout.session_file(scratch, session)):
+        return f"gatework did not run: {warning or said or 'no output'}"
+    return warning or None
+
+
+def probe(root: Path, agent: Agent, hooks: list[tuple[str, str]]) -> list[str | None]:
+    """For each event and command, what went wrong, if anything did."""
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = os.path.realpath(folder)
+        # The shipped handlers only: a team's own commands may have effects.
+        Path(scratch, "config").mkdir()
+        Path(scratch, "config", layout.MARKER).write_text("version: 1\n", "utf-8")
+        return [_fault(root, agent, scratch, *hook) for hook in hooks]
+
 
 UNREGISTERED = (
     "No gatework hook is registered in this project. "
@@ -42,12 +100,12 @@ def _twice(root: Path, agent: Agent, events: Counter[str]) -> Seen:
     if twice := [event for event, count in events.items() if count > 1]:
         message = f"Two gatework hooks are registered for {prose.some(twice)}."
         fix = f"Keep one for each event, in {' or '.join(_files(agent))}."
-        yield Finding("hook-twice", path, message, fix)
+        yield Fault("hook-twice", path, message, fix)
     for file in sorted(root.glob(agent.more_hook_files)) if agent.more_hook_files else ():
         name = file.relative_to(root).as_posix()
         if events and name != path and hook_commands.PROGRAM in files.read_text(file, name):
             message = f"{agent.title} runs gatework's hooks from both {path} and {name}."
-            yield Finding("hook-twice", name, message, f"Remove them from {name}.")
+            yield Fault("hook-twice", name, message, f"Remove them from {name}.")
 
 
 def _registered_for(plan: Plan, agent: Agent) -> Seen:
@@ -55,12 +113,12 @@ def _registered_for(plan: Plan, agent: Agent) -> Seen:
     for name in _files(agent):
         if key := agent.switches_hooks_off(_values(root, name, agent)):
             message = f"{key} in {name} switches every hook off."
-            yield Finding("hooks-off", name, message, f"Remove it from {name}.")
+            yield Fault("hooks-off", name, message, f"Remove it from {name}.")
     events = Counter(event for event, _ in _commands(root, agent))
     yield from _twice(root, agent, events)
     if not events and not plan.manifest.commands_for(agent):
         how = f"No hook is registered for {agent.title}. `gatework init` adds them."
-        yield Note(UNREGISTERED if agent is agents.DEFAULT else how)
+        yield Remark(UNREGISTERED if agent is agents.DEFAULT else how)
         return
     try:
         project = installer.as_planned(plan, copies.config_folder(root))
@@ -71,7 +129,7 @@ def _registered_for(plan: Plan, agent: Agent) -> Seen:
         installer.register_hooks(plan, project, agent)
     if path in plan.texts:
         message = f"The hooks in {path} are not those that hook-handlers.yaml needs."
-        yield Finding("hooks-out-of-date", path, message, "gatework init")
+        yield Fault("hooks-out-of-date", path, message, "gatework init")
     whose = f" for {agent.title}" if plan.manifest.agents != [agents.DEFAULT.name] else ""
     yield f"{prose.count(len(events), 'event')}{whose}, as hook-handlers.yaml needs"
 
@@ -81,12 +139,12 @@ def registered(root: Path) -> Seen:
     for agent in plan.manifest.clients:
         yield from _registered_for(plan, agent)
     notes = (*report.governed(plan.manifest), *report.first_steps(plan.manifest))
-    yield from map(Note, (*notes, *report.ungoverned(plan)))
+    yield from map(Remark, (*notes, *report.ungoverned(plan)))
 
 
-def _faults(plan: Plan, agent: Agent, hooks: list[tuple[str, str]]) -> list[Finding]:
+def _faults(plan: Plan, agent: Agent, hooks: list[tuple[str, str]]) -> list[Fault]:
     failed, found = defaultdict(list), []
-    for hook, fault in zip(hooks, probe.faults(plan.root, agent, hooks), strict=True):
+    for hook, fault in zip(hooks, probe(plan.root, agent, hooks), strict=True):
         if fault:
             failed[fault].append(hook)
     for fault, some in failed.items():
@@ -94,7 +152,7 @@ def _faults(plan: Plan, agent: Agent, hooks: list[tuple[str, str]]) -> list[Find
         if not all(hook_commands.is_usual(*h, agent, plan.manifest.setup) for h in some):
             fix = "Mend the command in the settings, or delete it and run `gatework init`."
         events = prose.some([event for event, _ in some])
-        found.append(Finding("hook-fails", agent.settings_file, f"{events}: {fault}", fix))
+        found.append(Fault("hook-fails", agent.settings_file, f"{events}: {fault}", fix))
     return found
 
 
@@ -115,4 +173,4 @@ def answering(root: Path) -> Seen:
     ]
     yield from (faults := _faults(plan, agents.DEFAULT, plugins))
     if not faults:
-        yield Note("None to run here. The command that they would call works.")
+        yield Remark("None to run here. The command that they would call works.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import tempfile
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from typing import NamedTuple
 import gatework
 from gatework import agents, migrations
 from gatework.agents.interface import Agent
-from gatework.config import load, shipped
+from gatework.config import load, shipped, validation
 from gatework.config.model import Table
 from gatework.config.project import Project
 from gatework.engine.plugins import discover
@@ -24,14 +23,13 @@ from gatework.install import (
     hook_commands,
     manifest,
     merge_driver,
-    other_agents,
     permissions,
     recipe,
 )
 from gatework.install.plan import Plan
 from gatework.install.settings import SettingsFile
 from gatework.running import runners
-from gatework.service.opening import open_at, root_of
+from gatework.service.opening import root_of
 from gatework.support import files, layout
 from gatework.support.errors import GateworkError, Refused
 from gatework.work import sessions
@@ -51,7 +49,7 @@ def root_here() -> Path:
 
 def with_defaults(root: Path) -> Project:
     """For what must work whatever state the project's own config is in."""
-    return Project(root, None, load.validate(Path(shipped.ROOT), None, discover())[0])
+    return Project(root, None, validation.validate(Path(shipped.ROOT), None, discover())[0])
 
 
 def as_planned(plan: Plan, folder: str) -> Project:
@@ -61,7 +59,7 @@ def as_planned(plan: Plan, folder: str) -> Project:
         for name in (f"{folder}/gatework.yaml", f"{folder}/hook-handlers.yaml"):
             if (text := plan.read(name)) is not None:
                 files.write(root / name, text, sync=False)
-        config, problems = load.validate(root, folder, discover())
+        config, problems = validation.validate(root, folder, discover())
     if problems:
         raise load.invalid(problems)
     return Project(plan.root, folder, config)
@@ -110,8 +108,8 @@ def _install(plan: Plan, *, upgrade: bool, hooks: bool, test_command: str | None
             register_hooks(plan, project, agent)
             if agent is agents.DEFAULT and (not upgrade or plan.manifest.permissions):
                 permissions.add(plan)
-    if other_agents.AGENTS_FILE in plan.manifest.lines:
-        appended.sync(plan, other_agents.AGENTS_FILE, [other_agents.AGENTS_BLOCK])
+    if copies.AGENTS_FILE in plan.manifest.lines:
+        appended.sync(plan, copies.AGENTS_FILE, [copies.AGENTS_BLOCK])
     recipe.sync(plan)
     appended.sync(plan, ".gitignore", [f"{layout.STATE}/"])
     appended.sync(plan, ".gitattributes", merge_driver.attributes(project.relative(project.work)))
@@ -148,7 +146,7 @@ def init(
     earlier = plan.manifest.agents if plan.installed or not names else []
     plan.manifest.agents = [name for name in agents.NAMES if name in (*earlier, *names)]
     if agents_file:
-        plan.manifest.lines.setdefault(other_agents.AGENTS_FILE, [])
+        plan.manifest.lines.setdefault(copies.AGENTS_FILE, [])
     if install_from is not None:
         _set_cloud_source(plan, install_from, hooks=hooks)
     return _install(plan, upgrade=False, hooks=hooks, test_command=test_command)
@@ -168,9 +166,10 @@ def upgrade(root: Path) -> Installed:
 
 
 def _gate_config(root: Path) -> tuple[Project, dict[str, str]] | None:
-    with contextlib.suppress(GateworkError):  # A broken config must not stop an upgrade.
-        return (project := open_at(root)), gate_config.fingerprints(project)
-    return None
+    folder = layout.config_folder(str(root))
+    config, problems = validation.validate(root, folder, discover())
+    project = Project(root, folder, config)
+    return None if problems else (project, gate_config.fingerprints(project))
 
 
 def apply_upgrade(plan: Plan) -> None:

@@ -7,7 +7,7 @@ from gatework.config import registry
 from gatework.config.project import Project
 from gatework.engine import gates
 from gatework.evidence import requests
-from gatework.service import next_up, notices, queries
+from gatework.service import notices, queries
 from gatework.service.queries import Query
 from gatework.service.results import next_command
 from gatework.support.sealed import Json
@@ -61,7 +61,7 @@ def _items(project: Project, query: Query, *, tree: bool) -> Json:
         "notices": notices.of(project, rows),
     }
     if query.ready and shown:
-        found["next"] = next_up.command_for(shown[0], schedule.family, _AN_AGENT)
+        found["next"] = queries.command_to_take_up(shown[0], schedule.family, _AN_AGENT)
     return found
 
 
@@ -96,8 +96,8 @@ def show(project: Project, given: Json) -> Json:
     rows = index.items(project)
     item = store.find(project, given["id"], rows)
     shown = queries.detail(item, rows)
-    following = next_up.for_withdrawn(shown, _AN_AGENT)
-    following = following or next_up.for_parent(shown, sessions.PERSON)
+    following = queries.command_for_withdrawn(shown, _AN_AGENT)
+    following = following or queries.command_for_parent(shown, sessions.PERSON)
     following = following or next_command(gates.context(item, sessions.PERSON, Mode.HOOK))
     context = " ".join(map(item.outline.visible, item.outline.named("Context")))
     return shown | notes.read(item).to_json() | {"context": context, "next": following}

@@ -6,18 +6,105 @@ checkout that it is made from, or into that one's environment. Its owner puts th
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+import shlex
+import tomllib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from gatework.git.command import Git
-from gatework.running import copying, lock_files, python_environments
+from gatework.running import copying, python_environments
 from gatework.running.leftovers import IGNORED, Leftovers, is_environment
 from gatework.running.python_environments import PROGRAMS, Python
 from gatework.support import layout, redirection
 from gatework.support.redirection import Redirection
+
+# None of these changes its lock file. uv's keeps the extras that the person has installed.
+_INSTALLS = {
+    "package-lock.json": "npm ci --no-audit --no-fund",
+    "npm-shrinkwrap.json": "npm ci --no-audit --no-fund",
+    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
+    "yarn.lock": "yarn install --frozen-lockfile",
+    "bun.lock": "bun install --frozen-lockfile",
+    "uv.lock": "uv sync --frozen --inexact --all-packages",
+    "poetry.lock": "poetry install --no-interaction",
+    "Pipfile.lock": "pipenv sync --dev",
+}
+_PYTHON_LOCKS = ("uv.lock", "poetry.lock", "Pipfile.lock")
+_REQUIREMENTS = ("*requirements*.txt", "requirements/*.txt")
+_SAMPLES = {"examples", "fixtures", "__fixtures__", "testdata"}
+# An environment that uv has made has no pip.
+_PIP = """\
+python=$(ls .venv/bin/python venv/bin/python 2>/dev/null | head -1); python=${python:-python3}
+if "$python" -m pip --version >/dev/null 2>&1; then "$python" -m pip install --quiet "$@"
+else uv pip install --python "$python" "$@"; fi"""
+
+
+class Install(NamedTuple):
+    file: str  # the one that asks for it, from the top of the checkout
+    folder: PurePosixPath
+    program: str
+    script: str
+
+
+def _requirements(content: bytes) -> set[str]:
+    """Of a pyproject.toml, whatever their group."""
+    with contextlib.suppress(ValueError, AttributeError, TypeError):
+        values = tomllib.loads(content.decode("utf-8-sig"))
+        project = values.get("project", {})
+        groups = [project.get("dependencies", []), *values.get("dependency-groups", {}).values()]
+        groups += project.get("optional-dependencies", {}).values()
+        return {one for group in groups for one in group if isinstance(one, str)}
+    return set()
+
+
+def _with_pip(path: str, folder: PurePosixPath, arguments: Iterable[str]) -> Install:
+    return Install(path, folder, "pip", f"set -- {shlex.join(arguments)}\n{_PIP}")
+
+
+def _is_list(path: str) -> bool:
+    return path.endswith(".txt") and any(fnmatchcase(path, f"*{one}") for one in _REQUIREMENTS)
+
+
+def names_packages(path: str) -> bool:
+    """Whether it is a lock file, or a list of requirements."""
+    return path.rpartition("/")[2] in _INSTALLS or _is_list(path)
+
+
+def read_lock_files(top: Path, tracked: Iterable[str]) -> dict[str, bytes]:
+    """The files that say which packages are needed."""
+    paths = (path for path in tracked if names_packages(path) or path.endswith("pyproject.toml"))
+    return {p: (top / p).read_bytes().replace(b"\r\n", b"\n") for p in paths if (top / p).is_file()}
+
+
+def installs(
+    had: Mapping[str, bytes], wanted: Mapping[str, bytes], in_use: Collection[PurePosixPath]
+) -> Iterator[Install]:
+    """For each of those files that differs.
+
+    `in_use` has the folders that packages were installed for. Other old ones stay without.
+    """
+    for path, content in wanted.items():
+        file = PurePosixPath(path)
+        folder = file.parents[1] if file.parent.name == "requirements" else file.parent
+        is_lock = file.name in _INSTALLS
+        is_new_package = is_lock and path not in had and _SAMPLES.isdisjoint(folder.parts)
+        if content == had.get(path) or not (folder in in_use or is_new_package):
+            continue
+        if is_lock:
+            yield Install(path, folder, _INSTALLS[file.name].split()[0], _INSTALLS[file.name])
+        elif any(str(folder / lock) in wanted for lock in _PYTHON_LOCKS):
+            continue  # That one decides.
+        elif _is_list(path):
+            yield _with_pip(path, folder, ["-r", str(file.relative_to(folder))])
+        elif added := _requirements(content) - _requirements(had.get(path, b"")):
+            yield _with_pip(path, folder, ["--", *sorted(added)])
+
 
 # What else an install leaves where git ignores it: other tools' packages, and what an editable
 # install builds.
@@ -35,7 +122,7 @@ class Origin:
         self.redirection = redirection.of(root)  # It may be a workspace itself.
         self.env = self.redirection.environment(os.environ)
         self.files = Leftovers(self.top)
-        self.lock_files = lock_files.read(self.top, self.files.tracked)  # as they are installed
+        self.lock_files = read_lock_files(self.top, self.files.tracked)  # as they are installed
         self._commands = list(map(self.redirection.text, commands))
 
     def _inside(self, path: str | Path) -> str | None:
@@ -208,10 +295,10 @@ class Workspace:
             found["UV_PROJECT_ENVIRONMENT"] = str(self.root / ".venv")
         return found
 
-    def installs(self) -> list[lock_files.Install]:
+    def installs(self) -> list[Install]:
         """What the code in it needs, beyond the packages that the origin has."""
-        wanted = lock_files.read(self.top, Leftovers(self.top).tracked)
-        return list(lock_files.installs(self.origin.lock_files, wanted, self.origin.folders_in_use))
+        wanted = read_lock_files(self.top, Leftovers(self.top).tracked)
+        return list(installs(self.origin.lock_files, wanted, self.origin.folders_in_use))
 
     def ignore_dependencies(self) -> None:
         """A rule that ignores one may be in no commit."""

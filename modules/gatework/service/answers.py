@@ -9,10 +9,10 @@ from typing import Any
 
 from gatework import agents
 from gatework.checks import Mode
-from gatework.checks.asking import answer_faults
+from gatework.checks.approvals import answer_faults
 from gatework.config.project import Project
 from gatework.engine import gates
-from gatework.evidence import bindings, requests, verdict
+from gatework.evidence import requests, verdict
 from gatework.evidence.requests import Request
 from gatework.service.opening import open_at
 from gatework.service.results import close_command, next_command
@@ -140,7 +140,7 @@ def respond(project: Project, request: Request, answer: Any, caller: Caller) -> 
     project = item.project
     _require_open(request, item)
     ctx = gates.context(item, caller, Mode.LOOK)
-    if changed := bindings.changed(item, request.question.binding, ctx.tree):
+    if changed := requests.changed_since(item, request.question.binding, ctx.tree):
         raise GateworkError(
             "late-answer",
             f"{request.id} is out of date. Changed since it was asked: {prose.some(changed)}",
@@ -218,5 +218,5 @@ def ask_again(item: Item, request: Request, caller: Caller) -> None:
         gates.evaluate(ctx, [request.question.key])
     with item.project.lock():  # The gate may have no more need to ask.
         old, binding = requests.read(request.file), request.question.binding
-        if old and old.state == requests.OPEN and bindings.changed(item, binding, ctx.tree):
+        if old and old.state == requests.OPEN and requests.changed_since(item, binding, ctx.tree):
             requests.save(old._replace(state=requests.WITHDRAWN))

@@ -1,18 +1,48 @@
-"""Evaluating one gate on an item, and changing nothing."""
+"""Looking, and changing nothing: one gate on an item, a session's tests, and the whole audit."""
 
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from gatework.checks import Mode
+from gatework.checks import Mode, Result, commands
+from gatework.checks.commands import NO_TEST_COMMAND
 from gatework.checks.context import Busy
 from gatework.checks.result import FAIL, PASS, PENDING
-from gatework.engine import gates, sent_back
-from gatework.engine.gates import Report
-from gatework.service import afresh
+from gatework.config import registry
+from gatework.config.project import Project
+from gatework.engine import closing, gates
+from gatework.engine.gates import GateReport, Line
+from gatework.git import tree
+from gatework.running.result_store import Job
 from gatework.service.results import next_command
+from gatework.support import cache, files
+from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
+from gatework.teams import audit
+from gatework.teams.audit import Finding
+from gatework.work import sessions
+from gatework.work.index import Row
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
+
+
+def checked_afresh(
+    project: Project, caller: Caller, what: str, evaluate: Callable[[float], GateReport]
+) -> GateReport:
+    """`evaluate` gets the time from which runs count. While one is under way, that time stays."""
+    name = f"checks/{fingerprint([what, caller.session])}"
+    began = cache.load(str(project.root), name)
+    since = began if isinstance(began, float) else time.time()
+    report = evaluate(since)
+    if any(line.found.running for line in report.lines):
+        cache.save(str(project.root), name, since)
+    elif began is not None:
+        files.remove(project.state / "cache" / name)
+    return report
+
 
 DEFAULT_GATE = "objective_complete"
 _VERBS = {PASS: "passes", FAIL: "fails", PENDING: "is pending"}
@@ -22,7 +52,7 @@ EXIT_CODES = {PASS: 0, FAIL: 1, PENDING: 3}
 class Checked(NamedTuple):
     item: Item
     gate: str
-    report: Report
+    report: GateReport
     next: str | None
 
     @property
@@ -35,12 +65,49 @@ class Checked(NamedTuple):
 
 
 def check(item: Item, gate: str, caller: Caller, busy: Busy = nullcontext) -> Checked:
-    def evaluate(since: float) -> Report:
+    def evaluate(since: float) -> GateReport:
         fresh = gates.context(item, caller, Mode.CHECK)
         fresh.busy, fresh.runs_since = busy, since
         return gates.evaluate(fresh, [gate])
 
-    report = afresh.checked(item.project, caller, f"{item.id} {gate}", evaluate)
-    report, ctx = sent_back.added_to(report, item), gates.context(item, caller, Mode.HOOK)
+    report = checked_afresh(item.project, caller, f"{item.id} {gate}", evaluate)
+    report, ctx = closing.with_sent_back(report, item), gates.context(item, caller, Mode.HOOK)
     following = f"gatework show {item.id}" if report.result == FAIL else next_command(ctx)
     return Checked(item, gate, report, following)
+
+
+def session_test_command(project: Project, session: str | None) -> str:
+    """As it stood when the session began, so that an agent gains nothing by changing it."""
+    fixed = sessions.state_of(project, session).stop_command if session else ""
+    return fixed or project.config.settings.command_at_stop
+
+
+def check_session_tests(project: Project, caller: Caller, busy: Busy = nullcontext) -> GateReport:
+    def evaluate(since: float) -> GateReport:
+        found = _run(project, caller, busy, since)
+        return GateReport(found.result, [Line("tests", found)])
+
+    return checked_afresh(project, caller, "tests", evaluate)
+
+
+def _run(project: Project, caller: Caller, busy: Busy, since: float) -> Result:
+    command, started = session_test_command(project, caller.session), time.monotonic()
+    if not command:
+        return Result.ok(NO_TEST_COMMAND)._replace(warns=True)
+    tests, shown = Job(command, since=since), commands.short(command)
+    with busy(command):
+        outcome = commands.run_for(project, tests, caller, tree.read(project), started)
+    if outcome is None:
+        return commands.still_running(shown)
+    if outcome.passed:
+        return Result.ok(f"`{shown}`")
+    found = commands.failure(tests, outcome, shown)
+    if outcome.could_not_start:
+        advice = "Install what it needs, or name another command: gatework init --test-command CMD"
+        return found._replace(details=[advice])
+    return found
+
+
+def whole_audit(project: Project, rows: list[Row]) -> list[Finding]:
+    audits = [audit.of_items, *registry.every(project.config, "audit").values()]
+    return [finding for find in audits for finding in find(project, rows)]

@@ -43,7 +43,7 @@ class Edit(NamedTuple):
     unblock: Sequence[str] = ()
     labels: Sequence[str] = ()
     unlabel: Sequence[str] = ()
-    plan: replanning.Wanted = replanning.Wanted()
+    plan: replanning.FieldEdits = replanning.FieldEdits()
 
 
 @contextlib.contextmanager
@@ -219,7 +219,7 @@ def _require_editable(item: Item, wanted: Edit) -> None:
         raise Refused("closed", f"{item.id} is closed.", f"gatework reopen {item.id}")
     if not item.is_closed:
         elsewhere.require_merged(item.project, item.id)
-    if item.is_run and wanted.plan != replanning.Wanted():
+    if item.is_run and wanted.plan != replanning.FieldEdits():
         raise GateworkError("is-run", f"{item.id} is a run, and is not planned.", "gatework list")
 
 
@@ -260,7 +260,11 @@ def edit(item: Item, wanted: Edit, caller: Caller) -> Item:
 
 
 def new(
-    project: Project, draft: Draft, plan: replanning.Wanted | None = None, *, quick: bool = False
+    project: Project,
+    draft: Draft,
+    plan: replanning.FieldEdits | None = None,
+    *,
+    quick: bool = False,
 ) -> Item:
     """Create an item. A small fix or a question needs no deliverable but its title."""
     from gatework.teams import numbering

@@ -13,7 +13,7 @@ from gatework.support import layout
 from gatework.support.errors import GateworkError
 
 if TYPE_CHECKING:
-    from gatework.config.catalog import Catalog
+    from gatework.config.registry import Catalog
 
 
 def _discover() -> Catalog:

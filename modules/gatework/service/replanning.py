@@ -16,7 +16,7 @@ from gatework.work.item import Item
 from gatework.work.sessions import Caller
 
 
-class Wanted(NamedTuple):
+class FieldEdits(NamedTuple):
     """As the user gave it. None leaves a field as it is, and the word `none` empties it."""
 
     priority: str | None = None
@@ -37,7 +37,7 @@ def _open_parent(project: Project, name: str) -> str:
     return parent.id
 
 
-def fields(project: Project, wanted: Wanted, item: Item | None = None) -> dict[str, Any]:
+def fields(project: Project, wanted: FieldEdits, item: Item | None = None) -> dict[str, Any]:
     """The frontmatter to write, for `item` or for a new one."""
     readers = {
         "priority": planning.required_priority,

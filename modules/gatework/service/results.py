@@ -1,25 +1,60 @@
 """The result of one step, with the command that comes next."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gatework import agents
 from gatework.checks import Context, Mode
 from gatework.checks.result import FAIL
+from gatework.config import registry
 from gatework.config.model import Cycle
 from gatework.config.project import Project
-from gatework.engine import routing, sent_back
-from gatework.engine.gates import Report, context
-from gatework.engine.moves import BLOCKED, FINISHED, WAITING, WORKING, Decision, Event
+from gatework.engine import closing, routing
+from gatework.engine.gates import GateReport, context
+from gatework.engine.moves import BLOCKED, FINISHED, WAITING, WORKING, Decision, Event, Visit
 from gatework.evidence import requests
 from gatework.evidence.requests import Request
-from gatework.service import next_up
-from gatework.support import prose
+from gatework.service import queries
+from gatework.support import frontmatter, prose
 from gatework.support.errors import GateworkError
+from gatework.support.markdown import Outline
 from gatework.support.sealed import Json
 from gatework.work import claims, elsewhere, index, links, store
+from gatework.work.drafts import fill
 from gatework.work.item import Item
 from gatework.work.schedule import Schedule
 from gatework.work.sessions import Caller
+
+MOST_GUIDANCE = 3000
+
+
+def _from_plugins(ctx: Context, at: Visit) -> list[str]:
+    lines: list[str] = []
+    for name in ctx.config.targets["guide"]:
+        try:
+            lines += registry.find(ctx.config, "guide", name)(ctx, at.phase)
+        except Exception as error:  # The step has been taken; advice must not make it look failed.
+            what = name.replace("_", " ").capitalize()
+            lines.append(f"{what} could not be read: {prose.clip(str(error), 200)}")
+    return lines
+
+
+def guidance_for(ctx: Context, at: Visit) -> str:
+    text = at.phase.guidance or ""
+    if not text and at.cycle.skill:
+        skill = ctx.project.own_or_shipped(agents.DEFAULT.skill_file(at.cycle.skill)) or ""
+        outline = Outline(frontmatter.split(skill).body)
+        text = "".join(outline.source(s.content, s.end) for s in outline.named(at.phase.name))
+    if not text and at.phase.exit_gates and not ctx.item.is_run:
+        text = f"This phase ends when these gates pass: {', '.join(at.phase.exit_gates)}."
+    values = {"id": ctx.item.id, "folder": ctx.project.relative(ctx.item.folder)}
+    lines = [prose.clip(fill(text.strip(), values), MOST_GUIDANCE)]
+    if at.phase.tools:
+        lines.append(f"Tools that suit this phase: {', '.join(at.phase.tools)}.")
+    return "\n".join(filter(None, [*lines, *_from_plugins(ctx, at)]))
+
 
 EXIT_CODES = {BLOCKED: 1, WAITING: 3}
 
@@ -27,7 +62,7 @@ EXIT_CODES = {BLOCKED: 1, WAITING: 3}
 class Step(NamedTuple):
     item: Item  # as it is after the step
     state: str
-    report: Report
+    report: GateReport
     request: Request | None
     next: str | None
     notes: Sequence[str] = ()
@@ -37,7 +72,7 @@ class Step(NamedTuple):
     ready: Sequence[str] = ()  # the items that a close unblocked
     next_answers: bool = False  # `next` settles what the step waits for
 
-    def after(self, earlier: "Step") -> "Step":
+    def after(self, earlier: Step) -> Step:
         """Two steps as one. A passed phase's guidance still helps within its cycle."""
         same_cycle = earlier.item.entry.get("cycle") == self.item.entry.get("cycle")
         guidance = [earlier.guidance, self.guidance] if same_cycle else [self.guidance]
@@ -50,7 +85,7 @@ class Step(NamedTuple):
             moved=earlier.moved or self.moved,
         )
 
-    def waiting_on(self, inner: "Step") -> "Step":
+    def waiting_on(self, inner: Step) -> Step:
         """A step that waits on a nested run shows what that run waits on."""
         step = self._replace(
             request=inner.request,
@@ -198,7 +233,7 @@ def after_close(ctx: Context) -> tuple[list[str], list[str], str | None]:
     if held := next_for_held(ctx.project, ctx.caller):
         return [row.id for row in freed], notes, held
     if not ready:
-        return [], ["No other item is ready, so it is over to you (await_operator)."], None
+        return [], ["Nothing else is ready."], None
     first = min([*freed, ready[0]], key=schedule.place)  # Of equals, one that this close freed.
     following = context(store.load(ctx.project, first), ctx.caller, Mode.HOOK)
     try:
@@ -212,19 +247,18 @@ def after_close(ctx: Context) -> tuple[list[str], list[str], str | None]:
     notes.append(
         f"Up next: {item.id} {prose.clip(item.title, 80)}" + (f" ({cycle.name})" if cycle else "")
     )
-    command = next_up.command_for(first, schedule.family, ctx.caller)
+    command = queries.command_to_take_up(first, schedule.family, ctx.caller)
     return [row.id for row in freed], notes, command
 
 
 def of(first: Item, ctx: Context, event: Event, decision: Decision, notes: list[str]) -> Step:
     """The step that took the item from `first` to where `ctx` has it."""
-    from gatework.service import guidance
 
     item = ctx.item
     moved = len(item.history) != len(first.history)
     waiting = decision.report.waiting_on if decision.state == WAITING else None
     request = waiting.request if waiting else None
-    closing = event.kind == "close" or (
+    is_closing = event.kind == "close" or (
         event.kind == "advance" and first.entry.get("cycle") == ctx.config.routing["close"]
     )
     following, ready = next_command(ctx), list[str]()
@@ -233,7 +267,7 @@ def of(first: Item, ctx: Context, event: Event, decision: Decision, notes: list[
         notes = [*notes, *said]
     elif event.kind == "close" or (request and request.question.who == requests.REVIEWER):
         following = close_command(ctx)
-    refuses_person = closing and not event.caller.is_agent
+    refuses_person = is_closing and not event.caller.is_agent
     if decision.state == BLOCKED and (event.kind == "start" or refuses_person):
         following = f"gatework show {item.id}"
     if decision.state == BLOCKED:
@@ -243,7 +277,7 @@ def of(first: Item, ctx: Context, event: Event, decision: Decision, notes: list[
     at = routing.here(ctx) if moved or event.kind == "start" else None
     report = decision.report
     if event.kind in ("start", "advance"):
-        report = sent_back.added_to(report, item)
+        report = closing.with_sent_back(report, item)
     return Step(
         item,
         FINISHED if item.is_closed and decision.state == WORKING else decision.state,
@@ -251,9 +285,9 @@ def of(first: Item, ctx: Context, event: Event, decision: Decision, notes: list[
         request,
         answering or following,
         notes,
-        guidance.for_phase(ctx, at) if at else "",
+        guidance_for(ctx, at) if at else "",
         moved,
-        closing,
+        is_closing,
         ready,
         next_answers=bool(answering),
     )

@@ -87,7 +87,7 @@ def _note_letting_go(item: Item, event: Event, decision: Decision, session: str)
     with sessions.editing(project, session) as state:
         state.config_before = {}
         if state.turn:
-            state.began = ledgers.moment(item)
+            state.began = ledgers.now_in_git(item)
         if item.status == COMPLETE:
             state.turn = None
     if event.kind in ("pause", "abandon"):
@@ -140,9 +140,9 @@ def take(item: Item, event: Event) -> Step:
     # A driver reserves its items itself, and holds them for longer than a step would.
     is_reserving = item.project.config.settings.team.reserve
     if is_reserving and not elsewhere.owner(item.project):
-        from gatework.teams import team_claims
+        from gatework.teams import reservations
 
-        with team_claims.around(item, event.kind, event.caller, take=event.take) as notes:
+        with reservations.claimed_around(item, event.kind, event.caller, take=event.take) as notes:
             step = _take_and_go_on(item, event)
     else:
         step, notes = _take_and_go_on(item, event), []

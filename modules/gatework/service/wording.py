@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gatework import agents
 from gatework.checks.result import FAIL, PASS, PENDING
-from gatework.engine.gates import Line, Report
+from gatework.engine.gates import GateReport, Line
 from gatework.engine.moves import BLOCKED, WAITING
 from gatework.evidence import requests
 from gatework.evidence.requests import Request
@@ -24,7 +24,7 @@ def _mark(line: Line) -> str:
     return WARNS if warns else MARKS[line.found.result]
 
 
-def report_lines(report: Report, *, brief: bool = False) -> list[str]:
+def report_lines(report: GateReport, *, brief: bool = False) -> list[str]:
     """With `brief`, only what calls for attention: an agent pays for every line."""
     shown = [
         line

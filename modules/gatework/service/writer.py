@@ -98,7 +98,7 @@ def _ledger(item: Item, move: Transition, caller: Caller) -> Ledger:
     if caller.is_agent and not (item.is_run or move.release or move.record):
         ledgers.add_agent(item, ledger, caller, starting=move.starts)
     elif move.starts and not (move.begins_work or ledger.started or ledger.began):
-        ledger.started = ledgers.moment(item)
+        ledger.started = ledgers.now_in_git(item)
     if move.assigned is not None:
         ledger.assigned = list(move.assigned)
     if move.chosen:

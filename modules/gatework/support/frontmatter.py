@@ -69,7 +69,7 @@ def read(text: str, label: str) -> tuple[dict[str, Any], Parts]:
 
 def change(text: str, changes: dict[str, Any], label: str) -> str:
     """`text` with those keys set, under the spelling that the file gives them."""
-    from gatework.support.yaml_splice import splice
+    from gatework.support.yaml_write import splice
 
     values, parts = read(text, label)
     spelled = {plain_key(key): key for key in values}
@@ -79,6 +79,6 @@ def change(text: str, changes: dict[str, Any], label: str) -> str:
 
 def render(values: dict[str, Any], body: str) -> str:
     """A new file."""
-    from gatework.support.yaml_render import block
+    from gatework.support.yaml_write import block
 
     return "\n".join(["---", *block(values), "---", body])

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import pyromark
 
-from gatework.support import lookalikes
+from gatework.support import prose
 
 _OPTIONS = pyromark.Options.ENABLE_TASKLISTS | pyromark.Options.ENABLE_TABLES
 _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image"})
@@ -79,20 +79,20 @@ def _as_typed(source: str) -> str:
 
 def heading_key(title: str) -> str:
     """A heading without its case, numbering, symbols and closing remark in brackets."""
-    seen = lookalikes.plain(title[:200]).casefold()
+    seen = prose.plain(title[:200]).casefold()
     return squeeze(re.sub(r"^[\W\d_]+|\([^()]*\)\W*$|\W", " ", seen))
 
 
 def _looks_like_open_box(line: str) -> bool:
-    if match := _BOX.match(lookalikes.plain(line).lstrip("> \t").encode()):
+    if match := _BOX.match(prose.plain(line).lstrip("> \t").encode()):
         return match[1] not in _TICKS
-    return lookalikes.begins_with_open_box(line)
+    return prose.begins_with_open_box(line)
 
 
 class Outline:
     def __init__(self, text: str, first_line: int = 1) -> None:
         self.data, self.first_line = text.encode("utf-8"), first_line
-        self._plain = lookalikes.PlainMarks(text)
+        self._plain = prose.PlainMarks(text)
         self.tokens = self._plain_tokens = _parse(self._plain.text)
         if self._plain.differs:
             at = self._plain.written_at

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.evidence import tampering
+from gatework.evidence import ledgers
 from gatework.support import prose
 from gatework.support.errors import NewerFormat
 from gatework.work import index, links, store
 from gatework.work.family import Family
 from gatework.work.index import Row
 from gatework.work.item import ABANDONED, COMPLETE, LEDGER, Item, texts
-from gatework.work.origins import BACKLOG_KEYS, IMPORTED_BOXES, IMPORTED_FROM
+from gatework.work.planning import BACKLOG_KEYS, IMPORTED_BOXES, IMPORTED_FROM
 
 ERROR, WARNING = "error", "warning"
 
@@ -57,7 +57,7 @@ def _of_row(project: Project, row: Row, family: Family) -> Iterator[tuple[str, s
             yield "broken-link", f"{kind} leads to {prose.clip(target, 120)}, which is not here"
     if ((project.root / row.path).parent / LEDGER).exists():
         try:
-            yield from tampering.signs(store.load(project, row))
+            yield from ledgers.signs_of_tampering(store.load(project, row))
         except NewerFormat as error:
             yield "unreadable", str(error.problem)
 

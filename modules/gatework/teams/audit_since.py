@@ -13,8 +13,8 @@ from gatework.config import sources
 from gatework.config.project import Project
 from gatework.evidence import closing_record, gate_config, verdict
 from gatework.git import change, tree
-from gatework.git.base import at_ref, or_empty
 from gatework.git.command import Git
+from gatework.git.history import base_or_empty, fork_point
 from gatework.support import files, layout, prose, yaml_read
 from gatework.support.errors import BadFile, GateworkError
 from gatework.teams.audit import WARNING, Finding, is_imported
@@ -30,7 +30,7 @@ def _fork_point(project: Project, ref: str) -> str:
     if not tree.in_git(project):
         raise GateworkError("git", "--since needs a git repository.", "gatework audit")
     git = Git(project.root)
-    return or_empty(git, at_ref(git, ref))
+    return base_or_empty(git, fork_point(git, ref))
 
 
 def _with_staging_index(project: Project, **env: str) -> Git:

@@ -12,7 +12,7 @@ Lines = list[str]
 Joiner = Callable[[Lines, Lines], Lines | None]
 
 
-class Merged(NamedTuple):
+class MergedLines(NamedTuple):
     text: str
     clean: bool
 
@@ -60,7 +60,7 @@ def _applied(base: Lines, start: int, end: int, changes: list[_Change]) -> Lines
     return lines + base[start:end]
 
 
-def merge(base: str, ours: str, theirs: str, newline: str, join: Joiner) -> Merged:
+def merge(base: str, ours: str, theirs: str, newline: str, join: Joiner) -> MergedLines:
     """Each text is empty or ends in a line end."""
     old, result, at, clean = lines_of(base), [], 0, True
     changes = _changes(old, lines_of(ours), 0) + _changes(old, lines_of(theirs), 1)
@@ -76,4 +76,4 @@ def merge(base: str, ours: str, theirs: str, newline: str, join: Joiner) -> Merg
             lines, clean = [conflict("".join(mine), "".join(other), newline)], False
         result += old[at:start] + lines
         at = end
-    return Merged("".join(result + old[at:]), clean)
+    return MergedLines("".join(result + old[at:]), clean)

@@ -97,14 +97,13 @@ def allocate(project: Project, prefix: str, count: int = 1, *, thorough: bool = 
 
 def create(project: Project, draft: Draft) -> Item:
     """Write a new item. The items that it links to must exist."""
-    from gatework.teams import numbering
 
     draft = draft._replace(
         blocked_by=[store.find(project, name).id for name in draft.blocked_by],
         spawned_by=draft.spawned_by and store.find(project, draft.spawned_by).id,
     )
     render(project, f"{draft.prefix}-000", draft)  # Bad input must not use up an ID.
-    (name,) = numbering.allocate(project, draft.prefix)
+    (name,) = allocate(project, draft.prefix)
     folder = files.inside(project.root, project.active / name)
     files.write(folder / FILE, render(project, name, draft))
     return Item(project, folder)

@@ -15,7 +15,7 @@ from gatework.support.errors import BadFile, NewerFormat, Problem
 from gatework.support.stamps import Progress
 from gatework.work import ids, planning
 from gatework.work.item import ACTIVE, CLOSED, CLOSING, EVIDENCE, FILE, RUN_KEYS, Item, texts
-from gatework.work.origins import IMPORTED_FROM
+from gatework.work.planning import IMPORTED_FROM
 
 
 class Row(NamedTuple):

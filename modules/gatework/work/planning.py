@@ -10,6 +10,11 @@ from gatework.support.errors import GateworkError
 from gatework.work import ids
 from gatework.work.item import ABANDONED, Item, linked, texts
 
+IMPORTED_FROM = "imported_from"  # the tool, a colon, and the ID that it has there
+IMPORTED_BOXES = "imported_boxes"  # a mark for each task of a tasks.md that it was made of
+BACKLOG_KEYS = "backlog"  # a Backlog.md task's other keys, which would clash with an item's own
+
+
 # The most urgent first, each with its other spellings.
 PRIORITIES = {
     "critical": ("0", "p0", "urgent", "highest", "blocker"),
@@ -28,7 +33,7 @@ _PRIORITY_HINT = "critical, high, medium or low, or P0 to P3"
 _DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[Tt ][0-9].*)?")
 
 
-class Fields(NamedTuple):
+class PlanFields(NamedTuple):
     type: str
     priority: str | None
     assignees: tuple[str, ...]
@@ -103,7 +108,7 @@ def parent(item: Item) -> str | None:
     return names[0] if len(names) == 1 and ids.is_id(names[0]) and not item.is_run else None
 
 
-def read(item: Item) -> Fields:
+def read(item: Item) -> PlanFields:
     written = {key: _words(item.meta.get(key)) for key in KEYS}
     written = {key: "" if is_none(text) else text for key, text in written.items()}
     own_priority, own_parent = priority(written["priority"]), parent(item)
@@ -118,7 +123,7 @@ def read(item: Item) -> Fields:
         for key, found, hint in expected
         if written[key] and not found
     ]
-    return Fields(
+    return PlanFields(
         written["type"].lower() or ("investigation" if item.id.startswith("INV-") else "work"),
         own_priority or next(filter(None, map(priority_in_label, item.labels)), None),
         tuple(assignees(item)),

@@ -11,7 +11,7 @@ from gatework.config.project import Project
 from gatework.support import clock, files, frontmatter, prose, stamps
 from gatework.support.errors import BadFile, Problem
 from gatework.support.hashing import fingerprint
-from gatework.support.yaml_render import as_read
+from gatework.support.yaml_write import as_read
 from gatework.work import ids
 from gatework.work.item import texts
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from gatework.features.product.overview import overview
+from gatework.features.product.pages import overview
 from gatework.service.opening import open_project
 from harness import product
 from harness.product import story

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatework.features.product import diff, review, staging, write_up
+from gatework.features.product import pending_work, review, staging, write_up
 from gatework.features.product.chains import Chains
 from gatework.features.product.stories import Story
 from gatework.support.markdown import Outline
@@ -70,7 +70,7 @@ def test_a_story_is_affected_until_it_names_only_the_newest_versions(versions, d
     known = Chains(data.draw(st.permutations(records)))
     named = data.draw(st.sets(st.sampled_from([record.id for record in records])))
     story = Story("WORK-001", "", "", tuple(f"implements:{name.lower()}" for name in named))
-    found = diff.compute(known, [story])
+    found = pending_work.compute_diff(known, [story])
     assert set(found.uncovered_capabilities) == newest
     assert bool(found.affected_stories) == bool(named - newest)
-    assert diff.compute(known, [review.relinked(known, story)]).affected_stories == []
+    assert pending_work.compute_diff(known, [review.relinked(known, story)]).affected_stories == []

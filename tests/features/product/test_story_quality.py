@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatework.features.product import story_quality
+from gatework.features.product import validation
 from harness import product
 
 GOOD = product.story("Sign in", "CAP-F-001", uses=["Session cookies"])
@@ -31,7 +31,7 @@ def test_the_person_who_approves_is_warned(at):
     ],
 )
 def test_a_criterion_that_nobody_could_check_is_named(criterion):
-    (warning,) = story_quality.warnings(GOOD | {"acceptance_criteria": [criterion]})
+    (warning,) = validation.uncheckable_stories(GOOD | {"acceptance_criteria": [criterion]})
     assert criterion in warning
 
 
@@ -48,10 +48,10 @@ def test_a_criterion_that_nobody_could_check_is_named(criterion):
     ],
 )
 def test_a_criterion_with_a_result_is_not(criterion):
-    assert not list(story_quality.warnings(GOOD | {"acceptance_criteria": [criterion]}))
+    assert not list(validation.uncheckable_stories(GOOD | {"acceptance_criteria": [criterion]}))
 
 
 @pytest.mark.parametrize("text", ["sign in.", "Do the thing", "Lorem ipsum dolor sit amet", "x"])
 def test_a_description_that_says_nothing_is_named(text):
-    (warning,) = story_quality.warnings(GOOD | {"description": text})
+    (warning,) = validation.uncheckable_stories(GOOD | {"description": text})
     assert "description" in warning

@@ -34,7 +34,7 @@ def test_no_door_offers_it_until_the_capability_is_back(project, story):
     assert project.ok("status").out.startswith("2 open, 1 ready")
     with Server(project) as server:
         assert [item["id"] for item in server.call("list", what="ready")["items"]] == [last]
-    assert "No other item is ready" in project.ok("close-work", last).out
+    assert "Nothing else is ready" in project.ok("close-work", last).out
 
     project.ok("record", "supersede", "CAP-F-001-v2", "--name", "Accounts")
     assert ready(project) == [story]

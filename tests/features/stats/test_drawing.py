@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from gatework.features.stats import drawing
+from gatework.features.stats import pages
 from gatework.work import ids
 from gatework.work.index import Row
 
@@ -26,7 +26,7 @@ def test_every_link_is_drawn_and_no_box_covers_another(with_rings):
             )
             for n, name in enumerate(names)
         }
-        drawings, left_out = drawing.dependencies(rows_of(blockers))
+        drawings, left_out = pages.dependencies(rows_of(blockers))
         assert left_out == 0
         assert sum(len(one.arrows) for one in drawings) == sum(map(len, blockers.values()))
         for one in drawings:
@@ -38,5 +38,5 @@ def test_every_link_is_drawn_and_no_box_covers_another(with_rings):
 
 def test_a_long_chain_is_cut_and_the_rest_counted():
     chain = {f"WORK-{n}": [f"WORK-{n - 1}"] for n in range(1, 1000)}
-    (drawn,), left_out = drawing.dependencies(rows_of(chain))
+    (drawn,), left_out = pages.dependencies(rows_of(chain))
     assert (len(drawn.boxes), left_out) == (300, 700)

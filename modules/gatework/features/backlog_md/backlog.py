@@ -7,6 +7,7 @@ batch. Backlog.md's edits drop frontmatter keys that it does not know, so links 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,9 +16,11 @@ from gatework.config.project import Project
 from gatework.features.backlog_md import backlog_format as form
 from gatework.support import files, frontmatter, stamps
 from gatework.support.errors import Problem
-from gatework.work import ids
+from gatework.work import ids, store
+from gatework.work.index import Row
 from gatework.work.item import linked, texts
 from gatework.work.links import PUBLISHED_AS
+from gatework.work.planning import BACKLOG_KEYS
 
 if TYPE_CHECKING:
     from gatework.work.drafts import Draft
@@ -50,7 +53,7 @@ def folder_of(project: Project) -> Path:
     return files.inside(project.root, found or place)
 
 
-def summarise(meta: dict[str, Any], root: Path, path: str, settings: form.Settings) -> Task:
+def summarise(meta: dict[str, Any], root: Path, path: str, settings: form.BacklogSettings) -> Task:
     status = " ".join(texts(meta.get("status")))
     done = status.lower() in settings.done or path.split("/")[-2] == form.COMPLETED
     return Task(
@@ -131,11 +134,11 @@ def draft_files(project: Project, drafts: Sequence[Draft]) -> tuple[list[str], d
 
     In `blocked_by`, one of these drafts is named by its title, or by its ID from `draft_ids`.
     """
-    from gatework.features.backlog_md import backlog_draft
+    from gatework.features.backlog_md import backlog_format
 
     folder, names = folder_of(project), draft_ids(project, len(drafts))
     by_title = {draft.title: name for draft, name in zip(drafts, names, strict=True)}
-    written = backlog_draft.missing_config(project, folder) if drafts else {}
+    written = backlog_format.missing_config(project, folder) if drafts else {}
     for draft, name in zip(drafts, names, strict=True):
         draft = draft._replace(
             blocked_by=[by_title.get(other, other) for other in draft.blocked_by],
@@ -143,7 +146,7 @@ def draft_files(project: Project, drafts: Sequence[Draft]) -> tuple[list[str], d
         )
         slug = "-".join(re.findall(r"[^\W_]+", draft.title))[:50] or "untitled"
         path = project.relative(folder / form.DRAFTS / f"{name.lower()} - {slug}.md")
-        written[path] = backlog_draft.render(name, draft)
+        written[path] = backlog_format.render_draft(name, draft)
     return names, written
 
 
@@ -176,3 +179,47 @@ def archive(project: Project, task: Task) -> dict[str, str | None]:
     while target.exists():  # Backlog.md hands an archived task's ID out again.
         target = target.with_stem(f"{target.stem}-again")
     return {project.relative(target): task.text, task.path: None}
+
+
+IMPORTED_FROM = "imported-from:"  # and the task's ID: the label of an item that could not keep it
+
+
+def _origins(row: Row) -> list[str]:
+    """The keys of the IDs that an item's task may have had."""
+    labelled = [x.removeprefix(IMPORTED_FROM) for x in row.labels if x.startswith(IMPORTED_FROM)]
+    return list(map(ids.key, labelled)) or [row.key, *row.aliases]
+
+
+def _created_together(project: Project, task: Task, row: Row) -> bool:
+    kept: Any = None if row.is_broken else store.load(project, row).meta.get(BACKLOG_KEYS)
+    created = kept.get("created_date") if isinstance(kept, dict) else None
+    meta = form.read(task.root / task.path, task.path)[0] if created else {}
+    return bool(created) and created == meta.get("created_date")
+
+
+def imported(project: Project, tasks: Sequence[Task], rows: list[Row]) -> dict[str, Row]:
+    """By task ID, the item that was made of it, perhaps while it was a draft."""
+    by_origin: dict[str, list[Row]] = defaultdict(list)
+    drafts: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        for key in _origins(row):
+            by_origin[key].append(row)
+            if key.startswith("DRAFT-"):
+                drafts[row.title].append(row)
+    found: dict[str, Row] = {}
+    claimed: set[str] = set()
+
+    def match(candidates: Callable[[Task], list[Row]], *, dated: bool) -> None:
+        for task in tasks:
+            for row in [] if task.id in found else candidates(task):
+                if row.path not in claimed and (
+                    _created_together(project, task, row) if dated else row.title == task.title
+                ):
+                    found[task.id] = row
+                    claimed.add(row.path)
+                    break
+
+    match(lambda task: by_origin[ids.key(task.id)], dated=False)
+    match(lambda task: drafts[task.title], dated=True)  # It was promoted.
+    match(lambda task: by_origin[ids.key(task.id)], dated=True)  # One of the two has a new title.
+    return found

@@ -1,4 +1,4 @@
-"""Backlog.md's files: its config, and the frontmatter of a task."""
+"""Backlog.md's files: its config, the frontmatter of a task, and the text of a new draft."""
 
 from __future__ import annotations
 
@@ -8,8 +8,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gatework.support import files, frontmatter
+from gatework.config.project import Project
+from gatework.support import clock, files, frontmatter, prose
 from gatework.support.errors import BadFile
+from gatework.support.yaml_write import flow
+from gatework.work.drafts import Draft, required
 from gatework.work.item import texts
 
 ROOT_CONFIG = "backlog.config.yml"
@@ -22,7 +25,7 @@ _HANDLE = re.compile(r"^(\w+:[ \t]+|[ \t]*-[ \t]+)(@[^\r\n]*)", re.MULTILINE)
 _HANDLES = re.compile(r"^(?:assignee|reporter):[ \t]*\[.*", re.MULTILINE)
 
 
-class Settings(NamedTuple):
+class BacklogSettings(NamedTuple):
     prefix: str
     digits: int  # that IDs are padded to
     waiting: frozenset[str]  # statuses, in lower case
@@ -89,12 +92,12 @@ def config_file(folder: Path, root: Path) -> Path | None:
     return _folder_config(folder) or _root_config(root)
 
 
-def settings(folder: Path, root: Path) -> Settings:
+def settings(folder: Path, root: Path) -> BacklogSettings:
     """The config of the backlog in `folder`, which belongs to the project at `root`."""
     file = config_file(folder, root)
     values, statuses = (_scalars(file), _statuses(file)) if file else ({}, [])
     digits = re.match("[0-9]{1,2}(?![0-9])", values.get("zero_padded_ids", ""))
-    return Settings(
+    return BacklogSettings(
         (values.get("task_prefix") or "task").upper(),
         int(digits[0]) if digits else 0,
         frozenset(["", "draft", "to do", values.get("default_status", "").lower(), *statuses[:1]]),
@@ -135,3 +138,43 @@ def read(file: Path, label: str) -> tuple[dict[str, Any], frontmatter.Parts]:
         if not isinstance(meta.get(key), str) or not meta[key].strip():
             raise BadFile(label, 1, f"the frontmatter has no '{key}'")
     return meta, parts
+
+
+def _marked(heading: str, mark: str, text: str) -> str:
+    text = text.replace("\\<!--", "&lt;!--")  # Backlog.md finds its marks behind a backslash too.
+    return f"\n## {heading}\n\n<!-- {mark}:BEGIN -->\n{text}\n<!-- {mark}:END -->\n"
+
+
+def render_draft(name: str, draft: Draft) -> str:
+    values = {
+        "id": name,
+        "title": required(draft.title, "title"),
+        "status": "Draft",
+        "assignee": [],
+        "created_date": clock.now()[:16].replace("T", " "),
+        "labels": list(dict.fromkeys(required(label, "label") for label in draft.labels)),
+        "dependencies": list(dict.fromkeys(draft.blocked_by)),
+    }
+    criteria = "\n".join(
+        f"- [ ] #{number} {prose.inline(required(text, 'deliverable'))}"
+        for number, text in enumerate(draft.deliverables, 1)
+    )
+    sections = [
+        ("Description", "SECTION:DESCRIPTION", prose.paragraphs(draft.context)),
+        ("Acceptance Criteria", "AC", criteria),
+    ]
+    return frontmatter.render(values, "".join(_marked(*part) for part in sections if part[2]))
+
+
+def missing_config(project: Project, folder: Path) -> dict[str, str]:
+    """The least config with which `backlog` finds the folder. It never replaces or hides one."""
+    root = project.root
+    places = (folder, locate(root) or folder)
+    if any(config_file(place, root) for place in places):
+        return {}
+    place, text = project.relative(folder), f"project_name: {flow(root.name)}\n"
+    if place in USUAL_FOLDERS:
+        return {f"{place}/{CONFIGS[0]}": text}
+    if (root / ROOT_CONFIG).exists():
+        return {}
+    return {ROOT_CONFIG: f"{text}backlog_directory: {flow(place)}\n"}

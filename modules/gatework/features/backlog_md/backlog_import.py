@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 from gatework.config.project import Project
 from gatework.features.backlog_md import backlog
 from gatework.features.backlog_md import backlog_format as form
-from gatework.features.backlog_md.backlog import Task
-from gatework.features.backlog_md.backlog_items import IMPORTED_FROM, imported
-from gatework.features.imports import fields
+from gatework.features.backlog_md.backlog import IMPORTED_FROM, Task, imported
+from gatework.features.imports import entries
 from gatework.features.imports.entries import Entry, contents, listed
 from gatework.support import clock, files, frontmatter, prose, stamps
 from gatework.support.errors import BadFile, GateworkError, Problem
@@ -22,7 +21,7 @@ from gatework.support.stamps import Progress
 from gatework.teams import numbering
 from gatework.work import drafts, ids, index, journal, store
 from gatework.work.item import ABANDONED, ACTIVE, COMPLETE, FILE, Item, texts
-from gatework.work.origins import BACKLOG_KEYS
+from gatework.work.planning import BACKLOG_KEYS
 
 _TOOL = "backlog"
 _WITH_TASKS = (*form.FOLDERS, "archive")
@@ -35,13 +34,13 @@ _HEADINGS = {
 }
 
 
-class Source(NamedTuple):
+class BacklogSource(NamedTuple):
     task: Task
     meta: dict[str, Any]
     body: str
 
 
-class Report(NamedTuple):
+class BacklogSummary(NamedTuple):
     imported: list[str]
     skipped: list[str]  # were here already
     missing: list[str]  # dependencies of the imported that are nowhere
@@ -82,13 +81,13 @@ def converted(body: str) -> str:
     return data.decode()
 
 
-def _state(project: Project, source: Source) -> dict[str, Any]:
+def _state(project: Project, source: BacklogSource) -> dict[str, Any]:
     if not source.task.done:
         return {"status": source.task.status or ACTIVE}
     dates = (clock.epoch(source.meta.get(key)) for key in ("updated_date", "created_date"))
     # The config's last status counts as done, and that may well be "Won't do".
-    outcome = ABANDONED if fields.status(source.task.status) == ABANDONED else COMPLETE
-    return fields.closed_state(project, outcome, next(filter(None, dates), None))
+    outcome = ABANDONED if entries.status_of(source.task.status) == ABANDONED else COMPLETE
+    return entries.closed_state(project, outcome, next(filter(None, dates), None))
 
 
 def _milestones(folder: Path) -> dict[str, str]:
@@ -101,19 +100,19 @@ def _milestones(folder: Path) -> dict[str, str]:
     return titles
 
 
-def _entry(source: Source, milestones: dict[str, str], warnings: list[str]) -> Entry:
+def _entry(source: BacklogSource, milestones: dict[str, str], warnings: list[str]) -> Entry:
     """What the task says for planning."""
     task = source.task
     priority, milestone, kind = (
         " ".join(texts(source.meta.get(key))) for key in ("priority", "milestone", "type")
     )
-    if priority and not fields.priority(priority):
+    if priority and not entries.priority_of(priority):
         warnings.append(f"{task.id}: '{priority[:40]}' is no known priority, so it has none.")
     return Entry(
         task.id,
         task.title,
         task.path,
-        priority=fields.priority(priority),
+        priority=entries.priority_of(priority),
         assignees=[name.removeprefix("@") for name in texts(source.meta.get("assignee"))],
         milestone=milestones.get(milestone.lower(), milestone),
         is_bug=kind.lower() == "bug",
@@ -121,7 +120,11 @@ def _entry(source: Source, milestones: dict[str, str], warnings: list[str]) -> E
 
 
 def _file(
-    project: Project, source: Source, name: str, blocked_by: list[str], planning: dict[str, Any]
+    project: Project,
+    source: BacklogSource,
+    name: str,
+    blocked_by: list[str],
+    planning: dict[str, Any],
 ) -> tuple[str, str]:
     """The path and text of the task's item."""
     task = source.task
@@ -156,9 +159,9 @@ def _left_out(folder: Path, taken: list[Path]) -> list[str]:
     return [f"in {prose.one_line(place)}/: {listed(some)}" for place, some in rest.items()]
 
 
-def _read(project: Project, folder: Path, report: Report) -> list[Source]:
+def _read(project: Project, folder: Path, report: BacklogSummary) -> list[BacklogSource]:
     root = project.root if folder == backlog.folder_of(project) else form.project_of(folder)
-    settings, found = form.settings(folder, root), dict[str, Source]()
+    settings, found = form.settings(folder, root), dict[str, BacklogSource]()
     markdown = (folder / one / name for one in form.FOLDERS for name in stamps.take(folder / one))
     task_files = list(filter(form.is_task, markdown))
     report.left_out.extend(_left_out(folder, task_files))
@@ -169,7 +172,7 @@ def _read(project: Project, folder: Path, report: Report) -> list[Source]:
             task = backlog.summarise(meta, project.root, path, settings)
             if not ids.is_id(task.id) or task.id.startswith(store.RUN_PREFIX):
                 raise BadFile(path, 1, f"'{task.id[:40]}' cannot be an item's ID")
-            source = Source(task, meta, parts.body)
+            source = BacklogSource(task, meta, parts.body)
             if (first := found.setdefault(ids.key(task.id), source)) is not source:
                 raise BadFile(path, 1, f"{task.id} is also the ID of {first.task.path}")
         except BadFile as error:
@@ -186,7 +189,7 @@ def _free_ids(project: Project, tasks: list[Task], count: int) -> list[str]:
     return found
 
 
-def _parents(sources: dict[str, Source], warnings: list[str]) -> dict[str, str]:
+def _parents(sources: dict[str, BacklogSource], warnings: list[str]) -> dict[str, str]:
     find, parents = backlog.finder(source.task for source in sources.values()), {}
     for name, source in sources.items():
         written = texts(source.meta.get("parent_task_id"))
@@ -195,17 +198,17 @@ def _parents(sources: dict[str, Source], warnings: list[str]) -> dict[str, str]:
         elif written:
             missing = prose.one_line(written[0])[:40]
             warnings.append(f"{name} is a child of {missing}, which is not in the backlog.")
-    return fields.without_rings(parents, warnings)
+    return entries.without_rings(parents, warnings)
 
 
 def run(
     project: Project, folder: Path, progress: Progress = iter, *, dry_run: bool = False
-) -> Report:
+) -> BacklogSummary:
     """Import each task that can be read and is not here yet, in one change.
 
     A dry run draws no ID, so `renamed` gives None for a task that would need one.
     """
-    report = Report([], [], [], [], {}, [], [], dry_run)
+    report = BacklogSummary([], [], [], [], {}, [], [], dry_run)
     sources = {source.task.id: source for source in _read(project, folder, report)}
     tasks = [source.task for source in sources.values()]
     blockers, milestones = backlog.blockers(tasks), _milestones(folder)
@@ -228,7 +231,7 @@ def run(
                 continue
             waits = [now.get(other, other) for other in blockers[source.task.path]]
             entry = _entry(source, milestones, report.warnings)
-            planning = fields.planning(
+            planning = entries.planning_fields(
                 _TOOL, entry, now[parents[name]] if name in parents else None
             )
             try:

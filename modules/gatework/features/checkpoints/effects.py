@@ -1,18 +1,23 @@
-"""The effects of a checkpoint up to its commit: scaffold, fill in, capture."""
+"""The effects of a checkpoint: scaffold it, fill it in, capture it and commit it."""
 
 from __future__ import annotations
 
-from gatework.checks import Context, asking
-from gatework.config.catalog import AskingGate
-from gatework.effects import Addition, Change
-from gatework.features.checkpoints import facts
-from gatework.features.checkpoints.checks import blanks
-from gatework.features.checkpoints.facts import FILE, MOST_ITEMS
+from typing import TYPE_CHECKING
+
+from gatework.checks import Context, approvals
+from gatework.config.registry import AskingGate
+from gatework.effects import Addition, Change, afterwards
+from gatework.features.checkpoints import checks
+from gatework.features.checkpoints.checks import FILE, MOST_ITEMS, blanks
 from gatework.support import clock, files, frontmatter, prose
+from gatework.support.errors import BadFile, GateworkError
 from gatework.support.markdown import Outline
 from gatework.work import ids, index, observations, records, store
 from gatework.work.drafts import fill
-from gatework.work.item import Item, linked
+from gatework.work.item import Item, linked, texts
+
+if TYPE_CHECKING:
+    from gatework.git.command import Git
 
 
 def path_of(ctx: Context) -> str:
@@ -33,21 +38,21 @@ def scaffold_checkpoint(ctx: Context, *, template: str = FILE) -> Change | None:
 
     if (ctx.item.folder / FILE).exists():
         return None
-    project, previous = ctx.project, facts.previous_moment(ctx.project)
+    project, previous = ctx.project, checks.previous_moment(ctx.project)
     taken = {
         "at": clock.now(),
         "commit": Git(project.root).head() if tree.in_git(project) else None,
     }
-    since = facts.start_of(previous)
-    rows = facts.touched(project, since, ctx.caller.session)
+    since = checks.start_of(previous)
+    rows = checks.touched(project, since, ctx.caller.session)
     items = [store.load(project, row) for row in rows[:MOST_ITEMS]]
-    lines = [line for item in items for line in facts.item_lines(item, since)]
-    values = facts.git_facts(project, previous or facts.first_moment(items)) | {
+    lines = [line for item in items for line in checks.item_lines(item, since)]
+    values = checks.git_facts(project, previous or checks.first_moment(items)) | {
         "id": ctx.item.id,
         "number": str(ctx.item.meta.get("number")),
         "at": clock.now(),
         "since": clock.stamp(since),
-        "items": facts.listed(lines, "No item was touched.", len(rows) - MOST_ITEMS),
+        "items": checks.listed(lines, "No item was touched.", len(rows) - MOST_ITEMS),
     }
     text = fill(project.template(template), values)
     fields = {
@@ -60,7 +65,7 @@ def scaffold_checkpoint(ctx: Context, *, template: str = FILE) -> Change | None:
 
 def fill_checkpoint(ctx: Context, *, answer: AskingGate) -> Change | None:
     """Put the answer to that gate at the placeholders. What was filled in place stays."""
-    if not (given := asking.answers(ctx, answer)):
+    if not (given := approvals.answers(ctx, answer)):
         return None
     text = files.read_text(ctx.item.folder / FILE, path_of(ctx))
     parts = frontmatter.split(text)
@@ -89,3 +94,68 @@ def capture_checkpoint(ctx: Context, *, section: str = "Learned") -> Change:
     name, file = records.memory(ctx.project, run.id, title, body, fields)
     additions.append(Addition(run, "memory_refs", name))
     return Change(file, additions, notes=[*notes, f"Stored what was learned as {name}."])
+
+
+def _only_linked(git: Git, item: Item, link: str) -> bool:
+    """Whether the link is all that sets the item's WORK.md apart from the last commit."""
+    from gatework.git.command import GitError
+
+    try:
+        git.run("diff-index", "--quiet", "--cached", "HEAD", "--", item.path)
+        committed = git.run("cat-file", "--filters", f"HEAD:./{item.path}")
+        before = Item(item.project, item.folder, committed)
+    except (GitError, BadFile):
+        return False
+    linked = frontmatter.change(committed, {"documents": item.meta.get("documents")}, item.path)
+    return linked == item.text and set(item.documents) == {*before.documents, link}
+
+
+def _commit(ctx: Context, git: Git, paths: list[str], subject: str) -> None:
+    from gatework.git.command import GitError
+
+    try:
+        git.run("add", "--", *paths)
+        git.run("commit", "--quiet", "--only", "--message", subject, "--", *paths)
+    except GitError as error:
+        git.ask("reset", "--quiet", "--", *paths)  # Or the user's next commit would take them in.
+        raise GateworkError(
+            "commit-failed",
+            f"The checkpoint is saved in {path_of(ctx)}, but not committed. "
+            + prose.clip(error.message, 1500),
+            f"gatework advance {ctx.item.id}",
+        ) from error
+
+
+@afterwards
+def commit_checkpoint(ctx: Context, *, subject: str = "Checkpoint {{number}}") -> Change:
+    """Commit the run's folder, its memory, and each WORK.md in which only the link is new."""
+    from gatework.git import tree
+    from gatework.git.command import Git, names
+    from gatework.work.drafts import fill
+
+    project, run, git = ctx.project, ctx.item, Git(ctx.project.root)
+    if not tree.in_git(project) or git.head() is None:
+        why = "the first commit is yours" if tree.in_git(project) else "this is no git repository"
+        return Change(notes=[f"{path_of(ctx)} is saved and not committed: {why}."])
+
+    def literal(paths: list[str]) -> list[str]:
+        # Not by GIT_LITERAL_PATHSPECS, which the user's commit hooks would inherit.
+        return [f":(literal){path}" for path in paths]
+
+    own = [records.path_of(project, "memory", name) for name in texts(run.meta.get("memory_refs"))]
+    own = literal([project.relative(run.folder), *own])
+    paths = names(
+        git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *own)
+    )
+    if path_of(ctx) not in paths:
+        return Change(notes=[f"{path_of(ctx)} is saved and not committed: git ignores it."])
+    if not git.run("status", "--porcelain", "-uall", "--", *own):
+        return Change(notes=[f"{path_of(ctx)} was committed already."])
+    items = covered(ctx)
+    clean = [item.path for item in items if _only_linked(git, item, path_of(ctx))]
+    values = {"id": run.id, "number": str(run.meta.get("number"))}
+    _commit(ctx, git, literal(paths + clean), fill(subject, values))
+    notes = [f"Committed {path_of(ctx)} as {git.ask('rev-parse', '--short', 'HEAD')}."]
+    if left := [item.id for item in items if item.path not in clean]:
+        notes.append(f"Left uncommitted, having other changes than the link: {prose.some(left)}.")
+    return Change(notes=notes)

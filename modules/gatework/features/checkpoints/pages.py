@@ -1,7 +1,7 @@
 """The board's button that makes a checkpoint."""
 
 from gatework.board import runs_page
-from gatework.board.site import Call, Insert, Notice
+from gatework.board.site import Insert, Notice, Visit
 from gatework.config.project import Project
 
 
@@ -10,5 +10,5 @@ def start_button(project: Project) -> Insert:
     return runs_page.start_button("/runs/checkpoints", "Make a checkpoint", title)
 
 
-def start(call: Call) -> Notice:
+def start(call: Visit) -> Notice:
     return runs_page.start(call, "checkpoint", {})

@@ -6,13 +6,13 @@ import os
 import re
 from collections.abc import Iterator
 
-from gatework.checks import Context, Mode, Result, output_log
-from gatework.checks.asking import filled_in
+from gatework.checks import Context, Mode, Result, commands
+from gatework.checks.approvals import filled_in
 from gatework.checks.files import PLACEHOLDER, placeholders
 from gatework.checks.result import FAIL, PENDING
 from gatework.checks.runs import child_outcome, children
-from gatework.config.catalog import DocumentType, Pattern, ProviderName
-from gatework.features.documents import ending, statuses
+from gatework.config.registry import DocumentType, Pattern, ProviderName
+from gatework.features.documents import statuses
 from gatework.features.documents.document import CYCLE, Document, place, recording, type_name
 from gatework.support import files, frontmatter
 from gatework.support.markdown import Outline
@@ -43,7 +43,7 @@ def document(
     }
     found = child_outcome(ctx, CYCLE, {k: v for k, v in values.items() if v}, outcome or [])
     if found.result == FAIL:
-        return found._replace(details=ending.causes(children(ctx, ctx.gate)[-1]))
+        return found._replace(details=statuses.causes(children(ctx, ctx.gate)[-1]))
     return found
 
 
@@ -116,12 +116,12 @@ def _through_gates(ctx: Context, doc: Document) -> Result:
 def document_sound(ctx: Context) -> Result:
     """The required sections have text, no placeholder is left, and the type's QA gates pass."""
     doc = Document.of(ctx.item, ctx.config)
-    if lacking := ending.unanswered(ctx.item):
+    if lacking := statuses.unanswered(ctx.item):
         return Result.fail("it cannot be written", lacking)
     found = Result.from_failures("it is not filled in", _gaps(doc))
     found = found if found.result == FAIL else _through_gates(ctx, doc)
     if found.result == FAIL and ctx.mode is Mode.ACT:  # For the request that asks to mend them.
-        lines = [*found.details, *output_log.keep(ctx.item, ctx.gate, found.output)]
+        lines = [*found.details, *commands.keep_in_log(ctx.item, ctx.gate, found.output)]
         findings = {"visit": len(ctx.item.history), "lines": lines}
         with ctx.project.lock():
             for path, text in recording(ctx.item, findings=findings).items():

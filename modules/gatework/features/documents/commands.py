@@ -10,7 +10,7 @@ import click
 from gatework.cli import common, output
 from gatework.cli.output import Output
 from gatework.config.project import Project
-from gatework.features.documents import document, inputs, statuses
+from gatework.features.documents import document, statuses
 from gatework.service.opening import open_project
 from gatework.support import files, prose
 from gatework.support.errors import GateworkError, did_you_mean
@@ -33,7 +33,7 @@ def _from_root(project: Project, sources: tuple[str, ...]) -> str:
     for source in sources:
         place = files.inside(project.root, source, Path.cwd())
         patterns.append(os.path.relpath(place, project.root).replace(os.sep, "/"))
-        if not inputs.expand(project, patterns[-1:]):
+        if not document.expand_inputs(project, patterns[-1:]):
             raise GateworkError("no-input", f"No file matches '{source}'.", "Check the --input.")
     return "\n".join(patterns)
 
@@ -154,11 +154,13 @@ def elaborate(path: str, source: str) -> Output:
      "insights": [{"personas": ["Analyst", "Architect"], "text": "Retries need a cap"}],
      "decisions": ["Cap at three"], "open_questions": ["Who is told?"]}
     """
-    from gatework.features.documents import elaboration, insights
+    from gatework.features.documents import elaboration
 
     project = open_project(or_new=True)
     file = files.inside(project.root, path, Path.cwd())
-    found = insights.parse(common.read_input(source), "standard input" if source == "-" else source)
+    found = elaboration.parse_insights(
+        common.read_input(source), "standard input" if source == "-" else source
+    )
     made, label = elaboration.elaborate(project, file, found), project.relative(file)
     if made.section:
         where = f"Added to '{made.section}', at {label}:{made.line}"

@@ -1,17 +1,27 @@
-"""The document that a run writes: its type, its place and its text."""
+"""The document that a run writes: its type, its place, its text and its input files."""
 
 from __future__ import annotations
 
+import glob
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from gatework import agents
 from gatework.config.model import DOCUMENT_CYCLE, Config, Table
 from gatework.config.project import Project
-from gatework.features.documents.inputs import MARKDOWN, expand
-from gatework.support import files, layout, prose, sealed
-from gatework.support.errors import GateworkError, did_you_mean
+from gatework.support import files, frontmatter, layout, prose, sealed, yaml_read
+from gatework.support.errors import BadFile, GateworkError, did_you_mean
+from gatework.support.hashing import fingerprint
+from gatework.support.markdown import Outline
 from gatework.work.item import EVIDENCE, Item
+
+CLARIFY, QUESTIONS, WRITE, REVIEW, CONSENT = "clarify", "questions", "write", "review", "consent"
+
 
 CYCLE = DOCUMENT_CYCLE
 RECORD = f"{EVIDENCE}/document.json"
@@ -84,7 +94,9 @@ class Document(NamedTuple):
         return [*self.spec.get("inputs", []), *self.given.get("inputs", "").splitlines()]
 
     def sources(self) -> list[str]:
-        return [name for name in expand(self.run.project, self.patterns) if name != self.path]
+        return [
+            name for name in expand_inputs(self.run.project, self.patterns) if name != self.path
+        ]
 
     def text(self) -> str:
         """As stored; empty if there is no file."""
@@ -99,3 +111,65 @@ def record(folder: Path) -> sealed.Json:
 def recording(run: Item, **values: object) -> dict[str, str]:
     """The record with these values set, as a file to write."""
     return {run.project.relative(run.folder / RECORD): sealed.render(record(run.folder) | values)}
+
+
+MARKDOWN = (".md", ".markdown")
+MOST_INPUTS = 500
+
+
+def _matches(project: Project, pattern: str) -> Iterator[str]:
+    place = files.inside(project.root, pattern)
+    if place.exists():
+        pattern = glob.escape(project.relative(place) if place != project.root else ".")
+        if place.is_dir():
+            pattern += "/**"
+    for name in glob.iglob(pattern, root_dir=project.root, recursive=True):
+        found = Path(os.path.realpath(project.root / name))
+        if found.is_file() and found.is_relative_to(project.root):
+            yield project.relative(found)
+
+
+def expand_inputs(project: Project, patterns: Iterable[str]) -> list[str]:
+    """The files that these paths, folders and globs name now."""
+    found = (name for pattern in patterns for name in _matches(project, pattern))
+    names = list(islice(found, MOST_INPUTS + 1))
+    if len(names) > MOST_INPUTS:
+        message = f"The inputs name more than {MOST_INPUTS} files."
+        raise GateworkError("too-many-inputs", message, "Name the files that matter.")
+    return sorted(set(names))
+
+
+def _content(text: str, suffix: str, label: str) -> object:
+    if suffix in MARKDOWN:
+        parts = frontmatter.split(text)
+        return [yaml_read.parse(parts.yaml, label), Outline(parts.body).meaning()]
+    if suffix == ".json":
+        return json.loads(text)
+    return yaml_read.parse(text, label) if suffix in (".yaml", ".yml") else _lines(text)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.splitlines() if line.strip()]
+
+
+def input_digest(project: Project, name: str) -> str:
+    """Markdown, JSON and YAML count as parsed, other text by its lines, the rest as bytes."""
+    path = files.inside(project.root, name)
+    try:
+        text = files.read_text(path, name).removeprefix(files.BOM).replace("\r\n", "\n")
+    except BadFile:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    try:
+        return fingerprint(_content(text, path.suffix.lower(), name))
+    except (BadFile, ValueError, RecursionError):
+        return fingerprint(_lines(text))
+
+
+def input_snapshot(project: Project, patterns: Iterable[str], document: str) -> dict[str, str]:
+    """Each input's digest. A document is never its own input."""
+    return {
+        name: input_digest(project, name)
+        for name in expand_inputs(project, patterns)
+        if name != document
+    }

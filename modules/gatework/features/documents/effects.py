@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from gatework.checks import Context
 from gatework.effects import Change
-from gatework.features.documents import ending, inputs, statuses
-from gatework.features.documents.document import Document, record, recording
-from gatework.features.documents.kinds import CONSENT, WRITE
+from gatework.features.documents import document, statuses
+from gatework.features.documents.document import CONSENT, WRITE, Document, record, recording
 from gatework.features.documents.request_checks import blanks, given
 from gatework.support import files, prose
 from gatework.support.hashing import fingerprint
@@ -34,7 +33,7 @@ def scaffold_document(ctx: Context) -> Change:
 def note_inputs(ctx: Context) -> Change:
     """Record the inputs as the writer gets them: a later change makes the document stale."""
     doc = Document.of(ctx.item, ctx.config)
-    found = inputs.snapshot(ctx.project, doc.patterns, doc.path)
+    found = document.input_snapshot(ctx.project, doc.patterns, doc.path)
     return Change(recording(ctx.item, patterns=doc.patterns, inputs=found))
 
 
@@ -56,22 +55,22 @@ def write_document(ctx: Context) -> Change | None:
 
 def report_missing(ctx: Context) -> Change:
     """Say what the document needed, and nobody could tell."""
-    return Change(notes=ending.unanswered(ctx.item))
+    return Change(notes=statuses.unanswered(ctx.item))
 
 
 def report_refusal(ctx: Context) -> Change:
     """Say that a person refused the document, and why."""
-    return Change(notes=ending.refusal(ctx.item))
+    return Change(notes=statuses.refusal(ctx.item))
 
 
 def accept_document(ctx: Context) -> Change:
     """Record the text that was accepted, and repeat what was said about it."""
     doc = Document.of(ctx.item, ctx.config)
-    accepted = inputs.digest(ctx.project, doc.path)
+    accepted = document.input_digest(ctx.project, doc.path)
     unaccepted = statuses.unaccepted(ctx.project, doc.sources())
     notes = [f"Accepted {doc.path}"]
     notes += (f"! Its input {path} is not accepted: {why}" for path, why in unaccepted.items())
-    notes += (f"The review remarked: {prose.one_line(text)}" for text in ending.remarks(ctx.item))
+    notes += (f"The review remarked: {prose.one_line(text)}" for text in statuses.remarks(ctx.item))
     for consent in given(ctx, CONSENT):
-        notes += (f"A person noted: {prose.one_line(t)}" for t in ending.comments(consent.answer))
+        notes += (f"A person noted: {prose.one_line(t)}" for t in statuses.comments(consent.answer))
     return Change(recording(ctx.item, accepted=accepted), notes=notes)

@@ -3,17 +3,167 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.features.documents import headings, insights
-from gatework.features.documents.inputs import MARKDOWN
-from gatework.support import clock, files, frontmatter
+from gatework.config.schemas import violations
+from gatework.features.documents.document import MARKDOWN
+from gatework.support import clock, files, frontmatter, prose
 from gatework.support.errors import BadFile, GateworkError
-from gatework.support.markdown import Outline, Section
+from gatework.support.markdown import Outline, Section, heading_key
 from gatework.support.sealed import Json
+
+HEADING = "Elaboration Insights"
+_WORDS = {"type": "string", "pattern": r"\S"}
+_LIST = {"type": "array", "items": _WORDS}
+_INSIGHT = {
+    "type": "object",
+    "properties": {"personas": _LIST, "text": _WORDS},
+    "required": ["text"],
+    "additionalProperties": False,
+}
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "step_id": _WORDS | {"type": ["string", "integer"]},
+        "step_title": _WORDS,
+        "section": {"type": ["string", "null"]},
+        "insights": {"type": "array", "items": _INSIGHT},
+        "decisions": _LIST,
+        "open_questions": _LIST,
+    },
+    "required": ["step_id", "step_title"],
+    "additionalProperties": False,
+}
+
+
+def parse_insights(text: str, label: str) -> Json:
+    try:
+        found: Json = json.loads(text)
+        faults = [message for _, message in violations(found, SCHEMA)]
+    except (ValueError, RecursionError) as error:
+        cause = f"not JSON: {getattr(error, 'msg', error)}"
+        raise BadFile(label, getattr(error, "lineno", 1), cause) from error
+    if not faults and not any(map(found.get, ("insights", "decisions", "open_questions"))):
+        faults = ["it has no insights, decisions or open_questions"]
+    if faults:
+        message = "\n".join([f"{label} is refused:", *(f"  {fault}" for fault in faults[:20])])
+        raise GateworkError("bad-insights", message, "gatework elaborate --help")
+    return found
+
+
+def _text(words: object) -> str:
+    """On one line, and with no HTML: `List<T>` would vanish from the page."""
+    line = prose.inline(str(words))
+    return re.sub(r"(`[^`]*`|\\.)|<(?=[A-Za-z/?!])", lambda match: match[1] or "\\<", line)
+
+
+def _bullet(insight: Json) -> str:
+    if not insight.get("personas"):
+        return "- " + prose.paragraphs(_text(insight["text"]))
+    who = re.sub(r"\\(?!<)|[\[\]]", r"\\\g<0>", _text("/".join(insight["personas"])))
+    line = f"[{who}] {_text(insight['text'])}"
+    trial = Outline(f"#\n- {line}")  # A persona called X must not make a ticked box.
+    return f"- \\{line}" if trial.boxes(trial.sections) else f"- {line}"
+
+
+def heading(level: int, title: str) -> str:
+    return f"{'#' * level} {_text(title)}"
+
+
+def render_insights(found: Json, level: int, now: str) -> str:
+    """The marked subsection, with a heading of that level."""
+    step = prose.one_line(str(found["step_id"]))
+    head = [
+        f"<!-- Elaboration: step {step.replace('<', '&lt;').replace('>', '&gt;')}, {now} -->",
+        f"{'#' * level} {HEADING} (Step {_text(step)}: {_text(found['step_title'])})",
+        *map(_bullet, found.get("insights", [])),
+    ]
+    lists = {"Decisions": found.get("decisions"), "Open Questions": found.get("open_questions")}
+    rest = [f"**{name}**: {'; '.join(map(_text, said))}" for name, said in lists.items() if said]
+    return "\n\n".join(["\n".join(head), *rest]) + "\n"
+
+
+_FILLERS = frozenset({"a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"})
+_LABEL = re.compile(r"\b[a-z]{1,5}-\d+\b")  # such as FR-001
+# Each is read as the one word beside it. "Non-functional" must not match "functional".
+_SPELLINGS = {
+    r"\bnon[- ]": "non",
+    r"\b(log|sign)[- ]?(in|on)\b": "login",
+    r"\bnfrs?\b(?!-\d)|\bquality attributes?\b": "nonfunctional requirement",
+    r"\bneeds?\b": "requirement",
+}
+_EXACT, _SAME_WORDS, _WHOLE_FILE = 3, 2, 1.5  # Any partial fit is less than 1.
+
+
+def _stem(word: str) -> str:
+    """The same for test, tests and testing."""
+    word = re.sub(r"(?<=..)ie[sd]$", "y", word)
+    word = re.sub(r"(?<=..[^s])s$", "", word)
+    return re.sub(r"(?<=...)(ing|ed|e)$", "", word)
+
+
+# These stand in many headings, and so say little about a topic.
+_COMMON = frozenset(
+    _stem(word)
+    for word in (
+        *("user", "system", "feature", "requirement", "flow", "case", "story", "detail"),
+        *("note", "overview", "consideration", "approach", "strategy", "general", "other"),
+    )
+)
+
+
+def words(title: str) -> set[str]:
+    """What a heading or a name says, whatever its case, numbering and word endings."""
+    text = _LABEL.sub(" ", title[:200].casefold())
+    for pattern, word in _SPELLINGS.items():
+        text = re.sub(pattern, word, text)
+    return {_stem(word) for word in heading_key(text).split() if word not in _FILLERS}
+
+
+def _labels(title: str) -> set[str]:
+    return set(_LABEL.findall(title[:200].casefold()))
+
+
+def _weight(found: set[str]) -> float:
+    return sum(0.25 if word in _COMMON else 1 for word in found)
+
+
+def _fit(heading: str, topic: str) -> float:
+    """0 unless they share a label, or most of what one of them says."""
+    if heading.casefold() == topic.casefold():
+        return _EXACT
+    own, wanted = words(heading), words(topic)
+    if _labels(heading) & _labels(topic):
+        return _SAME_WORDS + 0.5
+    shared = _weight(own & wanted)
+    if shared <= min(_weight(own), _weight(wanted)) / 2:
+        return 0
+    return _SAME_WORDS if own == wanted else shared / _weight(own | wanted)
+
+
+def file_title(sections: list[Section]) -> Section | None:
+    """The heading that names the whole file, not a part."""
+    tops = [section for section in sections if section.level == 1]
+    return tops[0] if len(tops) == 1 else None
+
+
+def best_heading(sections: list[Section], topic: str) -> Section | None:
+    """Of two that fit equally well, the first."""
+    title = file_title(sections)
+
+    def fit(section: Section) -> float:
+        found = _fit(section.title, topic)
+        if section is title:
+            return _WHOLE_FILE if found == _EXACT else 0
+        return found
+
+    found = max(sections, key=fit, default=None)
+    return found if found and fit(found) else None
+
 
 LIMIT = 16 * files.MAX_BYTES
 
@@ -31,7 +181,7 @@ class Insertion(NamedTuple):
 
 
 def _is_ours(section: Section) -> bool:
-    return section.title.startswith(insights.HEADING)
+    return section.title.startswith(HEADING)
 
 
 def _own_level(sections: list[Section]) -> int:
@@ -67,7 +217,7 @@ def insertion(text: str, found: Json, now: str, label: str) -> Insertion:
     title = " ".join(
         (found.get("section") or "").lstrip("# ").split() or found["step_title"].split()
     )
-    section = headings.best([s for s in outline.sections if not _is_ours(s)], title)
+    section = best_heading([s for s in outline.sections if not _is_ours(s)], title)
     end = _end(outline, section)
     before, after = parts.head + outline.source(0, end), outline.source(end, len(outline.data))
     lead = ""
@@ -79,8 +229,8 @@ def insertion(text: str, found: Json, now: str, label: str) -> Insertion:
         if not (written[-4:] + lead).endswith(("\n\n", "\n\r\n")):
             lead += "\n"
     if section is None:
-        lead += f"{insights.heading(_own_level(outline.sections), title)}\n\n"
-    block = insights.render(found, min(max(section.level + 1, 3), 6) if section else 3, now)
+        lead += f"{heading(_own_level(outline.sections), title)}\n\n"
+    block = render_insights(found, min(max(section.level + 1, 3), 6) if section else 3, now)
     # An indented heading would otherwise become a part of the last list item.
     trail = "\n" if after else ""
     if after.startswith(" "):

@@ -5,16 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from gatework.board import planner, rendering, runs_page
-from gatework.board.asking import Content
-from gatework.board.site import Call, Fault, Insert, Notice
+from gatework.board.request_card import Content
+from gatework.board.site import Fault, Insert, Notice, Visit
 from gatework.board.stored_fields import Faulty, StoredField
 from gatework.config.model import DOCUMENT_CYCLE
 from gatework.config.project import Project
 from gatework.engine import gates
 from gatework.evidence import requests
 from gatework.evidence.requests import Question, Request
-from gatework.features.documents.document import Document
-from gatework.features.documents.kinds import CLARIFY, CONSENT, QUESTIONS, REVIEW, WRITE
+from gatework.features.documents.document import (
+    CLARIFY,
+    CONSENT,
+    QUESTIONS,
+    REVIEW,
+    WRITE,
+    Document,
+)
 from gatework.support.errors import GateworkError
 from gatework.work.item import Item
 
@@ -35,7 +41,7 @@ def start_form(project: Project) -> Insert:
     return Insert(section=rendering.macro("documents", "start_form", project.config.documents))
 
 
-def start(call: Call) -> Notice:
+def start(call: Visit) -> Notice:
     from gatework.features.documents import document, statuses
 
     project = call.project

@@ -1,7 +1,6 @@
 """What this feature adds to gatework."""
 
-from gatework.config.catalog import ANSWER, RUN
-from gatework.config.registry import Plugin
+from gatework.config.registry import ANSWER, RUN, Plugin
 
 PLUGIN = Plugin(
     checks=[

@@ -1,4 +1,4 @@
-"""The checks of the document cycle that wait for an answer."""
+"""The checks of the document cycle that wait for an answer, and what each asks."""
 
 from __future__ import annotations
 
@@ -7,18 +7,142 @@ import os
 from collections.abc import Callable
 
 from gatework.checks import Context, Result
-from gatework.checks.asking import ask, placeholders_of
+from gatework.checks.approvals import ask, placeholders_of
 from gatework.config import registry
-from gatework.evidence import bindings, requests
+from gatework.evidence import requests
 from gatework.evidence.requests import ANSWERED, ANYONE, PERSON, Question, Request
-from gatework.features.documents import ending, questions, statuses
-from gatework.features.documents.document import Document
-from gatework.features.documents.kinds import CLARIFY, CONSENT, QUESTIONS, REVIEW, WRITE
-from gatework.support import clock, files
+from gatework.features.documents import statuses
+from gatework.features.documents.document import (
+    CLARIFY,
+    CONSENT,
+    QUESTIONS,
+    REVIEW,
+    WRITE,
+    Document,
+)
+from gatework.support import clock, files, prose
 from gatework.support.errors import BadFile
 from gatework.support.sealed import Json
 from gatework.work import store
 from gatework.work.drafts import fill
+
+# What a document's run asks. Each prompt shows its answer's shape, so that it stands alone.
+
+_WORDS = {"type": "string", "pattern": r"\S", "maxLength": 20_000}
+_LIST = {"type": "array", "items": _WORDS, "maxItems": 50}
+_MISSING = _LIST | {"description": "What nobody can tell. It ends the run as blocked."}
+
+
+def _object(properties: Json, **more: object) -> Json:
+    return {"type": "object", "properties": properties, "additionalProperties": False} | more
+
+
+def _then(key: str, value: object, demand: Json) -> Json:
+    return {"if": {"properties": {key: {"const": value}}, "required": [key]}, "then": demand}
+
+
+def _either(key: str, other: str, given: Json) -> Json:
+    """`key` is required, unless `other` is there and fits `given`."""
+    return {"if": {"required": [other], "properties": {other: given}}, "else": {"required": [key]}}
+
+
+_CLARIFY_PROMPT = _object(
+    {"brief": _WORDS, "questions": _LIST, "missing": _MISSING, "abandon": {"type": "boolean"}},
+    required=["brief"],
+)
+# Four bytes a character at most, so the file stays within the limit on what gatework reads.
+_WRITE_PROMPT = _object(
+    {"text": _WORDS | {"maxLength": 250_000}, "edited": {"const": True}}, minProperties=1
+)
+_REVIEW_PROMPT = _object(
+    {"passed": {"type": "boolean"}, "findings": _LIST},
+    required=["passed"],
+    **_then(
+        "passed", False, {"required": ["findings"], "properties": {"findings": {"minItems": 1}}}
+    ),
+)
+_CONSENT_PROMPT = _object(
+    {
+        "decision": {"type": "string", "enum": ["approve", "revise", "refuse"]},
+        "notes": _WORDS,
+        "reason": {"type": "string"},
+    },
+    required=["decision"],
+    **_then("decision", "revise", _either("notes", "reason", _WORDS)),
+)
+_HOW = 'Edit the file and answer {"edited": true}, or answer {"text": "THE WHOLE DOCUMENT"}.'
+
+
+def _listed(lines: list[str], most: int = 12) -> list[str]:
+    more = [f"- and {len(lines) - most} more, in the context"] if len(lines) > most else []
+    return [f"- {prose.clip(prose.one_line(line), 400)}" for line in lines[:most]] + more
+
+
+def _named(doc: Document) -> str:
+    return f"{doc.path} ({doc.type})"
+
+
+def clarify(doc: Document) -> str:
+    return (
+        f"Before {_named(doc)} is written: what must it say, for whom, and within what limits? "
+        'Answer {"brief": "WHAT YOU KNOW"}. Add "questions": ["…"] for what only the user can '
+        'tell you, "missing": ["…"] for what it needs and nobody can tell, or "abandon": true if '
+        "it is not needed."
+    )
+
+
+def relay(questions: list[str]) -> tuple[str, Json]:
+    count = len(questions)
+    lines = ['Ask the user, and answer {"answers": ["…"]}, one for each question, in order:']
+    answers = _LIST | {"minItems": count, "maxItems": count}
+    lines += _listed(questions)
+    lines.append('If it cannot be written for lack of an answer, answer {"missing": ["WHAT"]}.')
+    needed = _either("answers", "missing", {"minItems": 1})
+    return "\n".join(lines), _object({"answers": answers, "missing": _MISSING}, **needed)
+
+
+def generate(doc: Document, instructions: str, sources: list[str]) -> str:
+    sections = ", ".join(doc.spec.get("sections", []))
+    said = [
+        f"Write {_named(doc)}.",
+        instructions.strip(),
+        (f"Work from {prose.some(sources)}." if sources else ""),
+        (f"It needs these sections: {sections}." if sections else ""),
+        "Leave no {{FILL}} placeholder.",
+        _HOW,
+    ]
+    return " ".join(filter(None, said))
+
+
+def mend(doc: Document, findings: list[str], *, by_person: bool) -> str:
+    head = f"Revise {doc.path} as the user asks:" if by_person else f"{doc.path} failed QA. Mend:"
+    return "\n".join([head, *_listed(findings), _HOW])
+
+
+def review(doc: Document) -> str:
+    criteria = doc.spec.get("criteria") or ["It is specific, consistent and complete."]
+    return "\n".join(
+        [
+            f"Judge {_named(doc)} as a critical reader would, and change nothing:",
+            *_listed(criteria),
+            'Answer {"passed": true}, or {"passed": false, "findings": ["WHAT TO MEND"]}.',
+        ]
+    )
+
+
+def consent(doc: Document, remarks: list[str]) -> str:
+    prompt = (
+        f"{_named(doc)} passed QA. Approve it, reject it, or send it back by answering "
+        '{"decision": "revise", "notes": "WHAT TO CHANGE"}.'
+    )
+    return "\n".join([prompt, "The review remarked:", *_listed(remarks)]) if remarks else prompt
+
+
+def with_caution(prompt: str, unaccepted: dict[str, str]) -> str:
+    """`unaccepted` says of each input that is not accepted why it is not."""
+    lines = _listed([f"{path}: {why}" for path, why in unaccepted.items()])
+    return "\n".join([prompt, "Take care, these inputs are not accepted:", *lines])
+
 
 _INPUT_ROOM = 40_000  # characters of input files in a request, for an agent that cannot open them
 
@@ -77,13 +201,13 @@ def _ask(
     more: Callable[[], Json] = dict,
 ) -> Result:
     def question() -> Question:
-        doc, binding = Document.of(ctx.item, ctx.config), bindings.to_visit(ctx.item)
+        doc, binding = Document.of(ctx.item, ctx.config), requests.bound_to_visit(ctx.item)
         if kind in (REVIEW, CONSENT):  # A judgement is about one text.
             name = os.path.relpath(doc.file, ctx.item.folder).replace(os.sep, "/")
-            binding |= bindings.to_text(ctx.item, [name])
+            binding |= requests.bound_to_text(ctx.item, [name])
         said, context = prompt, more()
         if unaccepted := statuses.unaccepted(ctx.project, doc.sources()):
-            said = questions.with_caution(prompt, unaccepted)
+            said = with_caution(prompt, unaccepted)
             context["unaccepted_inputs"] = unaccepted
         if kind != CONSENT:
             context = _background(ctx, doc) | context
@@ -96,26 +220,26 @@ def _ask(
 
 
 def _lapsed(ctx: Context, request: Request) -> bool:
-    return bool(bindings.changed(ctx.item, request.question.binding, ctx.tree))
+    return bool(requests.changed_since(ctx.item, request.question.binding, ctx.tree))
 
 
 def document_clarified(ctx: Context) -> Result:
     """The questions are over: a brief leaves none open, or they cannot be answered."""
     doc, rounds = Document.of(ctx.item, ctx.config), given(ctx, CLARIFY, QUESTIONS)
-    if rounds and ending.missing(ctx.item):
+    if rounds and statuses.missing(ctx.item):
         return Result.ok()
     if not rounds or rounds[-1].question.kind == QUESTIONS:
-        return _ask(ctx, CLARIFY, questions.clarify(doc), questions.CLARIFY)
+        return _ask(ctx, CLARIFY, clarify(doc), _CLARIFY_PROMPT)
     answer = rounds[-1].answer
     if answer.get("questions") and not answer.get("abandon"):
-        prompt, schema = questions.relay(answer["questions"])
+        prompt, schema = relay(answer["questions"])
         return _ask(ctx, QUESTIONS, prompt, schema, lambda: {"questions": answer["questions"]})
     return Result.ok()
 
 
 def document_unanswerable(ctx: Context) -> Result:
     """Someone said what is missing, or the circuit breaker has ended the rounds of questions."""
-    return Result.ok() if ending.missing(ctx.item) else Result.fail("nothing is missing")
+    return Result.ok() if statuses.missing(ctx.item) else Result.fail("nothing is missing")
 
 
 def _needs_no_text(ctx: Context) -> bool:
@@ -124,7 +248,7 @@ def _needs_no_text(ctx: Context) -> bool:
     A cycle with no phase for `document_unanswerable` goes on without asking anyone, and QA then
     fails until the circuit breaker ends the run.
     """
-    return bool(given(ctx, WRITE) or ending.missing(ctx.item))
+    return bool(given(ctx, WRITE) or statuses.missing(ctx.item))
 
 
 def _input_texts(ctx: Context, names: list[str]) -> dict[str, str]:
@@ -148,10 +272,10 @@ def document_written(ctx: Context) -> Result:
         texts = _input_texts(ctx, sources)
         return {"text": doc.text()} | ({"input_texts": texts} if texts else {})
 
-    prompt = questions.generate(doc, instructions, sources)
+    prompt = generate(doc, instructions, sources)
     if doc.given.get("context"):
         prompt += f" Read the context first: it holds {', '.join(doc.given['context'].split())}."
-    return _ask(ctx, WRITE, prompt, questions.WRITE, more)
+    return _ask(ctx, WRITE, prompt, _WRITE_PROMPT, more)
 
 
 def document_mended(ctx: Context) -> Result:
@@ -159,14 +283,18 @@ def document_mended(ctx: Context) -> Result:
     if _needs_no_text(ctx):
         return Result.ok()
     doc, before = Document.of(ctx.item, ctx.config), len(ctx.item.history) - 1
-    notes = [text for r in given(ctx, CONSENT, visit=before) for text in ending.comments(r.answer)]
-    remarks = [f"The review remarked: {text}" for text in ending.remarks(ctx.item)] if notes else []
-    findings = [*notes, *remarks, *ending.findings(ctx.item, before)]
+    notes = [
+        text for r in given(ctx, CONSENT, visit=before) for text in statuses.comments(r.answer)
+    ]
+    remarks = (
+        [f"The review remarked: {text}" for text in statuses.remarks(ctx.item)] if notes else []
+    )
+    findings = [*notes, *remarks, *statuses.findings(ctx.item, before)]
     left = ctx.item.history[before - 1]
     findings = findings or [str(left.get("reason") or left.get("failed") or "what is wrong")]
-    prompt = questions.mend(doc, findings, by_person=bool(notes))
+    prompt = mend(doc, findings, by_person=bool(notes))
     return _ask(
-        ctx, WRITE, prompt, questions.WRITE, lambda: {"findings": findings, "text": doc.text()}
+        ctx, WRITE, prompt, _WRITE_PROMPT, lambda: {"findings": findings, "text": doc.text()}
     )
 
 
@@ -177,7 +305,7 @@ def document_reviewed(ctx: Context) -> Result:
         return Result.fail("the review found faults", verdicts[-1].answer["findings"])
     if verdicts and not _lapsed(ctx, verdicts[-1]):
         return Result.ok(by=f"{verdicts[-1].by}'s review, {verdicts[-1].id}")
-    return _ask(ctx, REVIEW, questions.review(doc), questions.REVIEW, lambda: {"text": doc.text()})
+    return _ask(ctx, REVIEW, review(doc), _REVIEW_PROMPT, lambda: {"text": doc.text()})
 
 
 def _decision(ctx: Context) -> str | None:
@@ -202,6 +330,6 @@ def document_decided(ctx: Context, *, equals: list[str] | None = None) -> Result
         return Result.ok() if decision in equals else Result.fail(f"the decision is {decision}")
     if decision:
         return Result.ok()
-    doc, remarks = Document.of(ctx.item, ctx.config), ending.remarks(ctx.item)
-    prompt, context = questions.consent(doc, remarks), {"findings": remarks} if remarks else {}
-    return _ask(ctx, CONSENT, prompt, questions.CONSENT, context.copy)
+    doc, remarks = Document.of(ctx.item, ctx.config), statuses.remarks(ctx.item)
+    prompt, context = consent(doc, remarks), {"findings": remarks} if remarks else {}
+    return _ask(ctx, CONSENT, prompt, _CONSENT_PROMPT, context.copy)

@@ -6,11 +6,86 @@ import contextlib
 from collections.abc import Iterable, Iterator
 
 from gatework.config.project import Project
-from gatework.features.documents import document, ending, inputs
+from gatework.engine.gates import config_of
+from gatework.evidence import requests
+from gatework.evidence.requests import Request
+from gatework.features.documents import document
+from gatework.features.documents.document import CLARIFY, CONSENT, QUESTIONS, REVIEW, record
+from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
 from gatework.work import index
 from gatework.work.item import Item
+
+
+def _answered(run: Item, *kinds: str) -> list[Request]:
+    found = (request for request in requests.of(run) if request.state == requests.ANSWERED)
+    return [request for request in found if request.question.kind in kinds]
+
+
+def findings(run: Item, visit: int) -> list[str]:
+    """What the mechanical checks and the review found in that visit to QA."""
+    checked = record(run.folder).get("findings", {})
+    found = list(checked["lines"]) if checked.get("visit") == visit else []
+    for request in _answered(run, REVIEW):
+        if request.question.binding.get("visit") == visit:
+            found += request.answer.get("findings", [])
+    return found
+
+
+def remarks(run: Item) -> list[str]:
+    """The findings of the last review, if it passed the text all the same."""
+    reviews = [request.answer for request in _answered(run, REVIEW)]
+    return reviews[-1].get("findings", []) if reviews and reviews[-1]["passed"] else []
+
+
+def comments(consent: Json) -> list[str]:
+    """What a person wrote beside their decision."""
+    written = (consent.get(key, "").strip() for key in ("notes", "reason"))
+    return list(dict.fromkeys(filter(None, written)))
+
+
+def missing(run: Item) -> list[str]:
+    """What the writer needs and cannot get. Empty while the questions may go on."""
+    given = _answered(run, CLARIFY, QUESTIONS)
+    if not given or given[-1].answer.get("abandon"):
+        return []
+    last = given[-1]
+    if last.answer.get("missing"):
+        return list(last.answer["missing"])
+    rounds = [
+        request
+        for request in given
+        if request.question.kind == QUESTIONS and request.question.binding == last.question.binding
+    ]
+    if len(rounds) >= config_of(run).thresholds.circuit_breaker:
+        return list(last.answer.get("questions", []))
+    return []
+
+
+def unanswered(run: Item) -> list[str]:
+    """Lines that say what is missing, if the run cannot go on without it."""
+    lines = [f"Missing: {prose.one_line(text)}" for text in missing(run)]
+    if lines and not _answered(run, CLARIFY, QUESTIONS)[-1].answer.get("missing"):
+        rounds = prose.count(config_of(run).thresholds.circuit_breaker, "round")
+        return [f"Circuit breaker: questions are still open after {rounds}.", *lines]
+    return lines
+
+
+def refusal(run: Item) -> list[str]:
+    """A line that says so, if a person refused the document."""
+    given = [request.answer for request in _answered(run, CONSENT)]
+    if not given or given[-1]["decision"] != "refuse":
+        return []
+    reason = "; ".join(comments(given[-1])) or "no reason given"
+    return [f"A person refused {run.meta['inputs']['path']}: {prose.one_line(reason)}"]
+
+
+def causes(run: Item) -> list[str]:
+    if found := refusal(run) or unanswered(run):
+        return found
+    return [f"QA still wanted: {prose.one_line(text)}" for text in findings(run, len(run.history))]
+
 
 ACCEPTED, STALE, DRAFT, MISSING = "accepted", "stale", "draft", "missing"
 
@@ -51,12 +126,12 @@ def _standing(project: Project, path: str, runs: list[Json]) -> Json:
         return {"status": MISSING}
     last = next((run for run in reversed(runs) if run["outcome"] == "stabilized"), None)
     noted = document.record((project.root / last["file"]).parent) if last else {}
-    edited = noted.get("accepted") != inputs.digest(project, path)
+    edited = noted.get("accepted") != document.input_digest(project, path)
     if "accepted" not in noted or (edited and last is not runs[-1]):
         return {"status": DRAFT}
     before = noted.get("inputs", {})
     try:
-        now = inputs.snapshot(project, noted.get("patterns", []), path)
+        now = document.input_snapshot(project, noted.get("patterns", []), path)
         changed = [name for name in sorted(before | now) if before.get(name) != now.get(name)]
     except GateworkError as error:
         changed = [error.message]
@@ -68,7 +143,7 @@ def _causes(project: Project, run: Json) -> list[str]:
     """Why a run ended as blocked."""
     if run["outcome"] != "blocked":
         return []
-    return ending.causes(Item(project, (project.root / run["file"]).parent))
+    return causes(Item(project, (project.root / run["file"]).parent))
 
 
 def _why_not_accepted(project: Project, run: Json) -> str:

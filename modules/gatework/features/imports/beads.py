@@ -18,7 +18,7 @@ from gatework.features.imports.entries import (
     Reading,
     first_file,
 )
-from gatework.features.imports.rows import Row
+from gatework.features.imports.rows import JsonRow
 from gatework.support import clock
 from gatework.support.errors import BadFile, GateworkError
 from gatework.support.markdown import Outline
@@ -57,7 +57,7 @@ def _as_boxes(criteria: str) -> str:
     return "- [ ] " + " ".join(criteria.split())
 
 
-def _links(row: Row) -> list[tuple[str, str]]:
+def _links(row: JsonRow) -> list[tuple[str, str]]:
     """Each link's type, and the issue that it leads to. Older exports have two as fields."""
     found = []
     for link in row.rows("dependencies"):
@@ -67,16 +67,16 @@ def _links(row: Row) -> list[tuple[str, str]]:
     return found + [(kind, other) for kind, other in older if other]
 
 
-def _gate(link: Row) -> str:
+def _gate(link: JsonRow) -> str:
     """Which children a `waits-for` link needs. beads writes that as JSON within a string."""
     found = link.get("metadata")
     if isinstance(found, str):
         with contextlib.suppress(BadFile):
-            found = rows.Document(found, link.path).value
-    return found.word("gate") if isinstance(found, Row) else ""
+            found = rows.JsonExport(found, link.path).value
+    return found.word("gate") if isinstance(found, JsonRow) else ""
 
 
-def _was_replaced(row: Row, issues: dict[str, Row]) -> bool:
+def _was_replaced(row: JsonRow, issues: dict[str, JsonRow]) -> bool:
     """`bd duplicate` and `bd supersede` give no reason, only a link to the issue that stays.
 
     `bd dep add` can make the second link the other way round, from the newer issue.
@@ -92,7 +92,7 @@ def _was_replaced(row: Row, issues: dict[str, Row]) -> bool:
     )
 
 
-def _entry(row: Row, issues: dict[str, Row], reading: Reading) -> Entry:
+def _entry(row: JsonRow, issues: dict[str, JsonRow], reading: Reading) -> Entry:
     key, kind = row.required("id"), row.word("issue_type")
     marks = [mark for mark in _NO_WORK_MARKS if row.get(mark) is True]
     status, until = rows.status(row.word("status"), key, reading), None
@@ -148,7 +148,7 @@ def _entry(row: Row, issues: dict[str, Row], reading: Reading) -> Entry:
 class _Graph:
     """What a link means can depend on the issue at its other end, and on that one's children."""
 
-    def __init__(self, entries: list[Entry], issues: dict[str, Row], reading: Reading) -> None:
+    def __init__(self, entries: list[Entry], issues: dict[str, JsonRow], reading: Reading) -> None:
         self.issues, self.reading = issues, reading
         self.statuses = {entry.key: entry.status for entry in entries}
         self.children: dict[str | None, list[str]] = defaultdict(list)
@@ -160,7 +160,7 @@ class _Graph:
         is_pinned = other in self.issues and self.issues[other].word("status").lower() == "pinned"
         return kind in _BLOCKING and not is_pinned
 
-    def _awaited_children(self, row: Row, other: str) -> list[str]:
+    def _awaited_children(self, row: JsonRow, other: str) -> list[str]:
         """All of them; but none if one is enough, and one is closed."""
         children = [key for key in self.children[other] if key != row.word("id")]
         links = (link for link in row.rows("dependencies") if link.word("depends_on_id") == other)
@@ -180,7 +180,7 @@ class _Graph:
             self.reading.warnings.append(f"{entry.key} is needed only if {other} fails. {then}")
         return entry
 
-    def linked(self, entry: Entry, row: Row) -> Entry:
+    def linked(self, entry: Entry, row: JsonRow) -> Entry:
         """A link that no field of an item holds in full is a line in its context."""
         waits, facts = [], list(entry.facts)
         held = [("parent-child", entry.parent), ("discovered-from", entry.spawned_by)]

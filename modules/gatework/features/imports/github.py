@@ -6,9 +6,9 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from gatework.features.imports import fields, rows
+from gatework.features.imports import entries, rows
 from gatework.features.imports.entries import BLOCKED, DEFERRED, Comment, Entry, Reading
-from gatework.features.imports.rows import Row
+from gatework.features.imports.rows import JsonRow
 from gatework.support.errors import BadFile
 from gatework.support.markdown import Outline
 from gatework.work import ids
@@ -37,35 +37,35 @@ class _Keys:
             return earlier[0]
         return key
 
-    def linked(self, other: Row, repository: str) -> str:
+    def linked(self, other: JsonRow, repository: str) -> str:
         """The key of an issue that one in `repository` links to."""
         return self.of(repository and (_repository(other) or repository), other.required("number"))
 
 
-def _repository(row: Row) -> str:
+def _repository(row: JsonRow) -> str:
     found = _URL.match(row.word("url"))
     return found[1] if found else ""
 
 
-def _inner(row: Row, key: str, inner: str) -> str:
+def _inner(row: JsonRow, key: str, inner: str) -> str:
     found = row.row(key)
     return found.word(inner) if found else ""
 
 
-def _nodes(row: Row, key: str) -> list[Row]:
+def _nodes(row: JsonRow, key: str) -> list[JsonRow]:
     """gh gives some lists as they are, and some under `nodes`."""
     value = row.get(key)
-    return value.rows("nodes") if isinstance(value, Row) else row.rows(key)
+    return value.rows("nodes") if isinstance(value, JsonRow) else row.rows(key)
 
 
 def _priority(labels: list[str]) -> str | None:
     matches = filter(None, (_PRIORITY_LABEL.match(label.lower()) for label in labels))
-    return next(filter(None, (fields.priority(m[1] or m[2] or m[3]) for m in matches)), None)
+    return next(filter(None, (entries.priority_of(m[1] or m[2] or m[3]) for m in matches)), None)
 
 
-def _status(row: Row, key: str, labels: list[str], reading: Reading) -> str:
+def _status(row: JsonRow, key: str, labels: list[str], reading: Reading) -> str:
     state = rows.status(row.word("state"), key, reading)
-    said = [fields.status(word) for word in (row.word("stateReason"), *labels)]
+    said = [entries.status_of(word) for word in (row.word("stateReason"), *labels)]
     if row.get("closed") is True or state == COMPLETE:
         return ABANDONED if ABANDONED in said else COMPLETE
     if state == ACTIVE:
@@ -79,7 +79,7 @@ def _numbers_waited_for(body: str) -> list[str]:
     return re.findall(r"\d+", " ".join(_WAITS.findall(Outline(body).visible(code=False))))
 
 
-def _entry(row: Row, keys: _Keys, reading: Reading) -> Entry:
+def _entry(row: JsonRow, keys: _Keys, reading: Reading) -> Entry:
     repository, body, parent = _repository(row), row.text("body"), row.row("parent")
     key = keys.of(repository, row.required("number"))
     labels = [label.required("name") for label in _nodes(row, "labels")]
@@ -117,7 +117,7 @@ def _entry(row: Row, keys: _Keys, reading: Reading) -> Entry:
 
 def read(given: Path, reading: Reading) -> None:
     issues, keys = rows.document(given, str(given)), _Keys(reading)
-    if not isinstance(issues, list) or not all(isinstance(row, Row) for row in issues):
+    if not isinstance(issues, list) or not all(isinstance(row, JsonRow) for row in issues):
         raise BadFile(str(given), 1, "not a list of issues, as `gh issue list --json` prints it")
     entries = [_entry(row, keys, reading) for row in issues]
     # An export may have a link at its other end only.

@@ -2,44 +2,112 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
-from gatework.features.imports import (
-    beads,
-    body,
-    fields,
-    github,
-    linking,
-    openspec,
-    speckit,
-    taskmaster,
-)
+from gatework.features.imports import beads, body, entries, github, task_lists, taskmaster
 from gatework.features.imports.entries import Earlier, Entry, Reading
 from gatework.support import files, frontmatter
 from gatework.support.errors import BadFile, GateworkError, did_you_mean
 from gatework.support.stamps import Progress
 from gatework.teams import numbering
-from gatework.work import drafts, index, journal, store
+from gatework.work import drafts, index, journal, links, store
 from gatework.work.item import ABANDONED, CLOSED, FILE, texts
-from gatework.work.origins import IMPORTED_BOXES, IMPORTED_FROM
+from gatework.work.planning import IMPORTED_BOXES, IMPORTED_FROM
+
+
+def _by_key(reading: Reading) -> dict[str, Entry]:
+    """Rows with one ID and one title are versions of one entry. With other titles, they are two."""
+    found: dict[str, Entry] = {}
+    latest: dict[str, str] = {}  # the key that the last row with an ID got
+    titles: dict[str, dict[str, str]] = {}
+    for entry in reading.entries:
+        keys = titles.setdefault(entry.key, {})
+        if entry.title in keys:
+            reading.warnings.append(f"{entry.key} is there twice. The later one is taken.")
+        elif keys:
+            keys[entry.title] = f"{entry.key}~{len(keys) + 1}"
+            reading.warnings.append(
+                f"{entry.key} is also the ID of '{entry.title[:60]}', which comes in as "
+                f"{keys[entry.title]}. Dependencies lead to the first."
+            )
+        key = latest[entry.key] = keys.setdefault(entry.title, entry.key)
+        parent = entry.parent and latest.get(entry.parent, entry.parent)
+        found[key] = entry._replace(key=key, parent=parent)
+    return found
+
+
+def _without_dangling(entry: Entry, present: Container[str], warnings: list[str]) -> Entry:
+    """Such a link would block the item for good, so it is kept in words only."""
+    facts = list(entry.facts)
+
+    def leads_somewhere(other: str | None, link: str) -> bool:
+        if other and other not in present:
+            warnings.append(f"{entry.key} {link} {other}, which is not in the source.")
+            facts.append(f"It {link} {other}, which was not in the source.")
+        return other is not None and other in present
+
+    waits = dict.fromkeys(entry.blocked_by)
+    if entry.key in waits:
+        del waits[entry.key]
+        warnings.append(f"{entry.key} depends on itself. That link is dropped.")
+    return entry._replace(
+        blocked_by=[other for other in waits if leads_somewhere(other, "depends on")],
+        parent=entry.parent if leads_somewhere(entry.parent, "is a child of") else None,
+        spawned_by=entry.spawned_by if leads_somewhere(entry.spawned_by, "came from") else None,
+        facts=facts,
+    )
+
+
+def _name_what_differs(entry: Entry, new: Container[str], reading: Reading) -> None:
+    """An import changes no item. The source may also have given the ID to other work since."""
+    here = reading.earlier[entry.key]
+    if entry.title != here.title:
+        reading.left_out.append(
+            f"{entry.key}, '{entry.title[:60]}': {here.id} came from that ID, with another title"
+        )
+    reading.left_out += (
+        f"the link from {entry.key} to {other}: {here.id} is here already, and is not changed"
+        for other in dict.fromkeys((*entry.blocked_by, entry.parent, entry.spawned_by))
+        if other and other in new
+    )
+
+
+def sort_out_links(reading: Reading) -> list[Entry]:
+    """The entries that are new. Their links lead to each other, or to earlier imports."""
+    found, warnings = _by_key(reading), reading.warnings
+    present = {*found, *reading.earlier}
+    new = [
+        _without_dangling(entry, present, warnings)
+        for entry in found.values()
+        if entry.key not in reading.earlier
+    ]
+    new_keys = {entry.key for entry in new}
+    for entry in found.values():
+        if entry.key not in new_keys:
+            _name_what_differs(entry, new_keys, reading)
+    for ring in links.dependency_cycles({entry.key: list(entry.blocked_by) for entry in new}):
+        warnings.append(f"These wait for each other, so none is ready: {' → '.join(ring)}.")
+    parents = entries.without_rings({e.key: e.parent for e in new if e.parent}, warnings)
+    return [entry._replace(parent=parents.get(entry.key)) for entry in new]
+
 
 _SURELY_FITS = 32 * 1024  # An entry of fewer characters cannot grow to 1 MiB as an item.
 
 
-class Tool(NamedTuple):
+class SourceTool(NamedTuple):
     name: str
     read: Callable[[Path, Reading], None]
 
 
 TOOLS = {
-    "speckit": Tool("Spec Kit", speckit.read),
-    "openspec": Tool("OpenSpec", openspec.read),
-    "beads": Tool("beads", beads.read),
-    "taskmaster": Tool("Task Master", taskmaster.read),
-    "github": Tool("GitHub", github.read),
+    "speckit": SourceTool("Spec Kit", task_lists.read_speckit),
+    "openspec": SourceTool("OpenSpec", task_lists.read_openspec),
+    "beads": SourceTool("beads", beads.read),
+    "taskmaster": SourceTool("Task Master", taskmaster.read),
+    "github": SourceTool("GitHub", github.read),
 }
 
 
@@ -50,7 +118,7 @@ class Imported(NamedTuple):
     status: str
 
 
-class Report(NamedTuple):
+class ImportSummary(NamedTuple):
     items: list[Imported]
     skipped: list[str]  # the items that earlier imports made of this source
     warnings: list[str]
@@ -82,7 +150,7 @@ def _earlier(project: Project, tool: str) -> dict[str, Earlier]:
 def _head(project: Project, tool: str, entry: Entry, name_of: Callable[[str], str]) -> str:
     state: dict[str, Any] = {"status": entry.status}
     if entry.status in CLOSED:
-        state = fields.closed_state(project, entry.status, entry.closed)
+        state = entries.closed_state(project, entry.status, entry.closed)
         if not entry.closed:  # Today's date would count in `stats` as this week's work.
             state["closed"] = None
     draft = drafts.Draft(
@@ -90,7 +158,7 @@ def _head(project: Project, tool: str, entry: Entry, name_of: Callable[[str], st
         blocked_by=[name_of(key) for key in entry.blocked_by],
         spawned_by=entry.spawned_by and name_of(entry.spawned_by),
         labels=entry.labels,
-        fields=state | fields.planning(tool, entry, entry.parent and name_of(entry.parent)),
+        fields=state | entries.planning_fields(tool, entry, entry.parent and name_of(entry.parent)),
     )
     return frontmatter.split(drafts.render(project, name_of(entry.key), draft)).head
 
@@ -134,7 +202,7 @@ def _finished_there(project: Project, reading: Reading) -> list[str]:
 
 def run(
     project: Project, tool: str, source: Path, *, dry_run: bool = False, progress: Progress = iter
-) -> Report:
+) -> ImportSummary:
     """Import what is new in `source`: the project of one of TOOLS, or its file.
 
     It prints nothing, and changes neither the source nor any item that exists.
@@ -146,7 +214,7 @@ def run(
         reading = Reading(_earlier(project, tool))
         TOOLS[tool].read(source.resolve(), reading)
         reading.warnings.extend(_finished_there(project, reading))
-        new = linking.sort_out(reading)
+        new = sort_out_links(reading)
         bodies = _bodies(project, tool, new, progress)
         names = {key: item.id for key, item in reading.earlier.items()}
         if new and not dry_run:
@@ -161,4 +229,4 @@ def run(
                 )
             journal.commit(project, journal.Batch(written, {}, {}), progress)
     items = [Imported(names.get(e.key), f"{tool}:{e.key}", e.title, e.status) for e in new]
-    return Report(items, _skipped(reading), reading.warnings, reading.left_out, dry_run)
+    return ImportSummary(items, _skipped(reading), reading.warnings, reading.left_out, dry_run)

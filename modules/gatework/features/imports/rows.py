@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from gatework.features.imports import fields
+from gatework.features.imports import entries
 from gatework.features.imports.entries import Reading
 from gatework.support import clock, files, prose
 from gatework.support.errors import BadFile
@@ -18,7 +18,7 @@ LIMIT = 64 * files.MAX_BYTES
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]')
 
 
-class Document:
+class JsonExport:
     """One JSON value. Its objects are Rows, and its numbers are text: task 2.10 is not 2.1."""
 
     def __init__(self, text: str, path: str, first_line: int = 1) -> None:
@@ -32,9 +32,9 @@ class Document:
         except RecursionError as error:
             raise BadFile(path, first_line, "the JSON is nested too deeply") from error
 
-    def _row(self, values: dict[str, Any]) -> Row:
+    def _row(self, values: dict[str, Any]) -> JsonRow:
         self._objects += 1
-        return Row(values, self, self._objects)
+        return JsonRow(values, self, self._objects)
 
     def line_of(self, number: int) -> int:
         """Where the object begins that the parser finished as its `number`th."""
@@ -49,8 +49,8 @@ class Document:
         return self.first_line
 
 
-class Row:
-    def __init__(self, values: dict[str, Any], document: Document, number: int) -> None:
+class JsonRow:
+    def __init__(self, values: dict[str, Any], document: JsonExport, number: int) -> None:
         self.values, self.path = values, document.path
         self._document, self._number = document, number
         self._used: set[str] = set()
@@ -85,12 +85,12 @@ class Row:
     def words(self, key: str) -> list[str]:
         return list(filter(None, map(prose.one_line, self._list(key, str, "words or numbers"))))
 
-    def rows(self, key: str) -> list[Row]:
-        return self._list(key, Row, "objects")
+    def rows(self, key: str) -> list[JsonRow]:
+        return self._list(key, JsonRow, "objects")
 
-    def row(self, key: str) -> Row | None:
+    def row(self, key: str) -> JsonRow | None:
         value = self.get(key)
-        if not isinstance(value, Row | None):
+        if not isinstance(value, JsonRow | None):
             raise self.error(f"'{key}' must be an object")
         return value
 
@@ -99,7 +99,7 @@ class Row:
         for key, value in self.values.items():
             if key in self._used:
                 for one in value if isinstance(value, list) else [value]:
-                    if isinstance(one, Row):
+                    if isinstance(one, JsonRow):
                         yield from (f"{key}.{inner}" for inner in one.unused())
             elif value:
                 yield key
@@ -110,28 +110,28 @@ def _text_of(file: Path, path: str) -> str:
 
 
 def document(file: Path, path: str) -> Any:
-    return Document(_text_of(file, path), path).value
+    return JsonExport(_text_of(file, path), path).value
 
 
-def lines(file: Path, path: str) -> Iterator[tuple[int, Row]]:
+def lines(file: Path, path: str) -> Iterator[tuple[int, JsonRow]]:
     """The rows of a file with one on each line, and their line numbers."""
     for number, line in enumerate(_text_of(file, path).split("\n"), 1):
         if line.strip():
-            row = Document(line, path, number).value
-            if not isinstance(row, Row):
+            row = JsonExport(line, path, number).value
+            if not isinstance(row, JsonRow):
                 raise BadFile(path, number, "each line must be one JSON object")
             yield number, row
 
 
 def priority(written: str, key: str, reading: Reading) -> str | None:
-    found = fields.priority(written)
+    found = entries.priority_of(written)
     if written and not found:
         reading.warnings.append(f"{key}: '{written[:40]}' is no known priority, so it has none.")
     return found
 
 
 def status(written: str, key: str, reading: Reading) -> str:
-    found = fields.status(written)
+    found = entries.status_of(written)
     if not found:
         reading.warnings.append(f"{key}: '{written[:40]}' is no known status, so it is active.")
     return found or ACTIVE
@@ -148,6 +148,6 @@ def facts(named: dict[str, str]) -> list[str]:
     return [f"{name}: {value}" for name, value in named.items() if value]
 
 
-def name_unused(rows: Iterable[Row], reading: Reading) -> None:
+def name_unused(rows: Iterable[JsonRow], reading: Reading) -> None:
     if unused := sorted({key for row in rows for key in row.unused()}):
         reading.left_out.append(f"the fields {prose.one_line(', '.join(unused))}")

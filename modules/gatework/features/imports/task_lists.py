@@ -1,4 +1,4 @@
-"""Reading a tasks.md: a parent for the file, and a child for each section that has boxes."""
+"""The tasks.md of Spec Kit and OpenSpec: a parent for the file, and a child for each section."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gatework.features.imports import body, fields
-from gatework.features.imports.entries import Entry, Reading, contents, listed
-from gatework.support import files, frontmatter, prose
+from gatework.features.imports import body, entries
+from gatework.features.imports.entries import Entry, Reading, contents, listed, no_source
+from gatework.support import clock, files, frontmatter, prose
 from gatework.support.hashing import fingerprint
 from gatework.support.markdown import Box, Outline, Section
 from gatework.work.item import ACTIVE, COMPLETE
@@ -23,7 +23,7 @@ _DEPENDS = re.compile(rf"\bdepends on:?((?:[ ,\u2013-]*(?:and )?(?:{_NUMBER})\b)
 _PRIORITY = re.compile(r"\(priority:?\s*(\w+)\)", re.IGNORECASE)
 
 
-class Task(NamedTuple):
+class ListedTask(NamedTuple):
     box: Box
     number: str  # T012 or 1.2, or "" if it has none
     digest: str  # of the rest of its text
@@ -39,16 +39,16 @@ class TaskList(NamedTuple):
     children: list[Entry]
 
 
-def _tasks(outline: Outline) -> list[Task]:
+def _tasks(outline: Outline) -> list[ListedTask]:
     tasks = []
     for box in body.all_boxes(outline):
         match = _NUMBERED.match(box.text)
         number, words = match.groups() if match else ("", box.text)
-        tasks.append(Task(box, number, fingerprint(words)[-8:]))
+        tasks.append(ListedTask(box, number, fingerprint(words)[-8:]))
     return tasks
 
 
-def _within(section: Section, tasks: list[Task]) -> list[Task]:
+def _within(section: Section, tasks: list[ListedTask]) -> list[ListedTask]:
     """`tasks` are in the order of the text."""
     first, end = (
         bisect_left(tasks, offset, key=lambda task: task.box.item[0])
@@ -57,7 +57,7 @@ def _within(section: Section, tasks: list[Task]) -> list[Task]:
     return tasks[first:end]
 
 
-def _sections(outline: Outline, tasks: list[Task]) -> list[Section]:
+def _sections(outline: Outline, tasks: list[ListedTask]) -> list[Section]:
     """The outermost sections that have boxes. A title over them all is no section."""
     holding = [section for section in outline.sections if _within(section, tasks)]
     if [section.level for section in holding].count(1) == 1 and holding[0].level == 1:
@@ -69,7 +69,9 @@ def _sections(outline: Outline, tasks: list[Task]) -> list[Section]:
     return found
 
 
-def _new_and_reworded(tasks: list[Task], marks: Sequence[str]) -> tuple[list[Task], list[str]]:
+def _new_and_reworded(
+    tasks: list[ListedTask], marks: Sequence[str]
+) -> tuple[list[ListedTask], list[str]]:
     """The tasks that no earlier import brought, and the numbers of those with other words now."""
     earlier = [mark.rpartition(" ") for mark in marks]
     unmatched, rest = Counter(digest for _, _, digest in earlier), []
@@ -84,7 +86,7 @@ def _new_and_reworded(tasks: list[Task], marks: Sequence[str]) -> tuple[list[Tas
     return new, [task.number for task in rest if task.number in reworded]
 
 
-def _status(tasks: list[Task]) -> str:
+def _status(tasks: list[ListedTask]) -> str:
     return COMPLETE if tasks and all(task.box.ticked for task in tasks) else ACTIVE
 
 
@@ -97,7 +99,7 @@ def _unused_key(key: str, taken: set[str]) -> str:
     return free
 
 
-def _child(key: str, title: str, text: str, tasks: list[Task], parent: Entry) -> Entry:
+def _child(key: str, title: str, text: str, tasks: list[ListedTask], parent: Entry) -> Entry:
     priority = _PRIORITY.search(title)
     return Entry(
         key,
@@ -105,7 +107,7 @@ def _child(key: str, title: str, text: str, tasks: list[Task], parent: Entry) ->
         parent.path,
         _status(tasks),
         texts=[("", text)],
-        priority=fields.priority(priority[1]) if priority else None,
+        priority=entries.priority_of(priority[1]) if priority else None,
         parent=parent.key,
         box_marks=[task.mark for task in tasks],
     )
@@ -115,12 +117,12 @@ def _slug(title: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", title.lower()))[:80]
 
 
-def _numbers_waited_for(tasks: list[Task]) -> list[str]:
+def _numbers_waited_for(tasks: list[ListedTask]) -> list[str]:
     phrases = (phrase for task in tasks for phrase in _DEPENDS.findall(task.box.text))
     return re.findall(_NUMBER, " ".join(phrases))
 
 
-def _linked(children: list[tuple[Entry, list[Task]]], holders: dict[str, str]) -> list[Entry]:
+def _linked(children: list[tuple[Entry, list[ListedTask]]], holders: dict[str, str]) -> list[Entry]:
     """A task's "depends on T012" makes its section wait for the section that holds T012."""
     holders = holders | {t.number: child.key for child, tasks in children for t in tasks}
     linked = []
@@ -130,7 +132,7 @@ def _linked(children: list[tuple[Entry, list[Task]]], holders: dict[str, str]) -
     return linked
 
 
-def _only(tasks: list[Task]) -> str:
+def _only(tasks: list[ListedTask]) -> str:
     return "\n".join(
         f"- [{'x' if task.box.ticked else ' '}] {prose.inline(task.box.text)}" for task in tasks
     )
@@ -189,3 +191,80 @@ def read(file: Path, key: str, reading: Reading) -> TaskList:
     holders |= {task.number: key for task in outside}
     titles = [section.title for section in outline.sections[:1] if section.level == 1]
     return TaskList("".join(titles), parent, _linked(children, holders))
+
+
+_ARCHIVE = "archive"
+_DATED = re.compile(r"(\d{4}-\d\d-\d\d)-(.+)")
+
+
+def _openspec_files(given: Path, reading: Reading) -> list[Path]:
+    """The archived changes, oldest first, and then the others."""
+    if given.is_file():
+        return [given]
+    if found := files_among([given], reading):
+        return found
+    for changes in (given / "openspec/changes", given / "changes", given):
+        current = [path for path in contents(changes) if path.name != _ARCHIVE]
+        if found := files_among([*contents(changes / _ARCHIVE), *current], reading):
+            return found
+    raise no_source(given, "OpenSpec", "openspec/changes/*/tasks.md")
+
+
+def read_openspec(given: Path, reading: Reading) -> None:
+    uses = Counter[str]()
+    for file in _openspec_files(given, reading):
+        name, date = prose.one_line(file.parent.name).replace("#", "-"), ""
+        is_archived = file.parent.parent.name == _ARCHIVE
+        if is_archived and (dated := _DATED.fullmatch(name)):
+            date, name = dated.groups()
+        # A change keeps its key when it is archived. Its name may then be used again.
+        uses[name] += 1
+        folder = name if uses[name] == 1 else f"{name}~{uses[name]}"
+        _, parent, sections = read(file, f"openspec/changes/{folder}/tasks.md", reading)
+        for entry in (parent._replace(title=name), *sections):
+            if is_archived:
+                entry = entry._replace(status=COMPLETE, closed=clock.epoch(date))
+            reading.entries.append(entry)
+
+
+# Spec Kit's kinds of phase, in the order in which they must be done. Stories do not wait for
+# each other. A key ends in the phase's heading, so this also finds those of an earlier import.
+_STAGES = ("setup", "foundation(al)?", "user-story|us[0-9]+", "polish")
+
+
+def _stage(key: str) -> int | None:
+    heading = key.partition("#")[2]
+    for stage, words in enumerate(_STAGES):
+        if re.match(rf"((final-)?phase-(\w+-)?)?({words})\b", heading):
+            return stage
+    return None
+
+
+def _in_order(phase: Entry, keys: list[str]) -> Entry:
+    """The phase, waiting for those of the nearest stage before its own."""
+    for stage in reversed(range(_stage(phase.key) or 0)):
+        if before := [key for key in keys if _stage(key) == stage]:
+            return phase._replace(blocked_by=[*phase.blocked_by, *before])
+    return phase
+
+
+def _speckit_files(given: Path, reading: Reading) -> list[Path]:
+    if given.is_file():
+        return [given]
+    features = [*contents(given / "specs"), *contents(given / ".specify/specs")]
+    for folders in (features, [given], contents(given)):
+        if found := files_among(folders, reading):
+            return found
+    raise no_source(given, "Spec Kit", "specs/*/tasks.md")
+
+
+def read_speckit(given: Path, reading: Reading) -> None:
+    for file in _speckit_files(given, reading):
+        feature = prose.one_line(file.parent.name).replace("#", "-")
+        key = f"specs/{feature}/tasks.md"
+        heading, parent, phases = read(file, key, reading)
+        title = re.sub(r"(?i)^(implementation )?tasks\b\W*", "", heading) or feature
+        keys = [name for name in reading.earlier if name.startswith(f"{key}#")]
+        keys += (phase.key for phase in phases)
+        reading.entries.append(parent._replace(title=title))
+        reading.entries += (_in_order(phase, keys) for phase in phases)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gatework.features.imports import rows
 from gatework.features.imports.entries import Entry, Reading, first_file
-from gatework.features.imports.rows import Row
+from gatework.features.imports.rows import JsonRow
 from gatework.support import prose
 from gatework.support.errors import BadFile
 
@@ -15,14 +15,14 @@ _PLACES = (".taskmaster/tasks/tasks.json",)
 _DEFAULT_TAG = "master"
 
 
-def _tags(top: object, path: str, reading: Reading) -> dict[str, list[Row]]:
-    if not isinstance(top, Row):
+def _tags(top: object, path: str, reading: Reading) -> dict[str, list[JsonRow]]:
+    if not isinstance(top, JsonRow):
         raise BadFile(path, 1, "this must be a JSON object, with a list of 'tasks' for each tag")
-    tags: dict[str, list[Row]] = defaultdict(list)
+    tags: dict[str, list[JsonRow]] = defaultdict(list)
     for name, value in top.values.items():
         if name == "tasks" and isinstance(value, list):  # As written before there were tags.
             tags[_DEFAULT_TAG] += top.rows(name)
-        elif isinstance(value, Row) and "tasks" in value.values:
+        elif isinstance(value, JsonRow) and "tasks" in value.values:
             tags[prose.one_line(name)] += value.rows("tasks")
             if rest := [key for key, kept in value.values.items() if kept and key != "tasks"]:
                 reading.left_out.append(prose.one_line(f"the {', '.join(rest)} of the tag {name}"))
@@ -33,7 +33,7 @@ def _tags(top: object, path: str, reading: Reading) -> dict[str, list[Row]]:
     return tags
 
 
-def _entry(row: Row, tag: str, number: str, reading: Reading) -> Entry:
+def _entry(row: JsonRow, tag: str, number: str, reading: Reading) -> Entry:
     key = f"{tag}/{number}"
     return Entry(
         key,
@@ -55,7 +55,7 @@ def _entry(row: Row, tag: str, number: str, reading: Reading) -> Entry:
     )
 
 
-def _subtasks(row: Row, tag: str, task: Entry, reading: Reading) -> list[Entry]:
+def _subtasks(row: JsonRow, tag: str, task: Entry, reading: Reading) -> list[Entry]:
     number, subtasks = row.required("id"), row.rows("subtasks")
     own = [subtask.required("id").removeprefix(f"{number}.") for subtask in subtasks]
     # Among a subtask's dependencies, a bare number is a sibling if there is one, or else a task.

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator
 from gatework import agents
 from gatework.config.project import Project
 from gatework.features.loop import branches, outcomes
-from gatework.features.loop.crew import Crew
-from gatework.features.loop.workplace import Workplace
+from gatework.features.loop.item_worktree import ItemWorktree
+from gatework.features.loop.loop_state import LoopState
 from gatework.git.command import Git
 from gatework.service import queries
 from gatework.support.errors import GateworkError
@@ -41,8 +41,8 @@ class _LoopsSchedule(Schedule):
 
 
 class Chooser:
-    def __init__(self, crew: Crew) -> None:
-        self.crew, home = crew, crew.home
+    def __init__(self, loop: LoopState) -> None:
+        self.loop, home = loop, loop.home
         self._in_checkout = index.items(home)
         self.uncommitted = uncommitted(home, self._in_checkout)
         self.passed_over = {row.key for row in self.uncommitted}  # also what was taken
@@ -55,36 +55,36 @@ class Chooser:
 
     def ready(self, project: Project, rows: list[Row]) -> tuple[Schedule, list[Row]]:
         """Of the target's items, those that the run may take, the most urgent first."""
-        if self._known is None or self.crew.options.take_new:
+        if self._known is None or self.loop.options.take_new:
             self._known = {row.key for row in rows}
-        schedule = _LoopsSchedule(rows, self.crew.shared.claims())
-        found = queries.select(project, rows, self.crew.options.query, schedule)
+        schedule = _LoopsSchedule(rows, self.loop.shared.claims())
+        found = queries.select(project, rows, self.loop.options.query, schedule)
         allowed = self._known - self.passed_over
         return schedule, [row for row in found if row.key in allowed]
 
     def without_deliverables(self) -> list[Row]:
         """Of the items that are ready in the person's checkout. A parent needs none."""
         rows, schedule = self._in_checkout, Schedule(self._in_checkout)
-        ready = queries.select(self.crew.home, rows, self.crew.options.query, schedule)
+        ready = queries.select(self.loop.home, rows, self.loop.options.query, schedule)
         return [row for row in ready if not (row.total or schedule.family.is_finished_parent(row))]
 
     def is_new(self, row: Row) -> bool:
         return self._known is not None and row.key not in self._known
 
     def _why_it_stays_parked(self, row: Row) -> str | None:
-        crew, name, target = self.crew, row.id.lower(), self.crew.target.ref
-        place = Workplace(crew, row)
-        own, theirs = branches.of_items(crew.home), crew.shared.branches()
-        tip = crew.shared.tip_of(place.worktree.branch) if name in theirs else None
+        loop, name, target = self.loop, row.id.lower(), self.loop.target.ref
+        place = ItemWorktree(loop, row)
+        own, theirs = branches.of_items(loop.home), loop.shared.branches()
+        tip = loop.shared.tip_of(place.worktree.branch) if name in theirs else None
         is_ours = name in own and not (tip and place.is_behind(tip))
         said = own[name] if is_ours else theirs.get(name, {})
         if said.get("state") != branches.PARKED:
             return None
         if unfinished := place.worktree.unfinished_command():
             return f"finish or abort the `git {unfinished}` in its worktree"
-        if crew.options.retry or said["cause"] == outcomes.CIRCUMSTANCES:
+        if loop.options.retry or said["cause"] == outcomes.CIRCUMSTANCES:
             return None
-        if said["cause"] == outcomes.REVIEW and crew.reviewer:
+        if said["cause"] == outcomes.REVIEW and loop.reviewer:
             return None
         if place.worktree.is_whole and place.contents().unsaved():  # Such as an approval.
             return None
@@ -92,18 +92,18 @@ class Chooser:
         branch = None if is_ours else tip
         if any(place.changed_on(ref, notes_too=True, branch=branch) for ref in (target, "HEAD")):
             return None
-        where = "" if is_ours else f" on {crew.shared.name}/{place.worktree.branch}"
+        where = "" if is_ours else f" on {loop.shared.name}/{place.worktree.branch}"
         return f"parked{where}: {said['reason']}"
 
     def may_take(self, project: Project, row: Row) -> bool:
         """Each item is asked about once."""
         self.passed_over.add(row.key)
-        why, own = None, self.crew.home.root / agents.DEFAULT.worktrees_folder / row.id.lower()
+        why, own = None, self.loop.home.root / agents.DEFAULT.worktrees_folder / row.id.lower()
         with contextlib.suppress(GateworkError):  # A dry run's item may be on the target only.
             if holder := claims.holder(store.load(project, row)):
                 why = f"held by {holder}"
         if own.is_dir():
-            why = f"someone has it in the worktree {self.crew.home.relative(own)}"
+            why = f"someone has it in the worktree {self.loop.home.relative(own)}"
         if why is None and (why := self._why_it_stays_parked(row)):
             self.leaves_parked = True
         if why:
@@ -112,7 +112,7 @@ class Chooser:
 
     def _rows_after_merging(self) -> list[Row]:
         """The items as the target would have them once it has taken in the person's branch."""
-        home, target = self.crew.home, self.crew.target
+        home, target = self.loop.home, self.loop.target
         rows = index.items(home)
         if not target.exists:
             return rows
@@ -127,7 +127,7 @@ class Chooser:
 
     def order(self) -> Iterator[Row]:
         """What a run with one job would take, if every item landed. It changes nothing."""
-        home, rows = self.crew.home, self._rows_after_merging()
+        home, rows = self.loop.home, self._rows_after_merging()
         awaited = {ids.key(name) for row in rows for name in row.blocked_by}
         waiting, done = self.ready(home, rows)[1], set[str]()
         while waiting:

@@ -11,12 +11,11 @@ from gatework.checks import Context, Mode
 from gatework.checks.context import Busy
 from gatework.config.project import Project
 from gatework.engine import gates
-from gatework.engine.gates import Report
+from gatework.engine.gates import GateReport
 from gatework.features.loop import rechecking
-from gatework.features.loop.copied import Copied
 from gatework.features.loop.outcomes import LOOP, CannotSetUp
+from gatework.features.loop.provided import Copied, Spares
 from gatework.features.loop.setting_up import SetUp
-from gatework.features.loop.spares import Spares
 from gatework.features.loop.worktree import Worktree
 from gatework.running.workspace import Origin
 from gatework.service.opening import open_at
@@ -56,7 +55,7 @@ class CleanCheckout:
         ctx.busy = busy
         return ctx
 
-    def recheck(self, commit: str, name: str, busy: Busy) -> Report:
+    def recheck(self, commit: str, name: str, busy: Busy) -> GateReport:
         """The command gates of an item that is closed in that commit. Raises CannotSetUp."""
         return rechecking.commands_again(self._at(commit, name, busy))
 
@@ -69,7 +68,7 @@ class CleanCheckout:
         files = (self._worktree.top / path, top / path)
         return all(map(Path.is_file, files)) and filecmp.cmp(*files, shallow=False)
 
-    def try_gates(self, commit: str, name: str, busy: Busy, names: list[str]) -> Report:
+    def try_gates(self, commit: str, name: str, busy: Busy, names: list[str]) -> GateReport:
         """Before any work on the item. Raises CannotSetUp if one of them cannot run at all."""
         report = rechecking.commands_alone(self._at(commit, name, busy), names)
         for line in report.lines:

@@ -1,4 +1,4 @@
-"""`loop`: leaving the ready items to agents."""
+"""`loop`: leaving the ready items to agents, and showing how they get on."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
@@ -17,7 +17,7 @@ from gatework import agents
 from gatework.cli import common, output
 from gatework.cli.filters import with_filters
 from gatework.cli.output import Output
-from gatework.features.loop import branches, options, view
+from gatework.features.loop import branches, loop_state
 from gatework.features.loop.branches import LANDED
 from gatework.service.opening import open_project
 from gatework.service.queries import Query
@@ -25,8 +25,76 @@ from gatework.support import prose
 from gatework.work import sessions
 
 if TYPE_CHECKING:
-    from gatework.features.loop.crew import Crew
-    from gatework.features.loop.running import Run, Summary
+    from rich.table import Table
+
+    from gatework.features.loop.job import ItemJob
+    from gatework.features.loop.loop_state import LoopState
+    from gatework.features.loop.scheduler import Scheduler, Summary, Watcher
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}:{rest:02}"
+
+
+def dollars(cost: float | None) -> str:
+    return "" if cost is None else f"${cost:.2f}"
+
+
+def _stamped(line: str) -> str:
+    return f"{time.strftime('%H:%M:%S')}  {prose.one_line(line)}"
+
+
+def _table(jobs: list[ItemJob]) -> Table:
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, expand=True, show_header=bool(jobs))
+    for title in ("ITEM", "ATTEMPT", "TIME", "COST"):
+        table.add_column(title, no_wrap=True)
+    table.add_column("TITLE", no_wrap=True, ratio=2)
+    table.add_column("NOW", no_wrap=True, ratio=3)
+    for job in jobs:
+        known, report = job.place.record, job.attempts.report
+        cells = (
+            job.row.id,
+            str(len(known.attempts) or ""),
+            duration(time.monotonic() - job.began),
+            dollars(known.cost),
+            job.row.title,
+            (report and report.doing) or job.place.doing,
+        )
+        table.add_row(*(Text(prose.one_line(cell)) for cell in cells))
+    return table
+
+
+@contextlib.contextmanager
+def watching(stream: TextIO) -> Iterator[Watcher]:
+    """A reader that goes away, as `head` does, must not end the work."""
+
+    def plainly(line: str, jobs: list[ItemJob]) -> None:
+        with contextlib.suppress(OSError):
+            if line:
+                print(_stamped(line), file=stream, flush=True)
+
+    if not stream.isatty():
+        yield plainly
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    console = Console(stderr=stream is sys.stderr)
+    with Live(console=console, auto_refresh=False, transient=True) as live:
+
+        def redraw(line: str, jobs: list[ItemJob]) -> None:
+            with contextlib.suppress(OSError):
+                if line:
+                    console.print(Text(_stamped(line)), soft_wrap=True)
+                live.update(_table(jobs), refresh=True)
+
+        yield redraw
+
 
 _MOST_DETAILS = 24  # enough for a gate's line, and the end of its output
 _COUNT = click.IntRange(min=1)
@@ -35,12 +103,12 @@ _ENDING_SIGNALS = [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(s
 
 
 @contextlib.contextmanager
-def _interruptible(crew: Crew) -> Iterator[None]:
+def _interruptible(loop: LoopState) -> Iterator[None]:
     """A signal only sets a flag, so that each job can save its work. `nohup` is respected."""
     times: list[float] = []
 
     def interrupt(number: int, _: object) -> None:
-        crew.interrupted = True
+        loop.interrupted = True
         times.append(time.monotonic())
         if number == signal.SIGINT and times[-1] > times[0] + 1:  # A second Ctrl-C does not wait.
             raise KeyboardInterrupt
@@ -56,15 +124,15 @@ def _interruptible(crew: Crew) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _left_out(run: Run) -> dict[str, Any]:
+def _left_out(run: Scheduler) -> dict[str, Any]:
     return {
-        "into": run.crew.target.name,
+        "into": run.loop.target.name,
         "uncommitted": [row.id for row in run.chooser.uncommitted if not row.is_closed],
         "left": [{"id": name, "reason": why} for name, why in run.chooser.left.items()],
     }
 
 
-def _left_lines(run: Run) -> list[str]:
+def _left_lines(run: Scheduler) -> list[str]:
     lines = [f"Not taken: {name}, {why}" for name, why in run.chooser.left.items()]
     if run.chooser.leaves_parked:
         lines.append(
@@ -73,11 +141,11 @@ def _left_lines(run: Run) -> list[str]:
     return lines
 
 
-def _dry_run(run: Run) -> Output:
-    order = list(itertools.islice(run.chooser.order(), run.crew.options.most_items))
+def _dry_run(run: Scheduler) -> Output:
+    order = list(itertools.islice(run.chooser.order(), run.loop.options.most_items))
     rows = ([str(n), row.id, prose.clip(row.title, 100)] for n, row in enumerate(order, 1))
     lines = list(output.table(["#", "ID", "TITLE"], rows)) or ["Nothing is ready."]
-    place, parts = str(branches.place(run.crew.home)), run.set_up()
+    place, parts = str(branches.place(run.loop.home)), run.set_up()
     values = {"dry_run": True, "order": [row.id for row in order], "results": []}
     values |= {"worktrees": place, "set_up": parts}
     lines.append(f"Each item gets a worktree in {place}{', with:' if parts else '.'}")
@@ -91,28 +159,28 @@ def _excerpt(details: list[str]) -> list[str]:
     return lines if len(lines) <= _MOST_DETAILS else [lines[0], *lines[1 - _MOST_DETAILS :]]
 
 
-def _summary_lines(run: Run, summary: Summary) -> Iterator[str]:
-    crew, found = run.crew, summary.outcomes
+def _summary_lines(run: Scheduler, summary: Summary) -> Iterator[str]:
+    loop, found = run.loop, summary.outcomes
     landed = sum(one.outcome == LANDED for one in found)
-    cost = f" The agents cost {view.dollars(crew.cost)}." if crew.cost is not None else ""
+    cost = f" The agents cost {dollars(loop.cost)}." if loop.cost is not None else ""
     if summary.report:  # First, so that what needs the person is what stays on the screen.
         yield f"\n{summary.report}\n"
     if found:
-        yield f"{landed} landed on {crew.target.name}, {len(found) - landed} parked.{cost}"
-    elif not (crew.interrupted or crew.stopped):
+        yield f"{landed} landed on {loop.target.name}, {len(found) - landed} parked.{cost}"
+    elif not (loop.interrupted or loop.stopped):
         yield "Nothing is ready."
-    if crew.interrupted:
+    if loop.interrupted:
         yield "Interrupted. The work is kept, and the same command goes on."
-    elif crew.stopped:
-        yield f"The loop stopped: {crew.stopped}"
+    elif loop.stopped:
+        yield f"The loop stopped: {loop.stopped}"
     header = ["ID", "OUTCOME", "ATTEMPTS", "AGENT TIME", "COST", "TITLE"]
     rows = [
         [
             one.id,
             one.outcome,
             str(one.attempts),
-            view.duration(one.seconds),
-            view.dollars(one.cost),
+            duration(one.seconds),
+            dollars(one.cost),
             prose.clip(one.title, 80),
         ]
         for one in found
@@ -128,34 +196,34 @@ def _summary_lines(run: Run, summary: Summary) -> Iterator[str]:
     for one in found:
         for files in one.set_aside:
             yield f"{one.id}: {files}"
-    yield from (f"Warning: {line}" for line in crew.warnings)
+    yield from (f"Warning: {line}" for line in loop.warnings)
     yield from _left_lines(run)
     if summary.lock_files:
         changed = prose.some(summary.lock_files)
         yield f"The work changes {changed}, so install your packages again after the merge."
     if summary.filed:
         yield f"Filed during the run, and left for the next: {prose.some(summary.filed, 10)}."
-    if crew.shared.pushes and landed and not crew.failed:
-        yield f"{crew.target.name} is pushed to {crew.shared.name}, ready for a pull request."
+    if loop.shared.pushes and landed and not loop.failed:
+        yield f"{loop.target.name} is pushed to {loop.shared.name}, ready for a pull request."
 
 
-def _result(run: Run, summary: Summary) -> Output:
-    crew = run.crew
+def _result(run: Scheduler, summary: Summary) -> Output:
+    loop = run.loop
     values = {
         "results": [one.to_json() for one in summary.outcomes],
-        "warnings": crew.warnings,
-        "cost": crew.cost,
-        "stopped": "interrupted" if crew.interrupted else crew.stopped,
+        "warnings": loop.warnings,
+        "cost": loop.cost,
+        "stopped": "interrupted" if loop.interrupted else loop.stopped,
         "filed": summary.filed,
         "report": summary.report,
     }
     all_landed = all(one.outcome == LANDED for one in summary.outcomes)
-    code = 130 if crew.interrupted else int(crew.failed or not all_landed)
-    following = f"git merge {shlex.quote(crew.target.name)}" if summary.unmerged else None
-    if crew.interrupted or (following is None and not all_landed):
+    code = 130 if loop.interrupted else int(loop.failed or not all_landed)
+    following = f"git merge {shlex.quote(loop.target.name)}" if summary.unmerged else None
+    if loop.interrupted or (following is None and not all_landed):
         following = "gatework status"
     elif following is None and run.chooser.uncommitted and not summary.outcomes:
-        following = f"git add {shlex.quote(crew.home.relative(crew.home.work))} && git commit"
+        following = f"git add {shlex.quote(loop.home.relative(loop.home.work))} && git commit"
     lines = list(_summary_lines(run, summary))
     return Output(values | _left_out(run), lines, following, code, "not-landed")
 
@@ -165,7 +233,7 @@ def _result(run: Run, summary: Summary) -> Output:
 @click.option("--max", "most_items", type=_COUNT, metavar="N", help="Take at most N items.")
 @click.option(
     "--into",
-    default=options.DEFAULT_TARGET,
+    default=loop_state.DEFAULT_TARGET,
     metavar="BRANCH",
     show_default=True,
     help="The branch that the work lands on.",
@@ -215,8 +283,8 @@ def loop(
     branch, and lands if a clean checkout of that passes. The rest is parked, with the reason.
     For people only.
     """
-    from gatework.features.loop import running
-    from gatework.features.loop.crew import Crew
+    from gatework.features.loop import scheduler
+    from gatework.features.loop.loop_state import LoopState
 
     if agent is not None and agent_command is not None:
         raise click.UsageError("Give --agent or --agent-command, not both.")
@@ -224,10 +292,10 @@ def loop(
         raise click.BadParameter("It is empty.", param_hint="--agent-command")
     home = open_project()
     if not dry_run:
-        running.require_person(sessions.caller(home))
-    running.require_fit(home)
+        scheduler.require_person(sessions.caller(home))
+    scheduler.require_fit(home)
     settings = home.config.settings.loop
-    wanted = options.Options(
+    wanted = loop_state.Options(
         query=Query(ready=True, **filters),
         target=into,
         jobs=jobs,
@@ -235,19 +303,19 @@ def loop(
         push=push,
         retry=retry,
         take_new=take_new,
-        agent=None if agent_command else options.named_agent(agent or agents.DEFAULT.name),
+        agent=None if agent_command else loop_state.named_agent(agent or agents.DEFAULT.name),
         agent_command=agent_command,
         attempts=attempts or max(1, home.config.thresholds.circuit_breaker),
         timeout=timeout or settings.timeout,
         max_cost=max_cost or settings.max_cost,
     )
-    crew = Crew(home, wanted)
-    run = running.Run(crew)
+    loop = LoopState(home, wanted)
+    run = scheduler.Scheduler(loop)
     if dry_run:
         return _dry_run(run)
     with (
-        _interruptible(crew),
-        view.watching(sys.stderr if common.wants_json() else sys.stdout) as watch,
+        _interruptible(loop),
+        watching(sys.stderr if common.wants_json() else sys.stdout) as watch,
     ):
         summary = run.go(watch)
     return _result(run, summary)

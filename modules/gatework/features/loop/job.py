@@ -6,14 +6,14 @@ import contextlib
 import time
 from collections.abc import Sequence
 
-from gatework.checks import output_log, review
+from gatework.checks import commands, review
 from gatework.engine.moves import WORKING
-from gatework.features.loop import branches, judging, landing, outcomes, preflight
+from gatework.features.loop import assessment, branches, landing, outcomes
 from gatework.features.loop.attempts import Attempts
-from gatework.features.loop.crew import Crew
+from gatework.features.loop.item_worktree import ItemWorktree
+from gatework.features.loop.loop_state import LoopState
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Interrupted, Outcome, Parked, Refusal
 from gatework.features.loop.target import CannotMove
-from gatework.features.loop.workplace import Workplace
 from gatework.git.remote import Unreachable
 from gatework.support import prose
 from gatework.support.errors import GateworkError, explained
@@ -24,10 +24,10 @@ from gatework.work.item import COMPLETE
 _INTERRUPTED = "the loop was interrupted; the next run goes on with it"
 
 
-class Job:
-    def __init__(self, crew: Crew, row: Row, *, is_finished_parent: bool) -> None:
-        self.crew, self.row, self.is_finished_parent = crew, row, is_finished_parent
-        self.place = Workplace(crew, row)
+class ItemJob:
+    def __init__(self, loop: LoopState, row: Row, *, is_finished_parent: bool) -> None:
+        self.loop, self.row, self.is_finished_parent = loop, row, is_finished_parent
+        self.place = ItemWorktree(loop, row)
         self.began = time.monotonic()
         self.attempts = Attempts(self.place)
         self.outcome: Outcome | None = None  # None if it was interrupted
@@ -41,10 +41,10 @@ class Job:
             except (Parked, Interrupted):
                 raise
             except Exception as error:
-                if self.crew.interrupted:
+                if self.loop.interrupted:
                     raise Interrupted from error
                 if isinstance(error, CannotMove):
-                    self.crew.stop(f"{error.message} {error.fix}")
+                    self.loop.stop(f"{error.message} {error.fix}")
                 said = explained(error).message
                 raise Parked(
                     outcomes.CIRCUMSTANCES, "the loop met an error", quoted=said
@@ -55,17 +55,17 @@ class Job:
             else:
                 fix = f" {parked.fix}" if isinstance(parked, CannotSetUp) else ""
                 cause = str(parked).rstrip(".")
-                self.crew.stop(f"the gates cannot run in a fresh workspace: {cause}.{fix}")
+                self.loop.stop(f"the gates cannot run in a fresh workspace: {cause}.{fix}")
         except Interrupted:
             pass
         finally:
             self.has_ended = True
-            self.crew.news.put("")  # It wakes the loop.
+            self.loop.news.put("")  # It wakes the loop.
 
     def _work(self) -> None:
         place = self.place
-        preflight.require_gates_to_run(place)
-        if self.crew.stopped:
+        landing.require_gates_to_run(place)
+        if self.loop.stopped:
             return
         self.has_begun = True
         needs_agent = self._begin()
@@ -83,14 +83,14 @@ class Job:
         """Ready the worktree, and start the item. Returns whether an agent must go first."""
         place, refusal = self.place, None
         had_begun = place.open()
-        branches.answered_mark(self.crew.home, self.row.id).unlink(missing_ok=True)
+        branches.answered_mark(self.loop.home, self.row.id).unlink(missing_ok=True)
         if had_begun:  # After this commit it no longer counts as parked.
             place.save("taken up again", even_if_empty=True)
         self.place.say(f"{'resumed' if had_begun else 'started'}: {prose.clip(self.row.title, 80)}")
         if had_begun:
-            judging.park_if_it_overstepped(place)
-            judging.park_if_work_is_stranded(place)
-        ctx, was_changed = place.context(), place.changed_on(self.crew.target.tip(), notes_too=True)
+            assessment.park_if_it_overstepped(place)
+            assessment.park_if_work_is_stranded(place)
+        ctx, was_changed = place.context(), place.changed_on(self.loop.target.tip(), notes_too=True)
         if ctx.item.status == COMPLETE:
             return False
         if ctx.item.is_closed:  # An agent had abandoned it.
@@ -100,12 +100,12 @@ class Job:
         if had_begun and (was_changed or not review.valid_verdict(place.context())):
             refusal = place.catch_up()
         place.set_up()
-        step = place.send("start", cycle=preflight.first_cycle(place.context()))
+        step = place.send("start", cycle=landing.first_cycle(place.context()))
         if step.state != WORKING:
-            refusal = judging.refusal_of(step)
+            refusal = assessment.refusal_of(step)
             raise Parked.over(refusal, f"it cannot start: {refusal.summary}")
         ctx = place.context()
-        judging.park_if_it_waits(ctx)
+        assessment.park_if_it_waits(ctx)
         if review.signed_off(ctx) or self.is_finished_parent:
             return False
         is_unsound = refusal or was_changed or place.record.last_broke_down
@@ -113,14 +113,14 @@ class Job:
 
     def _close(self) -> Refusal | None:
         try:
-            return judging.close(self.place)
+            return assessment.close(self.place)
         except GateworkError as error:  # Such as a WORK.md that the agent has broken.
-            if self.crew.interrupted:
+            if self.loop.interrupted:
                 raise Interrupted from error
             return Refusal.of_error(error)
 
     def _outcome(self, outcome: str, reason: str | None, details: Sequence[str] = ()) -> Outcome:
-        home, known, worktree = self.crew.home, self.place.record, self.place.worktree
+        home, known, worktree = self.loop.home, self.place.record, self.place.worktree
         has_landed, log = outcome == branches.LANDED, self.place.attempt_log
         return Outcome(
             self.row.id,
@@ -130,7 +130,7 @@ class Job:
             reason,
             known.seconds,
             known.cost,
-            self.crew.target.name if has_landed else worktree.branch,
+            self.loop.target.name if has_landed else worktree.branch,
             None if has_landed else home.relative(worktree.root),
             home.relative(log) if log.exists() else None,
             list(details),
@@ -142,14 +142,14 @@ class Job:
 
     def _clear_up(self) -> None:
         """After the landing. If this is cut short, the next run finishes it."""
-        crew, worktree = self.crew, self.place.worktree
-        self.place.say(f"landed on {crew.target.name}")
-        crew.note_setback(None)
+        loop, worktree = self.loop, self.place.worktree
+        self.place.say(f"landed on {loop.target.name}")
+        loop.note_setback(None)
         with contextlib.suppress(Unreachable):
-            if crew.shared.pushes and not crew.failed:
-                crew.shared.delete(worktree.branch)
+            if loop.shared.pushes and not loop.failed:
+                loop.shared.delete(worktree.branch)
         with contextlib.suppress(GateworkError, OSError):
-            landing.remove_landed(crew, worktree, self.row.id)
+            landing.remove_landed(loop, worktree, self.row.id)
         self.outcome = self._outcome(branches.LANDED, None)
 
     def _park(self, parked: Parked) -> None:
@@ -160,19 +160,19 @@ class Job:
             place.record.count_afresh()
         with contextlib.suppress(GateworkError, OSError):  # Then it counts as interrupted.
             if parked.has_output:
-                output_log.write(log := place.logs / "parked.log", [shown, *parked.details])
-                reason += f"; see {self.crew.home.relative(log)}"
+                commands.write_log(log := place.logs / "parked.log", [shown, *parked.details])
+                reason += f"; see {self.loop.home.relative(log)}"
             said = {"state": branches.PARKED, "cause": parked.cause, "reason": reason}
-            said |= {"folder": self.row.path.split("/")[-2], "target": self.crew.target.name}
+            said |= {"folder": self.row.path.split("/")[-2], "target": self.loop.target.name}
             with contextlib.suppress(GateworkError):
                 self._leave_note(reason)
             message = f"parked\n\n{reason}\n\n{branches.trailer(said)}"
-            self.crew.branches.laid_down(
+            self.loop.branches.laid_down(
                 place.worktree.ref, self.place.save_with_record(message, even_if_empty=True)
             )
         self.place.say(f"parked: {shown}")
         is_setback = parked.cause == outcomes.CIRCUMSTANCES or self.attempts.denied
-        self.crew.note_setback(shown if is_setback else None)
+        self.loop.note_setback(shown if is_setback else None)
         self.outcome = self._outcome(branches.PARKED, shown, parked.details)
 
     def _leave_note(self, reason: str) -> None:

@@ -4,22 +4,72 @@ from __future__ import annotations
 
 import contextlib
 
-from gatework.features.loop import branches, preflight, rechecking
-from gatework.features.loop.crew import Crew
+from gatework.checks import Context, Mode, commands
+from gatework.engine import gates, routing
+from gatework.features.loop import branches, rechecking
+from gatework.features.loop.item_worktree import ItemWorktree, Trial
+from gatework.features.loop.loop_state import LoopState
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Refusal
-from gatework.features.loop.workplace import Trial, Workplace
 from gatework.features.loop.worktree import Worktree
 from gatework.git.remote import Unreachable
 from gatework.running.leftovers import IGNORED, UNTRACKED
-from gatework.service import audits
+from gatework.service import checking
 from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.teams import audit, audit_since, renumbering
 from gatework.work import ids, index, store
 from gatework.work.item import FILE
 
+_THE_SET_UP = ""  # stands beside the gates' names, since an item may have no command gate
 
-def _renumber_clashes(place: Workplace, tip: str, closed: str) -> str:
+
+def first_cycle(ctx: Context) -> str | None:
+    """The quick cycle, unless the item has begun, or a route singles it out (a plan does)."""
+    if routing.here(ctx) or ctx.item.is_interrupted:
+        return None
+    routes = ctx.config.routing["start"].get("routes", [])
+    with contextlib.suppress(routing.Undecided):
+        if not any(way.get("when") and routing.applies(ctx, way["when"]) for way in routes):
+            return str(ctx.config.routing["quick"])
+    return None
+
+
+def _gates(place: ItemWorktree) -> list[str]:
+    with place.loop.target.project() as project:
+        ctx = gates.context(store.find(project, place.row.id), LOOP, Mode.LOOK)
+        return rechecking.command_gates_ahead(ctx, first_cycle(ctx))
+
+
+def try_gates(place: ItemWorktree, names: list[str] | None = None) -> Refusal | None:
+    """On the target, with none of the item's work. Hold the merge queue. Raises CannotSetUp."""
+    loop, place.doing = place.loop, "trying the gates in a fresh workspace"
+    names = _gates(place) if names is None else names
+    report = loop.clean.try_gates(loop.target.tip(), place.row.id, place.busy, names)
+    return None if report.passed else Refusal.of_report(report)
+
+
+def require_gates_to_run(place: ItemWorktree) -> None:
+    """Each gate is tried once in a run, for each type of item. Raises CannotSetUp."""
+    loop = place.loop
+    wanted = {(name, place.row.type) for name in (_THE_SET_UP, *_gates(place))}
+    if wanted <= loop.shown_to_run:
+        return
+    with place.merge_queue():
+        if loop.stopped or not (untried := wanted - loop.shown_to_run):
+            return
+        loop.news.put("Trying the gates in a fresh workspace")
+        failure = try_gates(place, sorted(name for name, _ in untried if name))
+        loop.shown_to_run |= untried
+    if failure and failure.has_output:
+        commands.write_log(log := place.logs.parent / "before.log", failure.details)
+        loop.warn(
+            f"Before any work, {failure.summary} ({loop.home.relative(log)}). If that is a "
+            "surprise, install your packages again, as after a merge. If it passes in your "
+            "checkout, name what it needs in loop.copy or loop.setup."
+        )
+
+
+def _renumber_clashes(place: ItemWorktree, tip: str, closed: str) -> str:
     """An item that the agent filed may have an ID that the target has gained meanwhile.
 
     Returns the commit that has the work now.
@@ -46,12 +96,12 @@ def _renumber_clashes(place: Workplace, tip: str, closed: str) -> str:
 
 def _audit(trial: Trial) -> Refusal | None:
     project = trial.project()
-    found = audit_since.findings(project, index.items(project), trial.tip, audits.everything)
+    found = audit_since.findings(project, index.items(project), trial.tip, checking.whole_audit)
     errors = [f"{f.code}: {f.id} {f.message}" for f in found if f.severity == audit.ERROR]
     return Refusal(f"the audit finds {prose.some(errors, 2)}", errors) if errors else None
 
 
-def _commit(place: Workplace, tip: str, closed: str) -> str | Refusal:
+def _commit(place: ItemWorktree, tip: str, closed: str) -> str | Refusal:
     """The commit that will land, if its gates pass."""
     with place.on_top_of(tip, closed) as trial:
         if trial.conflicts:
@@ -63,10 +113,10 @@ def _commit(place: Workplace, tip: str, closed: str) -> str | Refusal:
         return _audit(trial) or trial.commit("\n\n".join(filter(None, parts)))
 
 
-def _recheck(place: Workplace, commit: str) -> Refusal | None:
+def _recheck(place: ItemWorktree, commit: str) -> Refusal | None:
     """If nothing can run there, the target alone shows whether that is the work's fault."""
     try:
-        report = place.crew.clean.recheck(commit, place.row.id, place.busy)
+        report = place.loop.clean.recheck(commit, place.row.id, place.busy)
     except CannotSetUp as cause:
         refusal = cause.refusal
     else:
@@ -74,21 +124,21 @@ def _recheck(place: Workplace, commit: str) -> Refusal | None:
             return None
         refusal = Refusal.of_report(report)
     if refusal.cannot_run:
-        preflight.try_gates(place)
+        try_gates(place)
     return refusal
 
 
-def _explained(place: Workplace, tip: str, refusal: Refusal) -> Refusal:
+def _explained(place: ItemWorktree, tip: str, refusal: Refusal) -> Refusal:
     """The same gates have just passed in the item's worktree. Say what differs."""
     if place.base() != tip:
-        summary = f"it passed alone, and fails on top of {place.crew.target.name}"
+        summary = f"it passed alone, and fails on top of {place.loop.target.name}"
     else:
         summary = "it passed in its worktree, and fails in a clean checkout of its commit"
     details = [
         *refusal.details,
         "A clean checkout has only what is committed, with the packages that the lock files name.",
     ]
-    if left_out := [p for p in place.contents().left_out() if not place.crew.clean.has(p)]:
+    if left_out := [p for p in place.contents().left_out() if not place.loop.clean.has(p)]:
         summary += f", which lacks {prose.some(left_out)} (git does not keep that)"
         details.append(
             f"No commit holds {prose.some(left_out, 30)}. Such a file is ignored, or a run of the "
@@ -97,44 +147,44 @@ def _explained(place: Workplace, tip: str, refusal: Refusal) -> Refusal:
     return refusal._replace(summary=f"{summary}: {refusal.summary}", details=details)
 
 
-def _drop_what_the_gates_made(place: Workplace) -> None:
+def _drop_what_the_gates_made(place: ItemWorktree) -> None:
     """A file that the clean checkout has made again, such as a build, is not worth keeping."""
     top = place.worktree.top
     with contextlib.suppress(GateworkError, OSError):  # Then it is set aside.
         for path, state in place.worktree.loose().items():
-            if state in (IGNORED, UNTRACKED) and place.crew.clean.has_same(path, top):
+            if state in (IGNORED, UNTRACKED) and place.loop.clean.has_same(path, top):
                 (top / path).unlink()
 
 
-def _publish(place: Workplace, tip: str, commit: str) -> bool:
+def _publish(place: ItemWorktree, tip: str, commit: str) -> bool:
     """False if the target has moved on from `tip`, so that the trial proves nothing."""
-    crew = place.crew
-    if crew.shared.pushes:
+    loop = place.loop
+    if loop.shared.pushes:
         try:
-            if not crew.shared.push(commit):
+            if not loop.shared.push(commit):
                 return False
-            crew.target.merge(commit, place.row.id)
+            loop.target.merge(commit, place.row.id)
             return True
         except Unreachable as cause:
-            crew.stop(f"{crew.target.name} could not be pushed: {cause}")
-    return crew.target.move(tip, commit)
+            loop.stop(f"{loop.target.name} could not be pushed: {cause}")
+    return loop.target.move(tip, commit)
 
 
-def land(place: Workplace) -> Refusal | None:
+def land(place: ItemWorktree) -> Refusal | None:
     """None if it has landed. Otherwise the item is open again, with its work on the target."""
-    crew = place.crew
+    loop = place.loop
     place.record.refusal = None
     place.record.save(place.item())
     closed = place.save("closed")
     with place.merge_queue():
         while True:
             place.doing = "landing"
-            if crew.shared.pushes:
+            if loop.shared.pushes:
                 with contextlib.suppress(Unreachable):  # The push will tell.
-                    crew.shared.catch_up()
-            tip = crew.target.tip()
+                    loop.shared.catch_up()
+            tip = loop.target.tip()
             if place.changed_on(tip, notes_too=False, branch=closed):
-                changed = Refusal(f"the item itself was changed on {crew.target.name}")
+                changed = Refusal(f"the item itself was changed on {loop.target.name}")
                 place.take_back_close(changed.summary)
                 return place.catch_up(changed)
             closed = _renumber_clashes(place, tip, closed)
@@ -147,20 +197,20 @@ def land(place: Workplace) -> Refusal | None:
                 return None
 
 
-def remove_landed(crew: Crew, worktree: Worktree, name: str) -> None:
+def remove_landed(loop: LoopState, worktree: Worktree, name: str) -> None:
     """Its worktree and its branch, unless that has gained a commit since."""
-    git = crew.target.git
+    git = loop.target.git
     tip = git.run("rev-parse", worktree.ref).strip()
-    landings = branches.landings(crew.home, crew.target.tip(), f"^{tip}")
+    landings = branches.landings(loop.home, loop.target.tip(), f"^{tip}")
     # The second: it was parked here, and another clone has finished it.
     is_spent = any(one["closed"] == tip for one in landings) or (
-        any(one["item"] == name for one in landings) and crew.shared.has_had(worktree.branch, tip)
+        any(one["item"] == name for one in landings) and loop.shared.has_had(worktree.branch, tip)
     )
     if is_spent:
-        worktree.remove(crew.spares)
+        worktree.remove(loop.spares)
         git.run("update-ref", "-d", worktree.ref, tip)
     else:
-        crew.warn(
+        loop.warn(
             f"{name} is closed, and the loop's unfinished work on it is still on "
             f"{worktree.branch}. Remove that branch and its worktree when you like."
         )

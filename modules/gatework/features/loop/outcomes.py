@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gatework.checks.result import FAIL
-from gatework.engine.gates import Report
+from gatework.engine.gates import GateReport
 from gatework.features.loop.worktree import SetAside
 from gatework.service import wording
 from gatework.service.results import Step
@@ -46,7 +46,7 @@ class Refusal(NamedTuple):
         return with_quote(self.summary, self.quoted)
 
     @classmethod
-    def of_report(cls, report: Report) -> Refusal:
+    def of_report(cls, report: GateReport) -> Refusal:
         lines = [ln for ln in report.lines if ln.blocking and not ln.found.deferred]
         failing = [ln for ln in lines if ln.found.result == FAIL]
         unsettled = failing or [ln for ln in lines if ln.found is report.waiting_on]

@@ -10,7 +10,7 @@ from gatework.checks.commands import BY_COMMAND, COMMAND_CHECKS
 from gatework.checks.result import PASS
 from gatework.config.model import Table
 from gatework.engine import closing, executor, routing
-from gatework.engine.gates import Report, context, evaluate
+from gatework.engine.gates import GateReport, context, evaluate
 from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit
 from gatework.evidence import closing_record
 from gatework.features.loop.branches import WORKING
@@ -45,7 +45,7 @@ def _closed_from(ctx: Context) -> Visit | None:
     return None
 
 
-def commands_again(ctx: Context) -> Report:
+def commands_again(ctx: Context) -> GateReport:
     """Of the gates that the item passed to close, and of those that closing has now.
 
     `ctx` must be in CHECK mode: ACT would run the formatter, and so change what was reviewed.
@@ -85,7 +85,7 @@ def command_gates_ahead(ctx: Context, cycle: str | None) -> list[str]:
     return sorted({name for name in names if _runs_a_command(ctx, name, COMMAND_CHECKS)})
 
 
-def commands_alone(ctx: Context, names: list[str]) -> Report:
+def commands_alone(ctx: Context, names: list[str]) -> GateReport:
     """Those gates, without the proofs in them: before the work, there is nothing to prove."""
     standing: Table = {
         name: {"all": []} | {key: gate[key] for key in ("when",) if key in gate}

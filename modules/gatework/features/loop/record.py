@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from gatework.checks import output_log
+from gatework.checks import commands
 from gatework.features.loop.outcomes import Refusal
 from gatework.running.supervisor import CRASHED, CUT_SHORT, FLOODED, TIMED_OUT
 from gatework.support import clock, files, sealed
@@ -17,7 +17,7 @@ WRECKED = "wrecked"  # it destroyed its worktree
 BROKE_DOWN = (TIMED_OUT, FLOODED, CRASHED, WRECKED)
 
 
-class Record:
+class AttemptLog:
     """The loop holds it in memory while it has the item, so no agent's edit to the file counts."""
 
     def __init__(self, log: Path, values: Json | None = None) -> None:
@@ -34,15 +34,15 @@ class Record:
         details = kept[1:] if is_its_log else stored["details"]
         return Refusal(stored["summary"], details, has_output=is_its_log)
 
-    def read_from(self, item: Item) -> Record:
-        return Record(self._log, item.read_evidence(FILE))
+    def read_from(self, item: Item) -> AttemptLog:
+        return AttemptLog(self._log, item.read_evidence(FILE))
 
     def save(self, item: Item) -> None:
         values = {"attempts": self.attempts, "counted_from": self.counted_from}
         values |= {"conflicts": self.conflicts} if self.conflicts else {}
         if refusal := self.refusal:
             lines = filter(None, (refusal.summary, refusal.quoted, *refusal.details))
-            output_log.write(self._log, lines)
+            commands.write_log(self._log, lines)
             values |= {"refusal": {"summary": refusal.summary, "details": []}}
         files.write(item.folder / FILE, sealed.render(values), sync=False)
 

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from gatework.features.loop.copied import Copied
-from gatework.features.loop.provided import Provided
+from gatework.features.loop.provided import Copied, Provided
 from gatework.features.loop.repository import Repository
 from gatework.features.loop.worktree import Worktree, local_settings
 from gatework.git import tree

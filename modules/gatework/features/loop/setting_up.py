@@ -14,10 +14,8 @@ from pathlib import Path, PurePosixPath
 from gatework import agents
 from gatework.config.project import Project
 from gatework.features.loop import provided as provided_module
-from gatework.features.loop.copied import SHORTEST_SECRET, Copied
 from gatework.features.loop.outcomes import CannotSetUp, Interrupted
-from gatework.features.loop.provided import Provided
-from gatework.features.loop.spares import Spares
+from gatework.features.loop.provided import SHORTEST_SECRET, Copied, Provided, Spares
 from gatework.features.loop.worktree import Worktree, as_pattern, local_settings
 from gatework.git import tree
 from gatework.git.command import Git, GitError

@@ -9,7 +9,7 @@ from gatework.features.loop.target import Target
 from gatework.git.remote import Remote, Unreachable
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
-from gatework.teams import reservations, team_claims
+from gatework.teams import reservations
 from gatework.work import people
 from gatework.work.index import Row
 from gatework.work.item import CLOSING, Item
@@ -53,14 +53,16 @@ class SharedQueue:
         """False if another clone has the item."""
         try:
             if self.reserves:
-                team_claims.acquire(Item(self.home, item.folder, item.text), PERSON, take=False)
+                reservations.acquire_claim(
+                    Item(self.home, item.folder, item.text), PERSON, take=False
+                )
         except Refused:
             return False
         return True
 
     def release(self, name: str) -> None:
         if self.reserves:
-            team_claims.give_up(self.home, name)
+            reservations.give_up_claim(self.home, name)
 
     def _find_closing_record(self, row: Row, *more: str) -> str | None:
         """The remote's branch, other than the item's own, with a commit that adds such a record."""

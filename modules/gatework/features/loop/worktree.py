@@ -14,9 +14,8 @@ from typing import NamedTuple
 from gatework import agents, migrations
 from gatework.config.project import Project
 from gatework.features.loop import branches
-from gatework.features.loop.provided import Provided
+from gatework.features.loop.provided import Provided, Spares
 from gatework.features.loop.repository import ALL_WORKTREES, Repository, remove_dead_locks
-from gatework.features.loop.spares import Spares
 from gatework.git.command import GitError
 from gatework.running import copying, submodules
 from gatework.running.leftovers import Leftovers

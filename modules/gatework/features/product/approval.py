@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from gatework.config.project import Project
 from gatework.evidence import requests
-from gatework.features.product import chains, diff, progress, review, stories
-from gatework.features.product.progress import Run
+from gatework.features.product import chains, pending_work, progress, review, stories
+from gatework.features.product.progress import ProductRun
 from gatework.features.product.stories import NEEDS_APPROVAL, NEEDS_REVIEW, Story
 from gatework.support.sealed import Json
 from gatework.work import ids, index, links, withdrawn
 
 
-def unapproved_run(project: Project, story: Story) -> Run | None:
+def unapproved_run(project: Project, story: Story) -> ProductRun | None:
     """The run that published the story, unless a person approved it."""
     for run in progress.runs(project, progress.ARCHITECT):
         made = {} if run.is_approved else progress.published(project, run)
@@ -24,7 +24,7 @@ def unapproved_run(project: Project, story: Story) -> Run | None:
     return None
 
 
-def awaited(project: Project, run: Run) -> str:
+def awaited(project: Project, run: ProductRun) -> str:
     """What the stories of an unfinished run wait for."""
     advance = f"`gatework advance {run.id}`"
     for last in requests.of(progress.load(project, run))[-1:]:
@@ -51,7 +51,7 @@ def obsolete(project: Project, made: Json) -> list[Story]:
     """The older stories that a run retires because their capabilities are still withdrawn."""
     known, found = chains.load(project), stories.by_key(stories.load(project))
     listed = (found[key] for key in map(ids.key, made.get("obsolete", [])) if key in found)
-    return [story for story in listed if diff.is_obsolete(known, story)]
+    return [story for story in listed if pending_work.is_obsolete(known, story)]
 
 
 def retiring(project: Project, made: Json) -> list[Story]:

@@ -12,14 +12,12 @@ from gatework.cli.output import Output
 from gatework.features.product import (
     chains,
     coverage,
-    diff,
-    feedback,
     handoff,
+    pending_work,
     progress,
     review,
-    risks,
+    staging,
     stories,
-    trigger,
 )
 from gatework.service.opening import open_project
 from gatework.support import prose
@@ -76,7 +74,7 @@ def _generate(project: Project) -> Output:
     from gatework.service import steps
 
     caller = sessions.caller(project)
-    step = steps.start_run(project, progress.ARCHITECT, {}, caller, trigger.GENERATE)
+    step = steps.start_run(project, progress.ARCHITECT, {}, caller, staging.GENERATE)
     return output.of_step(step, caller)
 
 
@@ -105,9 +103,9 @@ def show_diff() -> Output:
     project = open_project()
     rows, known = index.items(project, output.progress), chains.load(project)
     told, unread = stories.scan(project, rows)
-    found = diff.compute(known, told)._asdict()
-    found["new_risks"] = risks.new(project)
-    found["open_feedback"] = [row.id for row in feedback.unsettled(rows)]
+    found = pending_work.compute_diff(known, told)._asdict()
+    found["new_risks"] = pending_work.new_risks(project)
+    found["open_feedback"] = [row.id for row in pending_work.unsettled_feedback(rows)]
     lines = [
         f"{key.replace('_', ' ').capitalize()} ({len(names)}): {prose.some(names, 50)}"
         for key, names in found.items()
@@ -173,6 +171,6 @@ def file_feedback(name: str, text: str) -> Output:
 
     It is an item with the label feedback:ID, and stays open until an architect run answers it.
     """
-    item = feedback.file(open_project(), name, text)
+    item = pending_work.file_feedback(open_project(), name, text)
     lines = [f"Filed {item.id}. The next architect run receives it."]
     return Output({"id": item.id, "path": item.path}, lines, "gatework run architect")

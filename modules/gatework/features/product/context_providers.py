@@ -6,7 +6,7 @@ from typing import Any
 
 from gatework.checks import Context
 from gatework.features.product import chains, progress
-from gatework.features.product import risks as product_risks
+from gatework.features.product import pending_work as product_risks
 from gatework.features.product.progress import CHANGE, DISCOVERY
 from gatework.features.product.staging import Staged
 from gatework.support import files
@@ -65,7 +65,7 @@ def validation_summary(ctx: Context) -> Any:
 
 def risks(ctx: Context) -> list[Json]:
     """Every risk that an approved run named, as it was last rated."""
-    return product_risks.current(ctx.project)
+    return product_risks.current_risks(ctx.project)
 
 
 def _current(ctx: Context, kind: str) -> list[Json]:

@@ -7,7 +7,7 @@ from typing import Any
 from gatework.checks import Context
 from gatework.effects import Change
 from gatework.evidence import requests
-from gatework.features.documents import ending
+from gatework.features.documents import statuses
 from gatework.features.product import chains, progress, staging, withdrawals
 from gatework.features.product import write_up as pages
 from gatework.support import prose, sealed
@@ -72,7 +72,7 @@ def _scope_section(ctx: Context) -> list[str]:
         int(key.rpartition("@")[2]): row
         for key, row in index.nested_runs(ctx.project, ctx.item.id).items()
     }
-    if by_visit and (remarks := ending.remarks(store.load(ctx.project, by_visit[max(by_visit)]))):
+    if by_visit and (remarks := statuses.remarks(store.load(ctx.project, by_visit[max(by_visit)]))):
         section += ["Its review remarked:", "\n".join(map(prose.bullet, remarks))]
     return section
 

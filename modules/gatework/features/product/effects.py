@@ -7,14 +7,13 @@ from gatework.effects import Addition, Change, afterwards
 from gatework.features.product import (
     approval,
     chains,
-    feedback,
+    pending_work,
     progress,
     publishing,
     recording,
     review,
     staging,
     stories,
-    trigger,
     validation,
     withdrawals,
 )
@@ -30,7 +29,7 @@ def _names(verb: str, names: list[str]) -> list[str]:
     return [f"{verb} {prose.some(names, 12)}."] if names else []
 
 
-def _withdrawals(ctx: Context, known: chains.Chains) -> list[recording.Draft]:
+def _withdrawals(ctx: Context, known: chains.Chains) -> list[recording.RecordDraft]:
     answer = progress.answers(ctx.item).get(ctx.inputs.get("kind", ""), {})
     return [
         recording.withdrawal(one["id"], one["name"], answer.get("summary", ""))
@@ -69,7 +68,7 @@ def freeze_diff(ctx: Context) -> Change | None:
     texts[ctx.project.relative(file)] = sealed.render(frozen)
     affected = review.affected_by(staged.chains, staged.chains.current(), staged.existing)
     notes = [review.describe_affected(affected)] if affected else []
-    return Change(texts, fields={"trigger": trigger.of(staged, frozen)}, notes=notes)
+    return Change(texts, fields={"trigger": staging.trigger_of(staged, frozen)}, notes=notes)
 
 
 def validate_stories(ctx: Context) -> Change:
@@ -122,7 +121,11 @@ def close_settled(ctx: Context) -> Change:
         if review.to_abandon([story])
     }
     answers = {ids.key(one["id"]): prose.one_line(one["answer"]) for one in made["feedback"]}
-    settled = [row for row in feedback.unsettled(index.items(ctx.project)) if row.key in answers]
+    settled = [
+        row
+        for row in pending_work.unsettled_feedback(index.items(ctx.project))
+        if row.key in answers
+    ]
     reasons |= {row.id: f"Answered by {run}: {answers[row.key]}" for row in settled}
     notes = _names("Settled the feedback", [row.id for row in settled])
     if first := approval.first_ready(ctx.project):
@@ -137,7 +140,9 @@ def withdraw_stories(ctx: Context) -> Change:
     found = approval.own(project, _made(ctx))
     reason = [*progress.answers(ctx.item).values()][-1].get("reason") or "No reason was given."
     plan = project.relative(progress.document(project, run, publishing.PLAN))
-    draft = feedback.draft(run, reason, f"That is why a person rejected the stories in {plan}.")
+    draft = pending_work.feedback_draft(
+        run, reason, f"That is why a person rejected the stories in {plan}."
+    )
     (name,) = numbering.allocate(project, draft.prefix)
     texts = review.retired(project, found)
     texts[project.relative(project.active / name / FILE)] = drafts.render(project, name, draft)

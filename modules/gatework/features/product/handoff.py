@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from gatework.config.project import Project
-from gatework.features.product import approval, chains, feedback, progress, stories
+from gatework.features.product import approval, chains, pending_work, progress, stories
 from gatework.features.product.chains import CAPABILITY, DECISION, ENTITY, Chains
 from gatework.features.product.stories import TRACES, Story
-from gatework.features.search import related
+from gatework.features.search import ranking
 from gatework.support import files, frontmatter, prose
 from gatework.support.sealed import Json
 from gatework.work import ids, index, notes, withdrawn
@@ -21,7 +21,7 @@ def _named(project: Project, story: Story, rows: list[index.Row]) -> list[str]:
     """The keys of what a story's labels name. Feedback on a story or a run names its records."""
     named = [key for _, key in story.traces()]
     for verb, key in map(withdrawn.split_label, story.labels):
-        if verb == feedback.VERB:
+        if verb == pending_work.FEEDBACK:
             named.append(key)
             if other := stories.by_key(stories.load(project, rows)).get(key):
                 named += (name for _, name in other.traces())
@@ -100,13 +100,14 @@ def gather(project: Project, name: str) -> Json:
         **records,
         "blockers": _blockers(project, story, rows),
         "feedback": [
-            feedback.to_json(project, row)
-            for row in feedback.unsettled(rows)
-            if row.path != story.path and about.intersection(map(ids.key, feedback.subjects(row)))
+            pending_work.feedback_json(project, row)
+            for row in pending_work.unsettled_feedback(rows)
+            if row.path != story.path
+            and about.intersection(map(ids.key, pending_work.feedback_subjects(row)))
         ],
         "memories": [
             {"id": memory.id, "name": memory.name, "text": prose.clip(memory.body.strip(), 1500)}
-            for memory in related.memories(project, f"{story.title}\n{text}", 3)
+            for memory in ranking.memories(project, f"{story.title}\n{text}", 3)
         ],
         "finish": "Mark the task Done in Backlog.md"
         if story.task

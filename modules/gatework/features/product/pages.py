@@ -4,21 +4,187 @@ from __future__ import annotations
 
 from starlette.responses import Response
 
-from gatework.board import actions, asking, markup, seen
+from gatework.board import actions, form_fingerprint, markup, request_card
+from gatework.board.form_fingerprint import FormFingerprint
 from gatework.board.rendering import item_address
-from gatework.board.seen import Seen
-from gatework.board.site import Call, Notice, Page
+from gatework.board.site import Notice, Page, Visit
+from gatework.checks import Mode
+from gatework.config.project import Project
+from gatework.engine import gates
 from gatework.engine.moves import Event
 from gatework.evidence import requests
 from gatework.evidence.requests import Question
-from gatework.features.product import coverage, progress, reports, review
-from gatework.features.product.overview import overview
-from gatework.service import answers, steps
+from gatework.features.product import (
+    approval,
+    chains,
+    checks,
+    coverage,
+    pending_work,
+    progress,
+    publishing,
+    review,
+    stories,
+    withdrawals,
+    write_up,
+)
+from gatework.features.product.chains import Chains
+from gatework.features.product.document_effects import report
+from gatework.features.product.progress import ARCHITECT, CHANGE, DISCOVERY, ProductRun
+from gatework.service import answers, queries, steps
+from gatework.service.runs import CUT_SHORT, why_cut_short
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
-from gatework.work import store
+from gatework.work import index, sessions, store
 from gatework.work.item import Item
+
+_PHASES = {
+    1: ("Phase 1: Product Discovery", "Product Owner View"),
+    2: ("Phase 2: Technical Translation", "Software Architect View"),
+    3: ("Phase 3: Implementation", "Developer View"),
+}
+
+
+def _phase(runs: list[ProductRun], found: pending_work.Diff) -> int:
+    if going := [run for run in runs if run.is_open]:
+        return 2 if going[-1].cycle == ARCHITECT else 1
+    approved = {run.cycle for run in runs if run.is_approved}
+    if DISCOVERY not in approved:
+        return 1
+    return 3 if ARCHITECT in approved and not found.uncovered_capabilities else 2
+
+
+def _summary(project: Project, runs: list[ProductRun]) -> Json | None:
+    """What the latest run that has anything to say found."""
+    for run in reversed(runs):
+        about = {"run": run.id, "cycle": run.cycle, "outcome": run.outcome}
+        if run.outcome in CUT_SHORT:  # What it found on the way no longer holds.
+            why = why_cut_short(progress.load(project, run))
+            return about | {"lines": [f"It ended as {run.outcome}. {why}".rstrip()]}
+        given, lines = progress.answers(progress.load(project, run)), []
+        for answer in given.values():
+            if isinstance(answer, dict) and isinstance(answer.get("summary"), str):
+                verdict = {"go": "Go. ", "no_go": "No-go. "}.get(str(answer.get("verdict")), "")
+                lines.append(verdict + answer["summary"])
+        if made := progress.published(project, run):
+            counts = (len(made["records"]), len(made["stories"]))
+            records, told = (
+                prose.count(counts[0], "record"),
+                prose.count(counts[1], "story", "stories"),
+            )
+            lines.append(f"Published {records} and {told}.")
+        if lines:
+            return about | {"lines": lines}
+    return None
+
+
+def _open_run(project: Project, run: ProductRun) -> Json:
+    waiting = requests.waiting(progress.load(project, run))
+    request = waiting[-1].summary(project) if waiting else None
+    return queries.run_summary(run.row) | {"request": request}
+
+
+def _action(label: str, why_not: str | None, **more: object) -> Json:
+    return {"label": label, "available": not why_not, "reason": why_not} | more
+
+
+def _cycle_action(project: Project, label: str, cycle: str, why_not: str | None) -> Json:
+    inputs = project.config.cycles.get(cycle, {}).get("inputs", {})
+    return _action(label, checks.busy(project, cycle) or why_not, cycle=cycle, inputs=inputs)
+
+
+def _first_step(project: Project, runs: list[ProductRun]) -> Json:
+    """With a `request`: approve it and advance its `run`. Then `story` is the one to start."""
+    label = "Begin implementation"
+    for run in (run for run in runs if run.is_open and run.cycle == ARCHITECT):
+        for request in requests.waiting(progress.load(project, run)):
+            if request.question.kind == "approval":
+                made = progress.published(project, run).get("stories", [])
+                first = made[0]["id"] if made else None
+                return _action(label, None, request=request.id, run=run.id, story=first)
+    story = approval.first_ready(project)
+    why_not = None if story else "no story waits for approval, and none is ready"
+    return _action(label, why_not, request=None, run=None, story=story and story.id)
+
+
+def _actions(project: Project, runs: list[ProductRun], known: Chains) -> dict[str, Json]:
+    undiscovered = checks.undiscovered(project)
+    no_architect = (
+        undiscovered
+        or checks.no_functional_capability(project)
+        or checks.no_scope(project)
+        or checks.nothing_to_do(project)
+    )
+    return {
+        "validate_idea": _cycle_action(
+            project, "Validate idea", DISCOVERY, checks.discovered(project)
+        ),
+        "start_technical_translation": _cycle_action(
+            project, "Start technical translation", ARCHITECT, no_architect
+        ),
+        "begin_implementation": _first_step(project, runs),
+        "request_change": _cycle_action(project, "Request change", CHANGE, undiscovered),
+        "check_superseded": _action(  # `review.check` does it.
+            "Check for superseded", None if known.records else "there are no records yet"
+        ),
+    }
+
+
+def overview(project: Project) -> Json:
+    """Plain JSON values. It changes nothing."""
+    rows, known, runs = index.items(project), chains.load(project), progress.runs(project)
+    told = stories.load(project, rows)
+    found = pending_work.compute_diff(known, told)
+    number, going = _phase(runs, found), [run for run in runs if run.is_open]
+    reports = (progress.document(project, run.id, progress.REPORT) for run in reversed(runs))
+    return {
+        "number": number,
+        "phase": _PHASES[number][0],
+        "role": _PHASES[number][1],
+        "summary": _summary(project, runs),
+        "coverage": coverage.to_json(coverage.compute(known, told)),
+        "diff": found._asdict() | {"new_risks": pending_work.new_risks(project)},
+        "needs_review": [
+            review.to_json(known, story) for story in pending_work.affected(known, told)
+        ],
+        "feedback": [
+            pending_work.feedback_json(project, row)
+            for row in pending_work.unsettled_feedback(rows)
+        ],
+        "run": _open_run(project, going[-1]) if going else None,
+        "actions": _actions(project, runs, known),
+        "report": next((project.relative(path) for path in reports if path.is_file()), None),
+    }
+
+
+def _edited_stories(run: Item) -> list[str]:
+    """The plan has the stories as they were published, and an approval frees them as they are."""
+    project, edited = run.project, []
+    published = (run.read_evidence(progress.PUBLISHED) or {}).get("stories", [])
+    for story, entry in stories.as_published(published, stories.load(project)):
+        was = criteria = list(map(prose.one_line, entry.get("acceptance_criteria", [])))
+        if not story.task:
+            item = Item(project, (project.root / story.path).parent)
+            criteria = [box.typed for box in item.deliverables]
+        if (story.title, criteria) != (entry["title"], was):
+            edited.append({"name": f"{story.id} {story.title}", "acceptance_criteria": criteria})
+    return [write_up.page("edited_since_they_were_published", edited)] if edited else []
+
+
+def approval_report(run: Item) -> str | None:
+    """Markdown; None for an item, or a run of another cycle."""
+    cycle = run.meta.get("cycle")
+    if not run.is_run or cycle not in progress.CYCLES:
+        return None
+    if cycle == progress.ARCHITECT and (
+        plan := progress.text_of(run.project, run.id, publishing.PLAN)
+    ):
+        return "\n\n".join([*_edited_stories(run), plan])
+    name = progress.REPORT if cycle == progress.DISCOVERY else f"{cycle}_report"
+    # An effect only describes a change; the writer never sees this one.
+    change = report(gates.context(run, sessions.PERSON, Mode.LOOK), name, withdrawals.shown(run))
+    return next(iter(change.files.values()))
+
 
 _PIVOT = "A risk is high. Approve takes the first pivot, and Reject keeps the course."
 
@@ -27,28 +193,28 @@ def prompt(item: Item, question: Question) -> str | None:
     return _PIVOT if question.key == "pivot_choice" else None
 
 
-def with_report(item: Item, question: Question, content: asking.Content) -> None:
+def with_report(item: Item, question: Question, content: request_card.Content) -> None:
     """A person approves a product run by its report."""
-    if question.kind == "approval" and (text := reports.of(item)):
+    if question.kind == "approval" and (text := approval_report(item)):
         content.documents = [
             {"path": "Report", "html": markup.html(item.project, item.folder, text)}
         ]
 
 
-def _seen(call: Call, action: Json) -> Seen:
+def _seen(call: Visit, action: Json) -> FormFingerprint:
     """With the stories' plan, if the button would approve it."""
-    found = seen.fingerprints({"What this button does": action})
+    found = form_fingerprint.fingerprints({"What this button does": action})
     if not action.get("request"):
         return found
     request = requests.find(call.project, action["request"])
-    return found | asking.seen_of(Item(call.project, request.folder), request)
+    return found | request_card.seen_of(Item(call.project, request.folder), request)
 
 
-def _seen_of_story(story: Json | None) -> Seen:
-    return seen.fingerprints({"Its state, or a record that it rests on": story})
+def _seen_of_story(story: Json | None) -> FormFingerprint:
+    return form_fingerprint.fingerprints({"Its state, or a record that it rests on": story})
 
 
-def page(call: Call) -> Page:
+def page(call: Visit) -> Page:
     project, found = call.project, overview(call.project)
     going = {run.id: progress.load(project, run) for run in progress.runs(project) if run.is_open}
     driven = [
@@ -60,26 +226,30 @@ def page(call: Call) -> Page:
         "product": found,
         "seen": {key: _seen(call, action) for key, action in found["actions"].items()},
         "story_seen": {story["id"]: _seen_of_story(story) for story in found["needs_review"]},
-        "requests": [asking.asked(call, request) for name, request in driven if name in going],
+        "requests": [
+            request_card.asked(call, request) for name, request in driven if name in going
+        ],
         "resting": [
-            (run, seen.of_item(run)) for name, run in going.items() if name not in dict(driven)
+            (run, form_fingerprint.of_item(run))
+            for name, run in going.items()
+            if name not in dict(driven)
         ],
         "statuses": coverage.WORDS,
     }
     return Page("product", values)
 
 
-def report(call: Call) -> Response:
+def report_to_read(call: Visit) -> Response:
     project = call.project
     for run in reversed(progress.runs(project, progress.DISCOVERY)):
         if progress.document(project, run.id, progress.REPORT).is_file():
             saved_as = {"content-disposition": 'attachment; filename="validation-report.md"'}
-            text = prose.printable(reports.of(progress.load(project, run)) or "")
+            text = prose.printable(approval_report(progress.load(project, run)) or "")
             return Response(text, 200, saved_as, "text/markdown")
     raise GateworkError("not-found", "There is no validation report yet.", "Validate an idea.")
 
 
-def _begin(call: Call, action: Json) -> Notice:
+def _begin(call: Visit, action: Json) -> Notice:
     """Approve the stories if they wait for that, and name the one to start with."""
     project, said = call.project, "No story waits for approval."
     if action["request"]:
@@ -101,7 +271,7 @@ def _begin(call: Call, action: Json) -> Notice:
     )
 
 
-def act(call: Call) -> Notice:
+def act(call: Visit) -> Notice:
     project, verb = call.project, call.path["verb"]
     if (action := overview(project)["actions"].get(verb)) is None:
         raise actions.no_such_action()
@@ -110,7 +280,7 @@ def act(call: Call) -> Notice:
     ):
         message = "The stories that wait are no longer those that you saw, so none was approved."
         raise Refused("changed", message, "Look at the page again.")
-    seen.require(call, "The product", lambda: _seen(call, action))
+    form_fingerprint.require(call, "The product", lambda: _seen(call, action))
     if not action["available"]:
         raise Refused("not-now", f"Not now: {action['reason']}", "")
     if "cycle" in action:
@@ -126,11 +296,11 @@ def act(call: Call) -> Notice:
     return Notice("No story rests on a superseded record.")
 
 
-def on_story(call: Call) -> Notice:
+def on_story(call: Visit) -> Notice:
     """The ways out for a story that rests on a superseded record."""
     project, name, verb = call.project, call.path["name"], call.path["verb"]
     listed = {story["id"]: story for story in overview(project)["needs_review"]}
-    seen.require(call, name, lambda: _seen_of_story(listed.get(name)))
+    form_fingerprint.require(call, name, lambda: _seen_of_story(listed.get(name)))
     if verb == "relink":
         review.relink(project, [name])
         return Notice(f"Relinked {name} to the newest versions.")

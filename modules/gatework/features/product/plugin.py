@@ -1,7 +1,6 @@
 """What this feature adds to gatework."""
 
-from gatework.config.catalog import ANSWER, APPROVAL
-from gatework.config.registry import Plugin
+from gatework.config.registry import ANSWER, APPROVAL, Plugin
 
 PLUGIN = Plugin(
     checks=[
@@ -53,7 +52,7 @@ PLUGIN = Plugin(
     closing_rules=["story_rules:story_was_approved", "story_rules:story_was_current"],
     starting_rules=["story_rules:story_approved", "story_rules:story_is_current"],
     notices=["story_rules:open_feedback"],
-    audits=["audit:product_findings"],
+    audits=["story_rules:product_findings"],
     waits_for={"checks:pivot_chosen": ANSWER, "checks:product_approval": APPROVAL},
     commands={
         "record": "record_commands:record_group",
@@ -64,12 +63,12 @@ PLUGIN = Plugin(
         "feedback": "commands:file_feedback",
     },
     help_section="Product",
-    pages={"/product": "pages:page", "/product/report": "pages:report"},
+    pages={"/product": "pages:page", "/product/report": "pages:report_to_read"},
     actions={"/stories/{name}/{verb}": "pages:on_story", "/product/{verb}": "pages:act"},
     tabs={"/product": "Product"},
     extends={
         "show": "record_commands:show_if_record",
-        "graph --product": "trace:of_project",
+        "graph --product": "coverage:project_trace",
         "board prompt": "pages:prompt",
         "board request": "pages:with_report",
     },

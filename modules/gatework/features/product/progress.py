@@ -19,7 +19,7 @@ PUBLISHED = f"{EVIDENCE}/published.json"
 FROZEN = f"{EVIDENCE}/diff.json"
 
 
-class Run(NamedTuple):
+class ProductRun(NamedTuple):
     id: str
     cycle: str
     is_open: bool
@@ -40,22 +40,22 @@ def _outcome(project: Project, row: index.Row) -> str | None:
     return _evidence(project, row, CLOSING).get("outcome")
 
 
-def runs(project: Project, *cycles: str) -> list[Run]:
+def runs(project: Project, *cycles: str) -> list[ProductRun]:
     """Oldest first."""
     return [
-        Run(row.id, run["cycle"], not row.is_closed, _outcome(project, row), row)
+        ProductRun(row.id, run["cycle"], not row.is_closed, _outcome(project, row), row)
         for row in index.runs(project)
         if (run := row.run) and run["cycle"] in (cycles or CYCLES)
     ]
 
 
-def approved(project: Project, *cycles: str) -> list[Run]:
+def approved(project: Project, *cycles: str) -> list[ProductRun]:
     """The discovery, and then the others, oldest first."""
     found = (run for run in runs(project, *cycles) if run.is_approved)
     return sorted(found, key=lambda run: run.cycle != DISCOVERY)
 
 
-def awaiting_architect(project: Project) -> list[Run]:
+def awaiting_architect(project: Project) -> list[ProductRun]:
     """The approved discovery and changes that no architect run has yet published work on."""
     waiting = approved(project, DISCOVERY, CHANGE)
     for run in runs(project, ARCHITECT):
@@ -65,7 +65,7 @@ def awaiting_architect(project: Project) -> list[Run]:
     return waiting
 
 
-def load(project: Project, run: Run) -> Item:
+def load(project: Project, run: ProductRun) -> Item:
     return store.load(project, run.row)
 
 
@@ -88,7 +88,7 @@ def last_list(run: Item, field: str) -> tuple[str, list[Any]]:
     return "", []
 
 
-def published(project: Project, run: Run) -> Json:
+def published(project: Project, run: ProductRun) -> Json:
     """What an architect run published; empty if it has not yet."""
     return _evidence(project, run.row, PUBLISHED)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gatework.features.product import chains, diff, progress, staging, stories, write_up
+from gatework.features.product import chains, pending_work, progress, staging, stories, write_up
 from gatework.features.product.chains import DECISION, ENTITY
-from gatework.features.product.recording import Draft, Writing
+from gatework.features.product.recording import RecordDraft, Writing
 from gatework.features.product.staging import STAGES, Staged, key
 from gatework.features.product.stories import (
     IMPLEMENTS,
@@ -26,8 +26,11 @@ _IF_REJECTED = (
 )
 
 
-def drafts_of(kind: str, entries: Iterable[Json]) -> list[Draft]:
-    return [Draft(kind, **{k: v for k, v in e.items() if k in Draft._fields[1:]}) for e in entries]
+def drafts_of(kind: str, entries: Iterable[Json]) -> list[RecordDraft]:
+    return [
+        RecordDraft(kind, **{k: v for k, v in e.items() if k in RecordDraft._fields[1:]})
+        for e in entries
+    ]
 
 
 class _Publishing:
@@ -63,7 +66,7 @@ class _Publishing:
 
     def draft(self, story: Json, names: dict[str, str]) -> drafts.Draft:
         labels = [f"{v}:{self.id_of(k, n)}" for v, k in TRACES.items() for n in story.get(v, [])]
-        if diff.outdated(self.writing.chains, Story("", "", "", tuple(labels))):
+        if pending_work.outdated(self.writing.chains, Story("", "", "", tuple(labels))):
             labels.append(NEEDS_REVIEW)
         first = story.get("depends_on", [])
         return drafts.Draft(

@@ -43,7 +43,7 @@ def _fields(function: Callable[..., Output]) -> Callable[..., Output]:
 )
 def add(**fields: Any) -> Output:
     """Add a capability, a decision or an entity."""
-    record, _ = recording.by_hand(open_project(), recording.Draft(**fields))
+    record, _ = recording.by_hand(open_project(), recording.RecordDraft(**fields))
     values = {"id": record.id, "path": record.path}
     return Output(values, [f"Added {record.id}: {record.path}"], "gatework diff")
 
@@ -62,7 +62,7 @@ def supersede(old: str, **fields: Any) -> Output:
     """
     project = open_project()
     found = chains.load(project).find(old)
-    draft = recording.Draft(found.kind, supersedes=found.id, **fields)
+    draft = recording.RecordDraft(found.kind, supersedes=found.id, **fields)
     record, affected = recording.by_hand(project, draft)
     values = {"id": record.id, "path": record.path, "supersedes": found.id}
     return Output(

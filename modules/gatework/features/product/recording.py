@@ -29,7 +29,7 @@ BY_HAND = "manual"
 _PREFIXES = {DECISION: "DEC", ENTITY: "ENT"}
 
 
-class Draft(NamedTuple):
+class RecordDraft(NamedTuple):
     """In a new version, whatever is left empty stays as it was."""
 
     kind: str
@@ -48,10 +48,10 @@ class Draft(NamedTuple):
         return _PREFIXES.get(self.kind) or SUBTYPES[self.subtype]
 
 
-def withdrawal(name: str, title: str, reason: str) -> Draft:
+def withdrawal(name: str, title: str, reason: str) -> RecordDraft:
     """The version that takes the capability with this ID out of the product."""
     rationale = f"Withdrawn. {reason}".strip()
-    return Draft(CAPABILITY, title, rationale=rationale, supersedes=name, withdrawn=True)
+    return RecordDraft(CAPABILITY, title, rationale=rationale, supersedes=name, withdrawn=True)
 
 
 class Writing:
@@ -63,7 +63,7 @@ class Writing:
         self.files: dict[str, str] = {}
         self.written: list[Record] = []
 
-    def _inherited(self, draft: Draft) -> Draft:
+    def _inherited(self, draft: RecordDraft) -> RecordDraft:
         """A new version, filled in from the latest one."""
         old = self.chains.find(self.chains.latest(draft.supersedes), draft.kind)
         rationale = "" if records.is_withdrawal(old) else old.rationale
@@ -80,7 +80,7 @@ class Writing:
             supersedes=old.id,
         )
 
-    def _text(self, name: str, draft: Draft, source: str) -> str:
+    def _text(self, name: str, draft: RecordDraft, source: str) -> str:
         fields = {
             "subtype": prose.one_line(draft.subtype),
             "source": source,
@@ -101,7 +101,7 @@ class Writing:
             raise GateworkError("too-large", message, "Shorten it.")
         return text
 
-    def _record(self, name: str, draft: Draft, source: str) -> Record:
+    def _record(self, name: str, draft: RecordDraft, source: str) -> Record:
         path = records.path_of(self.project, draft.kind, name)
         if path in self.files or os.path.lexists(self.project.root / path):
             raise GateworkError("exists", f"{path} is in the way.", "gatework audit")
@@ -109,7 +109,7 @@ class Writing:
         meta, parts = frontmatter.read(text, path)
         return Record(name, draft.kind, meta["name"], path, meta, parts.body)
 
-    def add(self, drafts: Sequence[Draft], source: str) -> list[Record]:
+    def add(self, drafts: Sequence[RecordDraft], source: str) -> list[Record]:
         """`source` is the stage that they come from."""
         drafts = [self._inherited(draft) if draft.supersedes else draft for draft in drafts]
         for draft in drafts:
@@ -147,7 +147,7 @@ def _require_current(known: Chains, name: str, kind: str | None) -> Record:
     return record
 
 
-def _checked(known: Chains, draft: Draft) -> Draft:
+def _checked(known: Chains, draft: RecordDraft) -> RecordDraft:
     if draft.withdrawn:
         _require_in_product(known, draft.supersedes)
     if draft.supersedes:
@@ -173,7 +173,7 @@ def _checked(known: Chains, draft: Draft) -> Draft:
     return draft
 
 
-def by_hand(project: Project, draft: Draft) -> tuple[Record, list[Story]]:
+def by_hand(project: Project, draft: RecordDraft) -> tuple[Record, list[Story]]:
     """Write one record. Return it, and the stories that it affects, which are now labelled."""
     with project.lock():
         writing = Writing(project)

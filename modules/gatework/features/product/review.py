@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from gatework.config.project import Project
-from gatework.features.product import chains, diff, stories
+from gatework.features.product import chains, pending_work, stories
 from gatework.features.product.chains import Chains
 from gatework.features.product.stories import NEEDS_REVIEW, RETIRED, TRACES, Story
 from gatework.support import prose
@@ -20,7 +20,7 @@ ARCHIVED = "It rests on a superseded record."  # why an archived story is abando
 
 def marked(known: Chains, found: list[Story]) -> list[Story]:
     """The stories that must gain or lose the label, as they then are."""
-    paths = {story.path for story in diff.affected(known, found)}
+    paths = {story.path for story in pending_work.affected(known, found)}
     return [
         story.relabelled(add=[NEEDS_REVIEW])
         if story.path in paths
@@ -32,7 +32,11 @@ def marked(known: Chains, found: list[Story]) -> list[Story]:
 
 def affected_by(known: Chains, new: Iterable[Record], found: list[Story]) -> list[Story]:
     older = {ids.key(name) for record in new for name in known.chain(record)[:-1]}
-    return [s for s in diff.affected(known, found) if older.intersection(diff.outdated(known, s))]
+    return [
+        s
+        for s in pending_work.affected(known, found)
+        if older.intersection(pending_work.outdated(known, s))
+    ]
 
 
 def describe_affected(affected: list[Story]) -> str:
@@ -43,7 +47,7 @@ def describe_affected(affected: list[Story]) -> str:
 
 
 def to_json(known: Chains, story: Story) -> Json:
-    moves = {known.spelled(key): known.latest(key) for key in diff.outdated(known, story)}
+    moves = {known.spelled(key): known.latest(key) for key in pending_work.outdated(known, story)}
     values = {"id": story.id, "title": story.title, "state": story.state, "path": story.path}
     return values | {"superseded": moves, "withdrawn": list(filter(known.is_withdrawn, moves))}
 
@@ -85,7 +89,7 @@ def to_abandon(found: Iterable[Story]) -> list[str]:
 
 def chosen(project: Project, known: Chains, names: Iterable[str]) -> list[Story]:
     """The affected stories with these IDs; with none, all of them."""
-    affected = {story.path: story for story in diff.affected(known, stories.load(project))}
+    affected = {story.path: story for story in pending_work.affected(known, stories.load(project))}
     named = {story.path: story for story in (stories.find(project, name) for name in names)}
     if others := [story.id for path, story in named.items() if path not in affected]:
         message = f"Not affected by a superseded record: {prose.some(others)}."
@@ -103,7 +107,7 @@ def relink(project: Project, names: Sequence[str]) -> tuple[list[Story], list[st
     with project.lock():
         known = chains.load(project)
         found = chosen(project, known, names)
-        obsolete = [story.id for story in found if diff.is_obsolete(known, story)]
+        obsolete = [story.id for story in found if pending_work.is_obsolete(known, story)]
         why = f"Nothing to relink to, as the capability is withdrawn: {prose.some(obsolete)}."
         if obsolete and names:
             raise Refused("withdrawn", why, f"gatework superseded --archive {' '.join(obsolete)}")
@@ -128,4 +132,4 @@ def check(project: Project) -> list[Json]:
     with project.lock():
         known, found = chains.load(project), stories.load(project)
         save(project, marked(known, found))
-    return [to_json(known, story) for story in diff.affected(known, found)]
+    return [to_json(known, story) for story in pending_work.affected(known, found)]

@@ -5,13 +5,14 @@ Nothing staged has an ID yet, so an answer refers to it by name.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any
 
-from gatework.features.product import chains, diff, feedback, progress, risks, stories
+from gatework.features.product import chains, pending_work, progress, stories
 from gatework.features.product.chains import DECISION, ENTITY, Chains
+from gatework.features.product.recording import BY_HAND
 from gatework.features.product.stories import Story
 from gatework.support import prose
 from gatework.support.sealed import Json
@@ -78,12 +79,12 @@ class Staged:
 
     def as_it_stands(self) -> Json:
         """The diff, the open feedback and the runs that led here, for freezing."""
-        waiting = feedback.unsettled(index.items(self.project))
-        found = diff.compute(self.chains, self.existing)._asdict()
+        waiting = pending_work.unsettled_feedback(index.items(self.project))
+        found = pending_work.compute_diff(self.chains, self.existing)._asdict()
         return {
-            "diff": found | {"new_risks": risks.new(self.project)},
+            "diff": found | {"new_risks": pending_work.new_risks(self.project)},
             "after": [run.id for run in progress.awaiting_architect(self.project)],
-            "feedback": [feedback.to_json(self.project, row) for row in waiting],
+            "feedback": [pending_work.feedback_json(self.project, row) for row in waiting],
         }
 
     @cached_property
@@ -106,7 +107,7 @@ class Staged:
 
     def obsolete(self) -> list[Story]:
         """The affected stories that implement only withdrawn capabilities."""
-        return [story for story in self.affected() if diff.is_obsolete(self.chains, story)]
+        return [story for story in self.affected() if pending_work.is_obsolete(self.chains, story)]
 
     def affected(self) -> list[Story]:
         """The stories in the frozen diff, and those that this run's new versions will affect."""
@@ -117,3 +118,39 @@ class Staged:
             if not story.is_retired
             and (story.id in frozen or any(name in self.superseding for _, name in story.traces()))
         ]
+
+
+GENERATE = "superseded --generate"
+# The triggers that gatework itself gives. They say who began a run, and not why.
+_WITHOUT_CAUSE = ("person", "agent", "agent, through MCP", GENERATE)
+
+
+def _by_hand(staged: Staged, found: Json) -> list[str]:
+    """The records in the diff that no run wrote."""
+    known = staged.chains
+    older = [
+        name
+        for story in staged.existing
+        for name in pending_work.outdated(known, story)
+        if story.id in found["affected_stories"]
+    ]
+    names = [*found["uncovered_capabilities"], *found["withdrawn_capabilities"], *older]
+    newest = (known.find(name) for name in dict.fromkeys(map(known.latest, names)))
+    return [record.id for record in newest if chains.linked(record, "source") == [BY_HAND]]
+
+
+def _causes(staged: Staged, frozen: Json) -> Iterator[str]:
+    for run in progress.awaiting_architect(staged.project):
+        kind = progress.load(staged.project, run).meta["inputs"].get("kind")
+        yield f"{run.cycle} {run.id}" + (f" ({kind})" if run.cycle == progress.CHANGE else "")
+    yield from (f"record {name}" for name in _by_hand(staged, frozen["diff"]))
+    yield from (f"feedback {one['id']}" for one in frozen["feedback"])
+
+
+def trigger_of(staged: Staged, frozen: Json) -> str:
+    """The causes, then who began it. A trigger that someone gave stays as it is."""
+    given = str(staged.run.meta.get("trigger", ""))
+    if given not in _WITHOUT_CAUSE:
+        return given
+    causes = prose.some(list(_causes(staged, frozen)), 4) or "what an earlier run left in the diff"
+    return f"{causes}, by {given}"

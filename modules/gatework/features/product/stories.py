@@ -90,10 +90,10 @@ def scan(project: Project, rows: list[Row] | None = None) -> tuple[list[Story], 
     """Whatever could be a story, and what cannot be read. Only trace labels make it count."""
     rows = index.items(project) if rows is None else rows
     if in_backlog(project):
-        from gatework.features.backlog_md import backlog, backlog_items
+        from gatework.features.backlog_md import backlog
 
         tasks, problems = backlog.scan(project)
-        items = backlog_items.imported(project, tasks, rows)  # Each counts in place of its task.
+        items = backlog.imported(project, tasks, rows)  # Each counts in place of its task.
         first = next(iter(project.config.nodes))
         return [
             _of_row(items[t.id], first) if t.id in items else _of_task(t) for t in tasks
@@ -107,10 +107,10 @@ def load(project: Project, rows: list[Row] | None = None) -> list[Story]:
 
 def task_blockers(project: Project, rows: list[Row]) -> dict[str, list[str]]:
     """By the path of each of Backlog.md's tasks, the IDs of the stories that it waits for."""
-    from gatework.features.backlog_md import backlog, backlog_items
+    from gatework.features.backlog_md import backlog
 
     tasks = backlog.tasks(project)
-    items = backlog_items.imported(project, tasks, rows)
+    items = backlog.imported(project, tasks, rows)
     return {
         path: [items[name].id if name in items else name for name in names]
         for path, names in backlog.blockers(tasks).items()
@@ -126,11 +126,11 @@ def by_key(found: list[Story]) -> dict[str, Story]:
 def find(project: Project, name: str) -> Story:
     """A story, or any work item."""
     if in_backlog(project):
-        from gatework.features.backlog_md import backlog, backlog_items
+        from gatework.features.backlog_md import backlog
 
         tasks, rows = backlog.tasks(project), index.items(project)
         if task := backlog.finder(tasks)(name):
-            item = backlog_items.imported(project, tasks, rows).get(task.id)
+            item = backlog.imported(project, tasks, rows).get(task.id)
             if item is None:
                 return _of_task(task)
             name = name if ids.key(name) in index.by_key(rows) else item.id

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from gatework.features.documents.headings import words
+from gatework.features.documents.elaboration import words
 from gatework.features.product import chains, progress
 from gatework.features.product.chains import CAPABILITY
 from gatework.support import files, frontmatter, sealed

@@ -35,7 +35,7 @@ BEFORE, NOW = Mix(OLD, OLD), Mix(NEW, NEW)
 OLD_TESTS, OLD_CODE = Mix(OLD, NEW), Mix(NEW, OLD)
 
 
-class Change:
+class Comparison:
     """The old tree is today's, with `paths` put back as they are at `base`."""
 
     def __init__(

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from gatework.checks import Context, Mode, Result
 from gatework.checks.commands import NO_TEST_COMMAND
 from gatework.features.proof import findings, proving, records
-from gatework.features.proof.findings import Finding, Proof, named_tests
+from gatework.features.proof.findings import Proof, ProofFinding, named_tests
 from gatework.support import prose
 from gatework.work import sessions
 from gatework.work.item import Item, texts
 
 if TYPE_CHECKING:
-    from gatework.features.proof.change import Change
+    from gatework.features.proof.change import Comparison
 
 GATE = "change_proven"
 
@@ -22,14 +22,14 @@ def is_bug(item: Item) -> bool:
     return "bug" in map(str.lower, texts(item.meta.get("type")))
 
 
-def change_of(ctx: Context, command: str) -> Change | None:
+def change_of(ctx: Context, command: str) -> Comparison | None:
     """The item's work; None outside git."""
-    from gatework.features.proof.change import Change
+    from gatework.features.proof.change import Comparison
 
     code = ctx.tree()  # First, since the formatter may change files.
     if ctx.changes is None:
         return None
-    return Change(ctx.project, code, ctx.changes.base, ctx.changes.own, command)
+    return Comparison(ctx.project, code, ctx.changes.base, ctx.changes.own, command)
 
 
 def with_clearances(ctx: Context, proof: Proof) -> Proof:
@@ -44,13 +44,13 @@ def with_clearances(ctx: Context, proof: Proof) -> Proof:
     return proof._replace(findings=found)
 
 
-def clearing_command(item: Item, finding: Finding, *, strict: bool) -> str:
+def clearing_command(item: Item, finding: ProofFinding, *, strict: bool) -> str:
     if finding.needs_person(strict=strict):
         return f"gatework sign-off {item.id}"
     return f'gatework explain {item.id} {finding.code} --reason "WHY"'
 
 
-def _stored_proof(item: Item, change: Change) -> Proof | None:
+def _stored_proof(item: Item, change: Comparison) -> Proof | None:
     stored = records.stored(item)
     return Proof.from_json(stored) if stored and stored["key"] == change.key else None
 

@@ -6,25 +6,109 @@ import contextlib
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 import click
 
-from gatework.checks import Mode
+from gatework.checks import Context, Mode
+from gatework.checks.context import Busy
 from gatework.cli import common, output
 from gatework.cli.output import Output
 from gatework.config.project import Project
 from gatework.engine import gates
-from gatework.features.proof import checks, findings, on_demand, records, report
-from gatework.features.proof.findings import Proof
+from gatework.features.proof import checks, findings, proving, records, report
+from gatework.features.proof.change import Comparison
+from gatework.features.proof.findings import Proof, ProofFinding
 from gatework.features.proof.runs import Limits, OutOfTime
+from gatework.git import tree
+from gatework.git.change import of_branch
+from gatework.running import runners
 from gatework.service import answers
 from gatework.service.opening import open_project
 from gatework.support import prose
-from gatework.support.errors import GateworkError
+from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
 from gatework.work import drafts, sessions, store
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
+
+UNFINISHED = "The proof has more runs to make. The same call again goes on."
+_NOT_IN_GIT = findings.inconclusive("the project is not in git, so there is no old code")
+_NO_COMMAND = findings.inconclusive("no test command is known; give one with --test-command")
+
+
+def branch_change(project: Project, since: str | None, command: str) -> Comparison | None:
+    found = of_branch(project, since)
+    return (
+        Comparison(project, tree.read(project), found.base, found.own, command) if found else None
+    )
+
+
+def proved(
+    change: Comparison | None, command: str, limits: Limits, caller: Caller, *, fresh: bool
+) -> Proof:
+    if change is None:
+        return _NOT_IN_GIT
+    if not command:
+        return _NO_COMMAND
+    last = proving.latest(change)
+    # Where nothing came of it, the cause may have lain outside the code, as a missing program does.
+    if fresh or (last is not None and last.is_only_inconclusive):
+        proving.forget_runs(change.project)
+    return proving.prove_for(caller, change, limits)
+
+
+def test_command_of(project: Project, given: str | None) -> str:
+    configured = project.config.settings.test_command
+    return (given or "").strip() or configured or runners.likely_command(project.root) or ""
+
+
+def of_item(
+    ctx: Context,
+    busy: Busy,
+    *,
+    since: str | None = None,
+    given: str | None = None,
+    fresh: bool = False,
+) -> Proof:
+    if ctx.item.is_closed and since is None:
+        if stored := records.stored(ctx.item):
+            return Proof.from_json(stored)
+        message = f"{ctx.item.id} was closed with no proof."
+        raise Refused("closed", message, "gatework prove --since GIT_REF")
+    command = test_command_of(ctx.project, given)
+    if since is None:
+        change = checks.change_of(ctx, command)
+    else:
+        change = branch_change(ctx.project, since, command)
+    limits = Limits(
+        deadline=sessions.call_deadline(ctx.project, ctx.caller, ctx.started), busy=busy
+    )
+    proof = proved(change, command, limits, ctx.caller, fresh=fresh)
+    proof = checks.with_clearances(ctx, proof)
+    if change and not ctx.item.is_closed:
+        records.save(ctx.item, change.key, proof)
+    return proof
+
+
+def record_reason(
+    item: Item, caller: Caller, code: str, reason: str, busy: Busy = nullcontext
+) -> ProofFinding:
+    """Keep the reason for the finding with that code, as the item's proof has it now."""
+    if item.is_closed and caller.is_agent:
+        message = f"{item.id} is closed, so no reviewer would rule on the reason."
+        raise Refused("closed", message, f"gatework reopen {item.id}")
+    if code == findings.RUNNER_TAMPERED:
+        message = "No reason clears runner-tampered."
+        raise Refused("needs-sign-off", message, findings.NEXT_STEPS[code])
+    proof = of_item(gates.context(item, caller, Mode.CHECK), busy)
+    finding = next((one for one in proof.findings if one.code == code), None)
+    if finding is None:
+        message = f"{item.id} has no finding {code[:80]}."
+        raise Refused("no-finding", message, f"gatework prove {item.id}")
+    records.explain(item, finding, reason, "agent" if caller.is_agent else "person")
+    return finding
+
 
 _MOST_SHOWN = 10
 _since = click.option("--since", metavar="GIT_REF", help="The change is all since it left GIT_REF.")
@@ -75,7 +159,7 @@ def _shown(project: Project, proof: Proof, item: Item | None) -> Output:
 
 
 def _unfinished() -> Output:
-    lines = [on_demand.UNFINISHED]
+    lines = [UNFINISHED]
     return Output({"findings": [], "proven_by": [], "running": True}, lines, exit_code=3)
 
 
@@ -93,15 +177,15 @@ def prove(name: str | None, since: str | None, test_command: str | None, fresh: 
     try:
         if name is not None:
             ctx = gates.context(*common.find_work(name), Mode.CHECK)
-            proof = on_demand.of_item(ctx, _progress, since=since, given=test_command, fresh=fresh)
+            proof = of_item(ctx, _progress, since=since, given=test_command, fresh=fresh)
             return _shown(ctx.project, proof, ctx.item)
         project = open_project(or_new=True)
-        command = on_demand.test_command(project, test_command)
-        change = on_demand.branch_change(project, since, command)
+        command = test_command_of(project, test_command)
+        change = branch_change(project, since, command)
         caller = sessions.caller(project)
         deadline = sessions.call_deadline(project, caller, time.monotonic())
         limits = Limits(deadline=deadline, busy=_progress)
-        proof = on_demand.proved(change, command, limits, caller, fresh=fresh)
+        proof = proved(change, command, limits, caller, fresh=fresh)
     except OutOfTime:
         return _unfinished()
     if change:
@@ -120,7 +204,7 @@ def explain(name: str, code: str, reason: str) -> Output:
     """
     item, caller = common.find_work(name)
     try:
-        finding = on_demand.explain(item, caller, code, reason, _progress)
+        finding = record_reason(item, caller, code, reason, _progress)
     except OutOfTime:
         return _unfinished()
     named = f": {findings.named_tests(finding.tests)}" if finding.tests else "."
@@ -143,7 +227,7 @@ def report_items(names: tuple[str, ...], since: str | None) -> Output:
     if names and since is not None:
         raise GateworkError("usage", "Give IDs or --since, not both.", "gatework report --help")
     project = open_project(or_new=not names)
-    change = on_demand.branch_change(project, since, "")
+    change = branch_change(project, since, "")
     items = list({item.id: item for item in (store.find(project, n) for n in names)}.values())
     if change and not names:
         items = report.items_since(project, change.base)
@@ -154,13 +238,12 @@ def report_items(names: tuple[str, ...], since: str | None) -> Output:
 
 
 def explain_over_mcp(item: Item, caller: Caller, code: str, reason: str) -> Json:
-    from gatework.features.proof import on_demand
     from gatework.features.proof.runs import OutOfTime
 
     reason = drafts.required(reason, "reason")
     try:
-        finding = on_demand.explain(item, caller, code.strip().lower(), reason)
+        finding = record_reason(item, caller, code.strip().lower(), reason)
     except OutOfTime:
-        return {"id": item.id, "running": True, "notes": [on_demand.UNFINISHED]}
+        return {"id": item.id, "running": True, "notes": [UNFINISHED]}
     values = {"id": item.id, "code": finding.code, "tests": list(finding.tests), "reason": reason}
     return values | {"next": f"gatework close-work {item.id}"}

@@ -24,7 +24,7 @@ NEXT_STEPS = {
 }
 
 
-class Finding(NamedTuple):
+class ProofFinding(NamedTuple):
     code: str
     message: str
     tests: Sequence[str] = ()
@@ -78,7 +78,7 @@ class Finding(NamedTuple):
 
 
 class Proof(NamedTuple):
-    findings: Sequence[Finding] = ()
+    findings: Sequence[ProofFinding] = ()
     proven_by: Sequence[str] = ()
 
     @property
@@ -96,14 +96,16 @@ class Proof(NamedTuple):
     @classmethod
     def from_json(cls, values: Json) -> Proof:
         findings = [
-            Finding(one["code"], one["message"], one["tests"], (), one["reason"], one["signed_off"])
+            ProofFinding(
+                one["code"], one["message"], one["tests"], (), one["reason"], one["signed_off"]
+            )
             for one in values["findings"]
         ]
         return cls(findings, values["proven_by"])
 
 
 def inconclusive(cause: str) -> Proof:
-    return Proof([Finding(INCONCLUSIVE, cause)])
+    return Proof([ProofFinding(INCONCLUSIVE, cause)])
 
 
 def named_tests(tests: Sequence[str], most: int = 5) -> str:

@@ -1,7 +1,7 @@
 """The proof on the board's review screen."""
 
 from gatework.board import actions, rendering, review_screen
-from gatework.board.site import Call, Insert, Notice
+from gatework.board.site import Insert, Notice, Visit
 from gatework.checks import Context
 from gatework.checks.result import PASS
 from gatework.features.proof import checks, records
@@ -28,7 +28,7 @@ def panel(ctx: Context) -> Insert:
     return found
 
 
-def run(call: Call) -> Notice:
+def run(call: Visit) -> Notice:
     item = store.find(call.project, call.path["name"], call.rows)
     if item.is_run or item.is_closed:
         raise actions.no_such_action()

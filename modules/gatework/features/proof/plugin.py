@@ -6,7 +6,7 @@ PLUGIN = Plugin(
     checks=["checks:proof"],
     closing_gates=["checks:proof_when_on"],
     review_facts=["checks:proof_facts"],
-    stop_checks=["session:changed_tests"],
+    stop_checks=["proving:changed_tests"],
     commands={
         "prove": "commands:prove",
         "explain": "commands:explain",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gatework.config.project import Project
 from gatework.evidence import ledgers, test_names
-from gatework.features.proof.findings import Finding, Proof
+from gatework.features.proof.findings import Proof, ProofFinding
 from gatework.support import files, sealed
 from gatework.support.sealed import Json
 from gatework.work import store
@@ -49,7 +49,7 @@ def explanations(item: Item) -> list[Json]:
     return list((item.read_evidence(EXPLANATIONS) or {}).get("explanations", []))
 
 
-def explain(item: Item, finding: Finding, reason: str, by: str) -> None:
+def explain(item: Item, finding: ProofFinding, reason: str, by: str) -> None:
     tests = test_names.for_commit(item.project, finding.tests, _base(item))
     said = {"code": finding.code, "tests": tests, "reason": reason, "by": by}
     with item.project.lock():
@@ -61,7 +61,7 @@ def explain(item: Item, finding: Finding, reason: str, by: str) -> None:
         _write(item, EXPLANATIONS, {"explanations": [*kept, said]})
 
 
-def _covering(finding: Finding, given: Sequence[Json]) -> list[Json]:
+def _covering(finding: ProofFinding, given: Sequence[Json]) -> list[Json]:
     """The entries that between them name all of the finding's tests; none if they do not."""
     tests, chosen = _identities(finding.tests), []
     for one in reversed(given):
@@ -75,7 +75,7 @@ def _covering(finding: Finding, given: Sequence[Json]) -> list[Json]:
 
 
 def with_reasons(proof: Proof, given: Sequence[Json]) -> Proof:
-    def reason(finding: Finding) -> str | None:
+    def reason(finding: ProofFinding) -> str | None:
         return "; ".join(one["reason"] for one in _covering(finding, given)) or None
 
     return proof._replace(findings=[one._replace(reason=reason(one)) for one in proof.findings])

@@ -9,7 +9,7 @@ from gatework.checks import review
 from gatework.config.project import Project
 from gatework.evidence import changes, closing_record, ledgers, requests, verdict
 from gatework.features.proof import proving, records
-from gatework.features.proof.change import NEW, Change
+from gatework.features.proof.change import NEW, Comparison
 from gatework.features.proof.findings import Proof
 from gatework.git.change import from_commit
 from gatework.git.command import Git
@@ -96,7 +96,7 @@ def _item(item: Item) -> list[str]:
     ]
 
 
-def uncovered(change: Change, items: Sequence[Item]) -> list[str]:
+def uncovered(change: Comparison, items: Sequence[Item]) -> list[str]:
     """Changed files that no item's work holds as they stand now."""
     covered, root = set[str](), change.project.root
     for item in items:
@@ -113,7 +113,7 @@ def uncovered(change: Change, items: Sequence[Item]) -> list[str]:
     return [path for path in change.paths if path not in covered]
 
 
-def _whole_change(change: Change, items: Sequence[Item]) -> list[str]:
+def _whole_change(change: Comparison, items: Sequence[Item]) -> list[str]:
     since = f"The change since {_code(change.base[:10])}." if change.base else "The first commit."
     proof = proving.latest(change)
     if proof is None:
@@ -127,7 +127,7 @@ def _whole_change(change: Change, items: Sequence[Item]) -> list[str]:
     return [since, "", *_section("## The whole change", lines[:-1])]
 
 
-def markdown(change: Change | None, items: Sequence[Item]) -> str:
+def markdown(change: Comparison | None, items: Sequence[Item]) -> str:
     lines = ["# gatework report", ""]
     if change:
         lines += _whole_change(change, items)

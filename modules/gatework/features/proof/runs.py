@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gatework.checks.context import Busy
 from gatework.features.proof import scratch
-from gatework.features.proof.change import Change, Mix
+from gatework.features.proof.change import Comparison, Mix
 from gatework.features.proof.scratch import Scratch
 from gatework.git import tree
 from gatework.running import result_store
@@ -32,7 +32,7 @@ class Limits(NamedTuple):
     is_outdated: Callable[[], bool] = bool  # whether the code, which the copy is made from, changed
 
 
-class Trial(NamedTuple):
+class Variation(NamedTuple):
     """How a run differs from the plain run of its mix."""
 
     purpose: str
@@ -42,7 +42,7 @@ class Trial(NamedTuple):
 
 
 class Runs:
-    def __init__(self, change: Change, limits: Limits, cleanup: ExitStack) -> None:
+    def __init__(self, change: Comparison, limits: Limits, cleanup: ExitStack) -> None:
         """`cleanup` removes the scratch copy, if one is needed."""
         self.change, self.limits, self._cleanup = change, limits, cleanup
         self._scratch: Scratch | None = None
@@ -51,16 +51,16 @@ class Runs:
         self._digests: dict[Mix, str] = {}
         self._room = scratch.room()
 
-    def _job(self, mix: Mix, trial: Trial) -> Job:
+    def _job(self, mix: Mix, trial: Variation) -> Job:
         command = self.change.commands[mix.tests]
         # A run from another virtual environment, or on a fuller disk, says nothing about this one.
         setting = [self.change.report, list(map(shutil.which, command.split())), self._room]
         about = fingerprint([setting, trial.files, trial.only, trial.attempt])
         return Job(command, about=about, in_workspace=True)
 
-    def of(self, mix: Mix, trial: Trial | None = None, timeout: float = math.inf) -> RunResult:
+    def of(self, mix: Mix, trial: Variation | None = None, timeout: float = math.inf) -> RunResult:
         """Two mixes that come to the same files share one run."""
-        project, trial = self.change.project, trial or Trial("")
+        project, trial = self.change.project, trial or Variation("")
         if mix not in self._digests:
             self._digests[mix] = tree.digest(self.change.files_of(mix))
         job, digest = self._job(mix, trial), self._digests[mix]
@@ -75,7 +75,7 @@ class Runs:
         if self.limits.hard and time.monotonic() > self.limits.deadline:
             raise OutOfTime
 
-    def _make(self, mix: Mix, trial: Trial, timeout: float) -> RunResult:
+    def _make(self, mix: Mix, trial: Variation, timeout: float) -> RunResult:
         limits = self.limits
         self._checkpoint()  # Even the set-up runs the project's Python.
         # The first run of a call is always made, or a slow suite would never be proved.

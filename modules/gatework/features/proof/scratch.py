@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from gatework.config.project import Project
-from gatework.features.proof.change import NEW, OLD, Change, Mix
+from gatework.features.proof.change import NEW, OLD, Comparison, Mix
 from gatework.git import file_kinds
 from gatework.git.command import Git, GitError
 from gatework.running import runner
@@ -33,7 +33,7 @@ _REMOVAL = 'for _ in 1 2; do chmod -R u+rwx "$1"; rm -rf -- "$1"; sleep 1; done'
 _UNSET = "unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX NODE_TEST_CONTEXT\n"
 
 
-def _import_roots(change: Change) -> list[str]:
+def _import_roots(change: Comparison) -> list[str]:
     """The folders from which the changed Python code is imported.
 
     On PYTHONPATH they come before an editable install, which would lead to the user's tree.
@@ -76,7 +76,7 @@ def require_room(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def made(change: Change, checkpoint: Callable[[], None]) -> Iterator[Scratch]:
+def made(change: Comparison, checkpoint: Callable[[], None]) -> Iterator[Scratch]:
     """The copy holds secrets, such as .env, so it also goes if this process is killed."""
     folder = Path(tempfile.mkdtemp(prefix=_prefix(change.project))).resolve()
     with shell.if_killed(_REMOVAL, str(folder)):
@@ -92,7 +92,7 @@ def made(change: Change, checkpoint: Callable[[], None]) -> Iterator[Scratch]:
 class Scratch:
     """It has the whole checkout, since a project in a subfolder may use its neighbours."""
 
-    def __init__(self, change: Change, folder: Path, checkpoint: Callable[[], None]) -> None:
+    def __init__(self, change: Comparison, folder: Path, checkpoint: Callable[[], None]) -> None:
         self.change, self.folder, self._git = change, folder, Git(change.project.root)
         origin = Origin(change.project.root, change.commands.values())
         self.top = folder / "copy" / (origin.top.name or "project")

@@ -17,7 +17,7 @@ from gatework.work.item import Item
 
 if TYPE_CHECKING:
     from gatework.config.project import Project
-    from gatework.features.search.meaning import Model
+    from gatework.features.search.embeddings import Model
     from gatework.features.search.ranking import Found, Hit
 
 
@@ -27,7 +27,7 @@ def _model(project: Project, *, insist: bool) -> tuple[Model | None, str | None]
 
     try:
         files = model_files.locate(project, insist=insist)
-        from gatework.features.search.meaning import Model
+        from gatework.features.search.embeddings import Model
 
         return Model(project, files), None
     except GateworkError as error:

@@ -7,18 +7,58 @@ database itself. So a database that anything else has touched is thrown away, un
 from __future__ import annotations
 
 import contextlib
+import re
 import sqlite3
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from gatework.config.project import Project
-from gatework.features.search import entries, terms
+from gatework.features.search import entries
 from gatework.features.search.entries import Place
 from gatework.support import cache, layout, locks, prose, stamps
 from gatework.support.errors import BadFile, GateworkError
 from gatework.support.hashing import fingerprint
 from gatework.support.stamps import Progress
+from gatework.work import ids
+
+MOST_TERMS = 64
+_GRAMMAR = """
+    a about after all also an and any are as at be been before but by can could did do does each
+    for from had has have how i if in into is it its may more must my no not of on one only or
+    other our s should so some t than that the their them then there these they this those to up
+    us was we were what when where which who why will with would you your
+"""
+GRAMMAR = frozenset(_GRAMMAR.split())
+# Chinese and Japanese put no space between words, so each character is indexed as one.
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"
+_PADDING = re.compile(r"-(?<=[A-Za-z]-)0+(?=[0-9])")  # DEC-002 is DEC-2.
+
+
+def indexed_text(text: str) -> str:
+    """`text` as the index holds it."""
+    if not text.isascii():
+        text = re.sub(_UNSPACED, r" \g<0> ", unicodedata.normalize("NFKC", text))
+    return _PADDING.sub("-", text)
+
+
+def _words(text: str) -> list[str]:
+    found = []
+    text = _PADDING.sub("-", unicodedata.normalize("NFKC", prose.one_line(text)))
+    for chunk in text.lower().split():
+        if ids.is_link(name := chunk.strip("\"'`[]().,:;?!")):
+            found.append(name)
+        else:
+            found += re.findall(r"[^\0-/:-`{-\x7f]+", chunk)  # Split at ASCII's symbols.
+    return found
+
+
+def terms_of(text: str, without: frozenset[str] = frozenset()) -> list[str]:
+    """The first words of `text`, each once and in quotes. An ID stays one term."""
+    words = dict.fromkeys(word for word in _words(text) if word not in without)
+    return [f'"{indexed_text(word)}"' for word in list(words)[:MOST_TERMS]]
+
 
 T = TypeVar("T")
 Manifest = dict[str, stamps.Stamps]  # by folder
@@ -54,7 +94,7 @@ def _add(db: sqlite3.Connection, project: Project, kind: str, path: str) -> None
     digest = fingerprint([entry.title, entry.body])
     row = [label, kind, entry.id, entry.title, entry.status, entry.names, entry.supersedes, digest]
     added = db.execute("INSERT OR REPLACE INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-    words = map(terms.indexed, [entry.title, entry.body, f"{entry.id} {entry.links}"])
+    words = map(indexed_text, [entry.title, entry.body, f"{entry.id} {entry.links}"])
     db.execute(
         "INSERT INTO words (rowid, title, body, links) VALUES (?, ?, ?, ?)",
         [added.lastrowid, *words],

@@ -2,16 +2,65 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from pathlib import Path
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.features.search import attached
 from gatework.support import stamps
 from gatework.support.errors import BadFile
-from gatework.work import ids, records
+from gatework.work import ids, logs, notes, records
 from gatework.work.item import CLOSED, FILE, Item, texts
+
+PLANS = "plans"
+
+
+def _names_in(folder: Path) -> set[str]:
+    with contextlib.suppress(OSError):
+        return set(os.listdir(folder))
+    return set()
+
+
+def with_stamps(project: Project, place: Path, found: stamps.Stamps) -> stamps.Stamps:
+    """`found`, which has each WORK.md in `place`, with the stamps of its plans and notes mixed in.
+
+    Most items have neither, and there may be thousands: so this looks before it builds a Path.
+    """
+    other_side = _names_in(project.archive if place == project.active else project.active)
+    mixed, names = dict(found), [file.partition("/")[0] for file in found]
+    with_plans = stamps.having(place, names, PLANS)
+    with_notes = stamps.having(place, names, logs.NOTES.folder) | other_side.intersection(names)
+    for name in with_plans | with_notes:
+        file = f"{name}/{FILE}"
+        own, more = found[file], list[stamps.Stamp]()
+        if name in with_plans:
+            more += stamps.take(place / name / PLANS).values()
+        if name in with_notes:
+            for folder in logs.folders(project, place / name, logs.NOTES):
+                more += stamps.take(folder, logs.NOTES.file).values()
+        if more:
+            mixed[file] = (max(changed for changed, _ in (own, *more)), hash((own, *more)))
+    return mixed
+
+
+def attached_words(item: Item) -> tuple[list[str], list[str]]:
+    """The text of each plan and note, and why any was left out."""
+    found, faults = [], []
+    for name in stamps.take(item.folder / PLANS):
+        file = item.folder / PLANS / name
+        try:
+            if os.path.realpath(file) != str(file):
+                raise BadFile(name, 1, "a symbolic link is not read")
+            found.append(item.outline_of(f"{PLANS}/{name}").visible())
+        except BadFile as error:
+            faults.append(f"its {PLANS}/{name} ({error.problem.message})")
+    try:
+        found += (note.text for note in notes.read(item).intact)
+    except BadFile as error:
+        faults.append(f"its notes ({error.problem.message})")
+    return found, faults
+
 
 ITEM = "item"
 KINDS = (*records.FOLDERS, ITEM)
@@ -24,7 +73,7 @@ class Place(NamedTuple):
     inner: str = ""  # the file to read in each of its folders
 
 
-class Entry(NamedTuple):
+class SearchEntry(NamedTuple):
     path: str
     kind: str
     id: str
@@ -45,10 +94,10 @@ def places(project: Project) -> list[Place]:
 def stamps_of(project: Project, place: Place) -> stamps.Stamps:
     """By file. An item's stamp also changes with its plans and notes."""
     found = stamps.take(place.folder, place.inner)
-    return attached.with_stamps(project, place.folder, found) if place.kind == ITEM else found
+    return with_stamps(project, place.folder, found) if place.kind == ITEM else found
 
 
-def read(project: Project, kind: str, path: str) -> Entry:
+def read(project: Project, kind: str, path: str) -> SearchEntry:
     from gatework.support.markdown import Outline
 
     file, older, status = project.root / path, [], None
@@ -60,7 +109,7 @@ def read(project: Project, kind: str, path: str) -> Entry:
         aliases = texts(item.meta.get("aliases"))
         links = [*item.labels, *texts(item.meta.get("imported_from"))]
         status = None if item.written_status in CLOSED else item.written_status
-        more, faults = attached.words(item)
+        more, faults = attached_words(item)
     else:
         record = records.read(project, file)
         name, title, outline = record.id, record.name, Outline(record.body)
@@ -70,4 +119,6 @@ def read(project: Project, kind: str, path: str) -> Entry:
     names = f" {' '.join(map(ids.key, [name, *aliases]))} "
     supersedes = ids.key(older[0]) if older else None
     body = " ".join([outline.visible(), *more])
-    return Entry(path, kind, name, title, status, names, supersedes, " ".join(links), body, faults)
+    return SearchEntry(
+        path, kind, name, title, status, names, supersedes, " ".join(links), body, faults
+    )

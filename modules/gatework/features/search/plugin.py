@@ -3,7 +3,7 @@
 from gatework.config.registry import Plugin
 
 PLUGIN = Plugin(
-    guides=["related:related_memories"],
+    guides=["ranking:related_memories"],
     commands={"search": "commands:search"},
     help_section="Product",
 )

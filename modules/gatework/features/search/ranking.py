@@ -1,4 +1,4 @@
-"""Answering a query: the ranking by words, fused with the one by meaning if there is a model."""
+"""Answering a query, by words and by meaning, and finding the memories that bear on a text."""
 
 from __future__ import annotations
 
@@ -7,15 +7,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from gatework.checks import Context
+from gatework.config.model import Phase
 from gatework.config.project import Project
-from gatework.features.search import database, entries, terms
+from gatework.features.search import database, entries
 from gatework.support import prose
 from gatework.support.errors import Problem
 from gatework.support.stamps import Progress
-from gatework.work import ids
+from gatework.work import ids, records
+from gatework.work.item import texts
 
 if TYPE_CHECKING:
-    from gatework.features.search.meaning import Model
+    import sqlite3
+
+    from gatework.features.search.embeddings import Model
 
 _DEPTH = 100  # how far down each ranking is read, at the least
 _DAMPING = 60  # of reciprocal rank fusion
@@ -56,7 +61,7 @@ def _facts(
     if ids.is_id(query):
         sql = f"SELECT {_COLUMNS} FROM entries WHERE instr(names, ?) AND {wanted} ORDER BY path"
         named = [Hit(*row) for row in db.execute(sql, [f" {ids.key(query)} ", *kinds])]
-    if words := terms.of(query, terms.GRAMMAR) or terms.of(query):
+    if words := database.terms_of(query, database.GRAMMAR) or database.terms_of(query):
         sql = (
             f"SELECT {_COLUMNS} FROM words CROSS JOIN entries ON n = words.rowid"
             f" WHERE words MATCH ? AND {wanted} ORDER BY rank, path LIMIT ?"
@@ -125,3 +130,66 @@ def search(
     hits = list(successors_first(ranked, facts.successors))[:limit]
     newer = {h.path: new[0].id for h in hits if (new := facts.successors.get(ids.key(h.id)))}
     return Found(hits, newer, facts.problems, len(facts.unembedded))
+
+
+# The memories that bear on a text. Hooks call this, so it goes by words and loads no model.
+
+# Any two pieces of work share these, and every memory has some as headings.
+_COMMONPLACE = """
+    add added adds change changed changes code cover covers done file findings fix fixed fixes get
+    learned make makes need needed needs new none now pass passes run scope test tested tests
+    update updated use used uses work works
+"""
+_FEW = 5  # A word that no more memories than this hold tells something, however few there are.
+_SHARE_OF_BEST = 1 / 3
+
+
+def _paths(db: sqlite3.Connection, words: list[str], limit: int) -> list[str]:
+    (total,) = db.execute("SELECT count(*) FROM entries").fetchone()
+    holders = "SELECT count(*) FROM words WHERE words MATCH ?"
+    telling = [w for w in words if db.execute(holders, [w]).fetchone()[0] <= max(_FEW, total / 2)]
+    if not telling:
+        return []
+    old = {key for (key,) in db.execute("SELECT supersedes FROM entries WHERE supersedes NOTNULL")}
+    found = db.execute(
+        "SELECT id, path, -rank FROM words JOIN entries ON n = words.rowid WHERE words MATCH ?"
+        " ORDER BY rank, path LIMIT ?",
+        [f"{{title body}}: ({' OR '.join(telling)})", limit + len(old)],
+    )
+    best = [(path, score) for name, path, score in found if ids.key(name) not in old][:limit]
+    return [path for path, score in best if score >= best[0][1] * _SHARE_OF_BEST]
+
+
+def memories(project: Project, text: str, limit: int = 3) -> list[records.Record]:
+    """The current memories that share a telling word with `text`, the closest first."""
+    folder = project.records / records.FOLDERS["memory"]
+    if not folder.is_dir():
+        return []
+    from gatework.features.search import database, entries
+
+    words = database.terms_of(text, database.GRAMMAR.union(_COMMONPLACE.split()))
+    index = database.Index(project, "related", [entries.Place("memory", folder)])
+    paths = index.ask(lambda db: _paths(db, words, limit))
+    return [records.read(project, project.root / path) for path in paths]
+
+
+def _gist(memory: records.Record) -> str:
+    from gatework.support.markdown import Outline
+
+    outline = Outline(memory.body)
+    lessons = [*outline.named("Learned"), *outline.named("Findings")]
+    said = f"{prose.clip(memory.name, 80)}: {outline.visible(lessons[0] if lessons else None)}"
+    return f"- {prose.clip(prose.one_line(f'{memory.id} {said}'), 240)}"
+
+
+def related_memories(ctx: Context, phase: Phase) -> list[str]:
+    """Guidance for a phase that has `memory: query`."""
+    if phase.memory != "query":
+        return []
+    item = ctx.item
+    about = texts(list(ctx.inputs.values())) if item.is_run else [item.title]
+    about += (box.text for box in item.deliverables)
+    found = memories(ctx.project, " ".join(about))
+    if not found:
+        return []
+    return [f"Related memories, in {found[0].path.rpartition('/')[0]}/:", *map(_gist, found)]

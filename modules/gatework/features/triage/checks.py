@@ -6,7 +6,7 @@ import copy
 from collections import Counter
 from typing import Any
 
-from gatework.checks import Context, Result, asking
+from gatework.checks import Context, Result, approvals
 from gatework.features.triage import decisions
 from gatework.support import prose, sealed
 from gatework.support.sealed import Json
@@ -48,7 +48,7 @@ def observations_decided(ctx: Context, *, prompt: str, schema: dict[str, Any]) -
     listed = schema["properties"]["decisions"]
     listed |= {"minItems": count, "maxItems": count}
     listed["items"]["properties"]["n"] |= {"minimum": 1, "maximum": count}
-    return asking.answered(
+    return approvals.answered(
         ctx,
         prompt=prompt,
         schema=schema,

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from gatework.checks import Context, asking
-from gatework.config.catalog import AskingGate
+from gatework.checks import Context, approvals
+from gatework.config.registry import AskingGate
 from gatework.effects import Addition, Change
 from gatework.features.triage import decisions
 from gatework.features.triage.checks import SCANNED, scanned, undecided
@@ -82,7 +82,7 @@ def promote_observations(ctx: Context, *, answer: AskingGate) -> Change:
 
     This runs under the lock, and an observation is marked in the change that promotes it.
     """
-    given, sources = asking.answers(ctx, answer), undecided(ctx)
+    given, sources = approvals.answers(ctx, answer), undecided(ctx)
     if sources and not given:
         raise GateworkError("no-answer", f"{answer} has no answer.", f"gatework show {ctx.item.id}")
     decided = {one["n"]: one for one in given[-1].answer["decisions"]} if given else {}

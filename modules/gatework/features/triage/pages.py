@@ -1,8 +1,8 @@
 """Triage on the board: its button, and a row for each observation in its form."""
 
 from gatework.board import runs_page
-from gatework.board.asking import Content
-from gatework.board.site import Call, Insert, Notice
+from gatework.board.request_card import Content
+from gatework.board.site import Insert, Notice, Visit
 from gatework.config.project import Project
 from gatework.evidence.requests import Question
 from gatework.work.item import Item
@@ -13,7 +13,7 @@ def start_button(project: Project) -> Insert:
     return runs_page.start_button("/runs/triage", "Triage observations", title)
 
 
-def start(call: Call) -> Notice:
+def start(call: Visit) -> Notice:
     return runs_page.start(call, "observation-triage", {})
 
 

@@ -1,7 +1,6 @@
 """What this feature adds to gatework."""
 
-from gatework.config.catalog import ANSWER
-from gatework.config.registry import Plugin
+from gatework.config.registry import ANSWER, Plugin
 
 PLUGIN = Plugin(
     checks=["checks:observations_found", "checks:observations_decided"],

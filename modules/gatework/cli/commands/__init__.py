@@ -1,1 +1,0 @@
-"""The commands, in groups. `cli/root.py` says which module has which."""
