@@ -37,7 +37,6 @@ class Session:
 
 def _unrelated(bench, root, count):
     session, source = Session(bench, root), root / "src/app.py"
-    session.take(projects.name(1))
     calls = {
         "PreToolUse, edit": lambda: session.edit("PreToolUse", source),
         "PostToolUse, edit": lambda: session.edit("PostToolUse", source),
@@ -45,9 +44,15 @@ def _unrelated(bench, root, count):
             "PostToolUse", tool_name="Bash", tool_input={"command": "ls src"}
         ),
     }
-    for title, call in calls.items():
-        work = f"{title} that does not concern it, {count:,} items"
-        yield bench.against_python(2, work, lambda call=call: expect(not (r := call()).out, r), 31)
+
+    def rows(state):
+        for title, call in calls.items():
+            work = f"{title} that does not concern it, {state}, {count:,} items"
+            yield bench.against_python(2, work, lambda c=call: expect(not (r := c()).out, r), 31)
+
+    yield from rows("no item held")
+    session.take(projects.name(1))
+    yield from rows("an item held")
     session.release(projects.name(1))
 
 

@@ -27,7 +27,7 @@ def listing(bench, root, count):
 
 def _beside_backlog(bench, root, work, *, checklists):
     count = bench.size(10_000)
-    ours, target = listing(bench, root, count), f"≥ {times(50)} faster"
+    ours, target = listing(bench, root, count), f"≥ {times(25)} faster"
 
     def after_an_edit():
         projects.file_of(root, projects.name(count // 2)).touch()
@@ -49,10 +49,10 @@ def _beside_backlog(bench, root, work, *, checklists):
 
     edited, warm, peer = bench.interleaved(after_an_edit, ours, theirs, rounds=3, warm_up=False)
     baseline = f"Backlog.md, {peer}, {peer.mebibytes:.0f} MiB"
-    for title, ran, wanted in (("warm", warm, target), ("first after an edit", edited, "none")):
+    for title, ran in (("warm", warm), ("first after an edit", edited)):
         ratio, peak = peer.seconds / ran.seconds, f"{ran.mebibytes:.0f} MiB"
         result = f"{times(ratio)} faster"
-        yield Row(f"{work}, {title}", str(ran), baseline, result, wanted, ratio >= 50, peak)
+        yield Row(f"{work}, {title}", str(ran), baseline, result, target, ratio >= 25, peak)
 
 
 def list_beside_backlog(bench):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from gatework.config import schemas
-from gatework.config.load import validate
+from gatework.config.validation import validate
 from gatework.engine.plugins import discover
 from harness.documents import Run
 from harness.workflows import ASKS, EXAMPLE, FILE, assert_reported, problems

@@ -2,7 +2,7 @@
 
 import re
 
-from gatework.config.load import validate
+from gatework.config.validation import validate
 from gatework.engine.plugins import discover
 from harness.outside import REPOSITORY
 

@@ -1,7 +1,5 @@
 """`evidence/work.json`: what the gates need to remember about an item."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -201,11 +199,12 @@ def follow_gate_config(
     project: Project, before: Mapping[str, str], after: Mapping[str, str]
 ) -> None:
     """Have each open item take this change of fingerprints as made before its work began."""
-    changed = {path for path, _ in before.items() ^ after.items()}
+    if not (changed := {path for path, _ in before.items() ^ after.items()}):
+        return
     with project.lock():
         for row in (row for row in index.items(project) if not (row.is_closed or row.is_broken)):
             ledger = read(item := store.load(project, row))
-            if changed and (config := ledger.config):
+            if config := ledger.config:
                 followed = {p for p in changed if config.files.get(p) == before.get(p)}
                 kept = {p: value for p, value in config.files.items() if p not in followed}
                 config.files = kept | {path: after[path] for path in followed & after.keys()}

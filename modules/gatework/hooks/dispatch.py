@@ -163,7 +163,8 @@ def _run(call: Call, entry: Table) -> Reply | None:
         if "handler" not in entry:
             return run_team_command(call, entry)
         if name == "session_log":
-            return log_session(call)
+            log_session(call)
+            return None
         reply: Reply | None = import_module(f"gatework.hooks.{HANDLERS[name]}").handle(call)
     except GateworkError as error:
         warning = f"gatework warning ({name}): {error.message}\n{error.fix}"

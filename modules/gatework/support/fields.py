@@ -63,6 +63,7 @@ class Fields(_Dict):
         """`stored_as` gives the key of each attribute that cannot have its key's name."""
         cls._kinds = dict(getattr(cls, "_kinds", {}))
         for name, kind in cls.__annotations__.items():
+            assert not isinstance(kind, str), "`load` needs annotations that are not postponed"
             cls._kinds[key := stored_as.get(name, name)] = kind
             setattr(cls, name, _attribute(key, vars(cls).get(name, _REQUIRED)))
 
