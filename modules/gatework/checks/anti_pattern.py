@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from gatework.checks import Context, Mode, Result, items
+from gatework.checks import Context, Mode, Result, items, review
 from gatework.checks.files import placeholders
 from gatework.checks.result import PASS
+from gatework.checks.warning_signs import findings
 from gatework.evidence import changes, ledgers, requests
 from gatework.support import prose
 from gatework.work.item import OBSERVATIONS
@@ -23,8 +24,6 @@ def needing_a_person(ctx: Context) -> list[str]:
 def gate_config_unchanged(ctx: Context) -> Result:
     """Outside the config's reach, since dropping the gate that holds it must not drop it."""
     if found := needing_a_person(ctx):
-        from gatework.checks import review
-
         if not review.signed_off(ctx):
             return Result.fail(
                 "a person must sign off", [f"{f}: a person must sign off" for f in found]
@@ -34,8 +33,6 @@ def gate_config_unchanged(ctx: Context) -> Result:
 
 def _person_has_judged(ctx: Context) -> bool:
     """A person's sign-off or rejection counts even where no review is needed."""
-    from gatework.checks import review
-
     found = review.valid_verdict(ctx)
     return found is not None and found.by == requests.PERSON
 
@@ -67,15 +64,11 @@ def anti_pattern_check(ctx: Context) -> Result:
     agent_worked = ctx.caller.is_agent or ctx.ledger.agent
     always = ctx.config.settings.review == "always"
     if agent_worked or always or ctx.sign_off or _person_has_judged(ctx):
-        from gatework.checks import review
-
         # The reviewer needs what these find, also when `advance` asks for the review.
         first = map(ctx.evaluate, ctx.added_gates())
         return next((found for found in first if found.result != PASS), None) or review.judge(ctx)
     if ctx.mode is Mode.HOOK:
         return Result.ok()
-    from gatework.checks.warning_signs import findings
-
     notes = findings(ctx)
     found = Result.ok("the rules alone; no agent worked on it", notes, by="the rules alone")
     return found._replace(warns=bool(notes))

@@ -12,12 +12,16 @@ from gatework.checks import Context, Mode, Result
 from gatework.checks.result import FAIL, PASS
 from gatework.config.project import Project
 from gatework.git import tree
+from gatework.git.command import Git
 from gatework.running import result_store, runner
 from gatework.running.result_store import Job
 from gatework.running.results import RunResult
 from gatework.support import files, layout, prose
 from gatework.support.errors import BadFile, GateworkError, did_you_mean
+from gatework.support.hashing import fingerprint
+from gatework.support.layout import signature
 from gatework.work import sessions
+from gatework.work.checklist import proof_of
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
 
@@ -93,8 +97,6 @@ def command(
     waits = Result.pending(f"`{shown}` runs on `advance`, `check` or `close-work`")
     if ctx.mode is Mode.HOOK:
         return waits
-    from gatework.git import tree
-
     job = _job(ctx, run, timeout, paths or [], cache)
     ctx.prepare()
     if paths and (unmatched := tree.unmatched(ctx.tree(), paths)):
@@ -123,9 +125,6 @@ def _may_read_the_item(ctx: Context, command: str) -> bool:
     """Whether the command, or a script that it could call, names the item's variables."""
     import shutil
 
-    from gatework.git import tree
-    from gatework.git.command import Git
-
     project = ctx.project
     signs = ["GATEWORK_ID", "GATEWORK_FOLDER", project.relative(project.active)]
     texts = [command]
@@ -141,9 +140,6 @@ def _may_read_the_item(ctx: Context, command: str) -> bool:
 
 def _job(ctx: Context, run: str, timeout: float, paths: list[str], reusable: bool) -> Job:
     """A pass is one item's, since the command is told which item it runs for."""
-    from gatework.support.hashing import fingerprint
-    from gatework.support.layout import signature
-
     script, found = re.subn(r"""(["']?)\{arg\}\1""", _ARGUMENT, run.strip())
     if ctx.argument and not found:
         script += f" {_ARGUMENT}"
@@ -193,8 +189,6 @@ def last_test_result(ctx: Context) -> Result:
 
 def proofs(ctx: Context) -> Result:
     """Each deliverable's `proof: GATE ARG` passes."""
-    from gatework.work.checklist import proof_of
-
     runnable = [n for n, gate in ctx.config.gates.items() if gate.get("check") in COMMAND_CHECKS]
     unmet: dict[int, Result] = {}
     details, passed = [], []

@@ -7,20 +7,21 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from gatework.checks.result import Result
+from gatework.config import registry
 from gatework.config.model import Config
-from gatework.evidence import ledgers
+from gatework.evidence import changes, ledgers
 from gatework.evidence.ledgers import Ledger
+from gatework.git import tree
+from gatework.git.change import Change
+from gatework.git.tree import Tree
+from gatework.support import redirection, shell
 from gatework.support.errors import Refused
+from gatework.work import index
+from gatework.work.index import Row
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
-
-if TYPE_CHECKING:
-    from gatework.checks.result import Result
-    from gatework.git.change import Change
-    from gatework.git.tree import Tree
-    from gatework.work.index import Row
 
 # Wraps slow work, so that a door can show what is running.
 Busy = Callable[[str], AbstractContextManager[object]]
@@ -65,8 +66,6 @@ class Context:
 
     def added_gates(self) -> list[str]:
         """The gates that plug-ins add to this item's close."""
-        from gatework.config import registry
-
         naming = registry.every(self.config, "closing_gate").values()
         return [gate for function in naming for gate in function(self)]
 
@@ -88,8 +87,6 @@ class Context:
         """Run prepare_command, once, so that evidence is about formatted code."""
         script = self.config.settings.prepare_command
         if script and not self._prepared:
-            from gatework.support import redirection, shell
-
             root = self.project.root
             with self.busy("prepare_command"):
                 finished = shell.run(redirection.of(root).text(script), root, 600)
@@ -101,8 +98,6 @@ class Context:
 
     def tree(self) -> Tree:
         """The code as it stands."""
-        from gatework.git import tree
-
         self.prepare()
         self._tree = self._tree or tree.read(self.project)
         return self._tree
@@ -115,13 +110,9 @@ class Context:
     @cached_property
     def rows(self) -> list[Row]:
         """A summary of every item, as of the last command that ran."""
-        from gatework.work import index
-
         return index.items(self.project)
 
     @cached_property
     def changes(self) -> Change | None:
         """The item's work: what it has changed. None outside git."""
-        from gatework.evidence import changes
-
         return changes.of_item(self.item, self.ledger, self.tree)

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from gatework.checks import Context, Result
 from gatework.checks.result import FAIL
 from gatework.support import prose
 from gatework.support.errors import BadFile
-from gatework.work import ids
+from gatework.support.markdown import Section, heading_key
+from gatework.work import ids, index, observations, store
+from gatework.work.family import Family
 from gatework.work.item import ABANDONED, OBSERVATIONS, Item
-
-if TYPE_CHECKING:
-    from gatework.support.markdown import Section
+from gatework.work.observations import says_none
 
 # Matched against a heading without its case, numbering and symbols.
 _REMAINING = r"(?:remaining[ _](?:works?|tasks?)|work[ _]remaining)\b|remaining$"
@@ -21,9 +20,6 @@ _REMAINING = r"(?:remaining[ _](?:works?|tasks?)|work[ _]remaining)\b|remaining$
 
 def _children(ctx: Context) -> list[Item]:
     """Those that were not abandoned, as their files have them."""
-    from gatework.work import index, store
-    from gatework.work.family import Family
-
     rows = Family(ctx.rows).children(index.summarise(ctx.item))
     found = (store.load(ctx.project, row) for row in rows)
     return [child for child in found if child.status != ABANDONED]
@@ -89,8 +85,6 @@ def deliverables_checked(ctx: Context) -> Result:
 
 def _holds_remaining_work(section: Section, item: Item) -> bool:
     """Also "Remaining work for launch" and "Phase 2: remaining work", but not the item's title."""
-    from gatework.support.markdown import heading_key
-
     titles = map(heading_key, (item.title, f"{item.id} {item.title}"))
     if section.level == 1 and heading_key(section.title) in titles:
         return False
@@ -100,8 +94,6 @@ def _holds_remaining_work(section: Section, item: Item) -> bool:
 
 def no_remaining_work(ctx: Context) -> Result:
     """Every `Remaining Work` section in the folder is empty, or says only "None"."""
-    from gatework.work.observations import says_none
-
     left = []
     for name in ctx.item.markdown_files():
         outline, label = ctx.item.outline_of(name), ctx.project.relative(ctx.item.folder / name)
@@ -113,8 +105,6 @@ def no_remaining_work(ctx: Context) -> Result:
 
 def blockers_closed(ctx: Context) -> Result:
     """Every item in `blocked_by` is closed. One that was abandoned only warns."""
-    from gatework.work import store
-
     item = ctx.item
     names = {ids.key(name): name for name in [*(ctx.ledger.blockers or ()), *item.blocked_by]}
     rows = ctx.rows if names else []
@@ -140,8 +130,6 @@ def blockers_closed(ctx: Context) -> Result:
 
 
 def owes_observation(ctx: Context) -> bool:
-    from gatework.work import observations
-
     return ctx.caller.is_agent and not (ctx.ledger.observed or observations.read(ctx.item))
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from gatework.checks import Context, Mode, Result
 from gatework.config.project import Project
+from gatework.git import tree
+from gatework.git.command import Git, names
 from gatework.support import layout, prose
 from gatework.work.item import CLOSING, FILE
 
@@ -12,8 +14,6 @@ def no_merge_conflicts(ctx: Context) -> Result:
     """Code with conflict markers in it is not finished, whatever the tests say."""
     if ctx.mode is Mode.HOOK or not layout.repository_top(str(ctx.project.root)):
         return Result.ok()
-    from gatework.git.command import Git, names
-
     listed = Git(ctx.project.root).ask("ls-files", "--unmerged", "-z") or ""
     paths = list(dict.fromkeys(entry.partition("\t")[2] for entry in names(listed)))
     if not paths:
@@ -24,9 +24,6 @@ def no_merge_conflicts(ctx: Context) -> Result:
 
 def ignored_by_git(project: Project) -> str | None:
     """A warning, if a rule of git's would keep items or their evidence out of the repository."""
-    from gatework.git import tree
-    from gatework.git.command import Git
-
     if not tree.in_git(project):
         return None
     places = [project.records / "memories/MEM-ID.md"] + [

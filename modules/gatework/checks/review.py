@@ -7,13 +7,15 @@ from typing import Any
 
 from gatework import agents
 from gatework.checks import Context, Mode, Result, approvals
+from gatework.checks.approvals import answer_faults
 from gatework.checks.result import FAIL
+from gatework.checks.warning_signs import findings
 from gatework.config import registry
 from gatework.config.project import Project
 from gatework.evidence import changes, requests, verdict
 from gatework.evidence.requests import Question, Request
-from gatework.git import file_kinds
-from gatework.support import clock, files, frontmatter, layout, prose
+from gatework.git import file_kinds, tree
+from gatework.support import clock, files, frontmatter, layout, prose, shell
 from gatework.work import elsewhere, notes, sessions
 
 # The prompt that a reviewer gets. Only a reason marked as its claim comes from the author.
@@ -188,8 +190,6 @@ def keeps_lapsing(ctx: Context, times: int) -> bool:
     last = approvals.answers(ctx, KEY)[-times:]
     if len(last) < times:
         return False
-    from gatework.git import tree
-
     code = ctx.tree()
     kept = [tree.kept(ctx.project, request.question.binding["tree"]) for request in last]
     trees = [*filter(None, kept), code.without(tree.byproducts(ctx.project))]
@@ -229,8 +229,6 @@ def record(ctx: Context, request: Request, answer: Any, by: str) -> Request:
 
 
 def open_request(ctx: Context) -> Request:
-    from gatework.checks.warning_signs import findings
-
     item, binding = ctx.item, requests.bound_to_evidence(ctx.item, ctx.tree())
     count = len(item.deliverables)
     context = {
@@ -303,9 +301,6 @@ def judge(ctx: Context) -> Result:
 
 
 def _by_command(ctx: Context, request: Request, script: str) -> Result:
-    from gatework.checks.approvals import answer_faults
-    from gatework.support import shell
-
     with ctx.busy("reviewer_command"):
         text = with_role(ctx.project, prompt(ctx, request))
         finished = shell.run(script, ctx.project.root, 1800, stdin=text, apart=True)

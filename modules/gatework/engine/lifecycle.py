@@ -6,11 +6,12 @@ from collections.abc import Callable
 
 from gatework.checks import Context
 from gatework.checks.anti_pattern import needing_a_person
-from gatework.engine import executor, routing
+from gatework.engine import closing, executor, routing
 from gatework.engine.moves import FINISHED, WORKING, Decision, Event, Transition, Visit, stopped
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.work import claims, people, planning, withdrawn
+from gatework.work import claims, index, links, people, planning, withdrawn
+from gatework.work.family import Family
 from gatework.work.item import ABANDONED, ACTIVE
 
 # A person's `start` makes them an assignee, so that other clones see it. `pause` undoes that.
@@ -88,8 +89,6 @@ def _may_free_config(ctx: Context) -> bool:
 
 
 def _blocker_notes(ctx: Context) -> list[str]:
-    from gatework.work import index, links
-
     known = index.by_key(index.items(ctx.project)) if ctx.item.blocked_by else {}
     waits = links.open_blockers(index.summarise(ctx.item), known)
     return [f"It cannot close before {prose.some(waits)}."] if waits else []
@@ -225,8 +224,6 @@ def _defer(ctx: Context, event: Event) -> Decision:
 
 
 def _close(ctx: Context, event: Event) -> Decision:
-    from gatework.engine import closing
-
     _require_item(ctx)
     if event.sign_off:
         require_person(ctx, "sign off")
@@ -237,10 +234,6 @@ def _close(ctx: Context, event: Event) -> Decision:
 
 
 def _abandon(ctx: Context, event: Event) -> Decision:
-    from gatework.engine import closing
-    from gatework.work import index, links
-    from gatework.work.family import Family
-
     _require_open(ctx)
     if ctx.item.is_run:
         ending = executor.finish_run(ctx, ABANDONED, [])

@@ -57,9 +57,6 @@ def of_gate_config(item: Item, then: GateConfig) -> list[str]:
     differing = sorted({path for path, _ in then.files.items() ^ now.items()})
     if not differing:
         return []
-    from gatework.git import history
-    from gatework.git.command import Git
-
     found, git = since_for(item, then), Git(project.root)
 
     def came_with_a_branch(path: str) -> bool:

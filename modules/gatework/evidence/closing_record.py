@@ -4,24 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gatework.evidence import ledgers, requests
+from gatework.git import merged
+from gatework.git.change import Change, only_on_this_branch
+from gatework.git.tree import Files, Tree
 from gatework.support import clock
 from gatework.support.sealed import Json
 from gatework.work.item import Item
-
-if TYPE_CHECKING:
-    from gatework.git.change import Change
-    from gatework.git.tree import Files, Tree
 
 MOST_FILES = 2000
 
 
 def _worked_on(item: Item, changes: Change | None) -> set[str]:
     """Where work never formally began, what the branch has changed since the item was made."""
-    from gatework.git.change import only_on_this_branch
-
     made = clock.epoch(item.history[0].get("entered")) if item.history else None
     if changes and changes.base and made and ledgers.read(item).began is None:
         return {*changes.every_path, *only_on_this_branch(item.project, made)}
@@ -55,8 +51,6 @@ def outdated(item: Item, code: Callable[[], Tree]) -> list[str]:
 
 def covers(root: Path, record: Json, path: str, now: Files, base: str | None) -> bool:
     """Whether the file stands as a closing record has it, or merged with what `base` gained."""
-    from gatework.git import merged
-
     if path not in record.get("files", {}):
         return False
     left, began = record["files"][path], record.get("base")

@@ -8,6 +8,7 @@ from gatework.agents.interface import FileEdit, Reply
 from gatework.engine.moves import Event
 from gatework.hooks.call import Call
 from gatework.service import steps, wording
+from gatework.service.edits import claim_by_ticking
 from gatework.support.errors import BadFile, Refused
 from gatework.work import store
 from gatework.work.item import FILE, Item
@@ -32,8 +33,6 @@ def _advance(call: Call, edit: FileEdit) -> str | None:
     before = _before(edit, item)
     try:
         if before and item.ticked > before.ticked:
-            from gatework.service.edits import claim_by_ticking
-
             claim_by_ticking(before, call.caller)
             item = item.reread()
         step = steps.take(item, Event("edit", call.caller))

@@ -5,20 +5,19 @@ from __future__ import annotations
 import re
 
 from gatework.agents.interface import Reply
+from gatework.checks import Mode
+from gatework.engine import gates
+from gatework.evidence import requests
 from gatework.hooks.call import Call
+from gatework.service import answers, results
 from gatework.support.errors import GateworkError
+from gatework.work import drafts, ids, index, store
 from gatework.work.sessions import PERSON
 
 _COMMAND = re.compile(r"\s*/(gatework:)?(approve|reject|sign-off)(?:\s+(\S+)(.*))?\s*", re.DOTALL)
 
 
 def _carry_out(call: Call, verb: str, name: str, reason: str) -> str:
-    from gatework.checks import Mode
-    from gatework.engine import gates
-    from gatework.evidence import requests
-    from gatework.service import answers, results
-    from gatework.work import drafts, store
-
     project = call.project
     if verb == "sign-off":
         item = store.find(project, name)
@@ -34,8 +33,6 @@ def _carry_out(call: Call, verb: str, name: str, reason: str) -> str:
 
 def _is_ours(call: Call, verb: str, name: str) -> bool:
     """Where the project has a command of that name too, only one of our IDs makes it ours."""
-    from gatework.work import ids, index
-
     if not call.agent.has_own_command(str(call.project.root), verb):
         return True
     if verb == "sign-off":

@@ -10,7 +10,7 @@ from gatework.checks import Mode
 from gatework.engine import gates, routing
 from gatework.engine.moves import Event
 from gatework.hooks.call import Call
-from gatework.service import notices, results, wording
+from gatework.service import notices, results, steps, wording
 from gatework.service.results import next_command
 from gatework.support import prose
 from gatework.work import claims, index, notes, sessions, store
@@ -29,8 +29,6 @@ def _follow_clear(call: Call, rows: list[Row]) -> bool:
     for row in rows:
         earlier = row.session if row.session != call.session else None
         if earlier and sessions.state_of(project, earlier).process == process:
-            from gatework.service import steps
-
             with sessions.editing(project, earlier) as state:
                 state.ended = "cleared"
             steps.take(store.load(project, row), Event("claim", call.caller))
@@ -44,8 +42,6 @@ def _take_given_item(call: Call, rows: list[Row]) -> bool:
     row = next((row for row in rows if row.id == name and not row.is_closed), None)
     if row is None or claims.holder(item := store.load(call.project, row)):
         return False
-    from gatework.service import steps
-
     steps.take(item, Event("claim", call.caller))
     return True
 

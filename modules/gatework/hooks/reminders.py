@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from gatework.agents.interface import Reply
+from gatework.config import registry
 from gatework.hooks import relevance
 from gatework.hooks.call import Call
 from gatework.hooks.relevance import CONTEXT
-from gatework.work import sessions
+from gatework.work import claims, index, links, sessions
 from gatework.work.session_state import SessionState
 
 
@@ -22,9 +23,6 @@ def _context(call: Call, state: SessionState) -> dict[str, str]:
 
 
 def _work(call: Call) -> dict[str, str]:
-    from gatework.config import registry
-    from gatework.work import claims, index, links
-
     due = {
         f"stale {item.id}": f"{item.id} has not moved for {days} days."
         for item in claims.held(call.project, call.session)

@@ -9,8 +9,10 @@ from gatework.agents.interface import Reply
 from gatework.config.project import Project
 from gatework.evidence import ledgers
 from gatework.evidence.ledgers import Ledger
+from gatework.git.command import Git
 from gatework.hooks import relevance, shell_words
 from gatework.hooks.call import Call
+from gatework.service import edits
 from gatework.support.errors import BadFile, Refused
 from gatework.support.hashing import fingerprint
 from gatework.work import claims, ids, index, sessions
@@ -72,8 +74,6 @@ def _only_git_wrote(call: Call) -> bool:
 
 
 def _is_gits_doing(call: Call, item: Item) -> bool:
-    from gatework.git.command import Git
-
     if _only_git_wrote(call):
         return True
     committed = Git(call.project.root).ask("show", f"HEAD:./{item.path}")
@@ -106,8 +106,6 @@ def _what_changed(call: Call, item: Item, before: ItemSnapshot | None) -> list[s
 
 def _claim_for_ticks(call: Call, item: Item, before: ItemSnapshot) -> None:
     """A tick counts the same whichever tool made it. One that git brought is someone else's."""
-    from gatework.service import edits
-
     if item.is_closed or item.is_run or _only_git_wrote(call):
         return
     boxes = "".join(f"- [ ] {text}\n" for text in before.promised)

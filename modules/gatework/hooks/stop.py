@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from gatework.agents.interface import Reply
-from gatework.hooks import turns
+from gatework.evidence import ledgers
+from gatework.hooks import stop_with_item, stop_without_item, turns
 from gatework.hooks.call import Call
+from gatework.service import checkouts
 from gatework.support import layout
-from gatework.work import claims, sessions
+from gatework.work import claims, sessions, store
 from gatework.work.session_state import SessionState
 
 
@@ -14,9 +16,6 @@ def _mark_as_agent_work(call: Call, state: SessionState) -> list[str]:
     """Boxes that a script ticked during the turn are the agent's word, and need a review."""
     lines = []
     for row in turns.ticked_unseen(call, state):
-        from gatework.evidence import ledgers
-        from gatework.work import store
-
         with call.project.lock():
             item = store.load(call.project, row)
             if not (ledger := ledgers.read(item)).agent:
@@ -33,14 +32,10 @@ def _in_checkout(call: Call) -> Reply:
     changed = bool(turn and turn.changed)
     reply = Reply()
     if items:
-        from gatework.hooks import stop_with_item
-
         # Outside git, to have used a tool is all that is known.
         worked = changed or bool(state.ticked or (state.turn and turn is None))
         reply = stop_with_item.judge(call, items, worked=worked)
     elif state.govern == "all" and state.turn and (changed or turn is None):
-        from gatework.hooks import stop_without_item
-
         reply = stop_without_item.judge(call, turn)
     if reply.refuse:
         return reply
@@ -59,8 +54,6 @@ def handle(call: Call) -> Reply | None:
         return None  # The turn stays open, and is judged when the work has come to rest.
     calls, messages = [call], list[str]()
     if state.worktrees:
-        from gatework.service import checkouts
-
         others = checkouts.others(call.project)
         calls += (call._replace(project=p) for p in others if sessions.is_known(p, call.session))
     for reply in map(_in_checkout, calls):

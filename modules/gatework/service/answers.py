@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from gatework import agents
-from gatework.checks import Mode
+from gatework.checks import Mode, review
 from gatework.checks.approvals import answer_faults
 from gatework.config.project import Project
 from gatework.engine import gates
+from gatework.engine.lifecycle import require_person
 from gatework.evidence import requests, verdict
 from gatework.evidence.requests import Request
 from gatework.service.opening import open_at
@@ -185,9 +186,6 @@ def decide(project: Project, request: Request, caller: Caller, reason: str | Non
 
 def sign_off(item: Item, caller: Caller) -> Request:
     """A person vouches for the item's evidence as it stands, without closing it."""
-    from gatework.checks import review
-    from gatework.engine.lifecycle import require_person
-
     ctx = gates.context(at_its_work(item), caller, Mode.ACT)
     require_person(ctx, "sign off")
     signed = review.sign(ctx)
@@ -198,9 +196,6 @@ def sign_off(item: Item, caller: Caller) -> Request:
 
 def send_back(item: Item, caller: Caller, reason: str) -> None:
     """A person fails the item's review, whether or not one was asked for."""
-    from gatework.checks import review
-    from gatework.engine.lifecycle import require_person
-
     ctx = gates.context(at_its_work(item), caller, Mode.LOOK)
     require_person(ctx, "send work back")
     decide(item.project, review.open_request(ctx), caller, reason)
@@ -208,8 +203,6 @@ def send_back(item: Item, caller: Caller, reason: str) -> None:
 
 def ask_again(item: Item, request: Request, caller: Caller) -> None:
     """Replace an item's request with one about the work as it stands. The item does not move."""
-    from gatework.checks import review
-
     _require_open(request, item)
     ctx = gates.context(item, caller, Mode.ACT)
     if request.question.key == review.KEY:

@@ -8,14 +8,18 @@ from gatework.checks import Mode
 from gatework.checks.files import PLACEHOLDER
 from gatework.config.project import Project
 from gatework.engine import gates
+from gatework.engine.moves import Event
 from gatework.evidence import ledgers
 from gatework.evidence.ledgers import ScopeChange
-from gatework.service import replanning
+from gatework.git import history
+from gatework.git.command import Git
+from gatework.service import replanning, steps
 from gatework.service.results import next_command
 from gatework.support import clock, files, frontmatter, prose
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.markdown import Box
 from gatework.support.sealed import Json
+from gatework.teams import numbering
 from gatework.work import (
     checklist,
     claims,
@@ -66,9 +70,6 @@ def claim_by_ticking(before: Item, caller: Caller) -> None:
         with sessions.editing(before.project, caller.session) as state:
             state.ticked = True  # For Stop, which clears it.
     if caller.is_agent and not before.is_run and before.session != caller.session:
-        from gatework.engine.moves import Event
-        from gatework.service import steps
-
         steps.take(before.reread(), Event("claim", caller))
 
 
@@ -267,8 +268,6 @@ def new(
     quick: bool = False,
 ) -> Item:
     """Create an item. A small fix or a question needs no deliverable but its title."""
-    from gatework.teams import numbering
-
     if (quick or draft.type == "investigation") and not draft.deliverables:
         draft = draft._replace(deliverables=[draft.title])
     planned = replanning.fields(project, plan) if plan else {}
@@ -292,9 +291,6 @@ def adopt_plan(item: Item, text: str, caller: Caller) -> None:
 
 def set_beginning(item: Item, ref: str, caller: Caller) -> None:
     """A person says where the work began."""
-    from gatework.git import history
-    from gatework.git.command import Git
-
     if caller.is_agent:
         raise Refused("person-only", "Only a person may say where the work began.", "Ask the user.")
     moment = history.at_ref(Git(item.project.root), ref)

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
+from gatework.engine.moves import Event
 from gatework.evidence import ledgers
+from gatework.service import steps
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
 from gatework.work import ids, index, links, people, planning, store
@@ -102,9 +104,6 @@ def same_title_warnings(item: Item) -> list[str]:
 
 def defer(item: Item, until: str | None, caller: Caller) -> Item:
     """Set the item aside. Work in hand is paused first, which gives up every claim on it."""
-    from gatework.engine.moves import Event
-    from gatework.service import steps
-
     day = None if until is None else planning.future_date(until)
     is_in_hand = item.session or (item.entry.get("phase") and not item.entry.get("paused"))
     if is_in_hand and not item.is_run:

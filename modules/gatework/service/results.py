@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gatework import agents
 from gatework.checks import Context, Mode
+from gatework.checks.items import owes_observation
 from gatework.checks.result import FAIL
 from gatework.config import registry
 from gatework.config.model import Cycle
@@ -159,8 +160,6 @@ def close_command(ctx: Context, *, ticks: bool = False) -> str:
     if ticks and left:
         words.append(f"--tick {','.join(left)}")
     if ctx.caller.is_agent:
-        from gatework.checks.items import owes_observation
-
         if owes_observation(ctx):
             words.append('--observe "TEXT"')
     return " ".join(words)

@@ -12,11 +12,12 @@ from gatework.config.project import Project
 from gatework.engine import executor, gates, lifecycle, routing
 from gatework.engine.moves import BLOCKED, FINISHED, WAITING, WORKING, Decision, Event, stopped
 from gatework.evidence import ledgers
-from gatework.service import first_close, results, writer
+from gatework.service import first_close, results, runs, writer
 from gatework.service.results import Step
 from gatework.support import files, locks, prose, sealed
 from gatework.support.errors import GateworkError
-from gatework.work import claims, elsewhere, ids, index, people, sessions, store
+from gatework.teams import reservations
+from gatework.work import claims, elsewhere, ids, index, observations, people, sessions, store
 from gatework.work.item import COMPLETE, LEDGER, Item
 from gatework.work.notes import reminder as latest_notes
 from gatework.work.sessions import PERSON, Caller
@@ -39,8 +40,6 @@ def _markdown_bytes(item: Item) -> list[bytes]:
 
 def _keep_observation(item: Item, text: str) -> None:
     """It is kept whatever the gates then say."""
-    from gatework.work import observations
-
     # `Next:` shows the option as `--observe "TEXT"`, and is sometimes run as it stands.
     if text.strip() and text != "TEXT" and not observations.says_none(text):
         observations.add(item, text)
@@ -140,8 +139,6 @@ def take(item: Item, event: Event) -> Step:
     # A driver reserves its items itself, and holds them for longer than a step would.
     is_reserving = item.project.config.settings.team.reserve
     if is_reserving and not elsewhere.owner(item.project):
-        from gatework.teams import reservations
-
         with reservations.claimed_around(item, event.kind, event.caller, take=event.take) as notes:
             step = _take_and_go_on(item, event)
     else:
@@ -235,8 +232,6 @@ def start_run(
     parent: tuple[str, str] | None = None,
 ) -> Step:
     """Begin a run and take it as far as it goes. If its entry gates fail, nothing is written."""
-    from gatework.service import runs
-
     found, event = project.config.cycle(cycle), Event("advance", caller)
     run = runs.draft(project, found, inputs, trigger or str(caller), parent)
     ctx = gates.context(run, caller, Mode.CHECK)

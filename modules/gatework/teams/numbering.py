@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gatework.config.project import Project
+from gatework.git.command import Git
 from gatework.git.remote import Unreachable
 from gatework.support import files, sealed, worktrees
+from gatework.teams import reservations
 from gatework.work import ids, index, records, store
 from gatework.work.drafts import Draft, render
 from gatework.work.item import FILE, Item
@@ -26,8 +28,6 @@ def _folders(work: Path) -> Iterator[str]:
 
 def _in_git_history(project: Project) -> list[str]:
     """Items and records that were ever committed, on any branch: a deleted ID stays taken."""
-    from gatework.git.command import Git
-
     options = ("--all", "--format=", "--name-only", "--no-renames", "--diff-filter=A")
     paths = Git(project.root).ask("log", *options, "--", project.relative(project.work)) or ""
     places = (path.rpartition("/") for path in paths.splitlines())
@@ -40,7 +40,6 @@ def _in_git_history(project: Project) -> list[str]:
 
 def _reserved(project: Project, prefix: str, first: int, count: int) -> int:
     """The first of `count` numbers, from `first` up, that no other clone has or will get."""
-    from gatework.teams import reservations
 
     def take(state: sealed.Json) -> int:
         nonlocal first  # A remote that rejects our push has still told us what is taken.

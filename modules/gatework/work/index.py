@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from gatework.config.project import Project
 from gatework.support import stamps
+from gatework.support.clock import epoch
 from gatework.support.errors import BadFile, NewerFormat, Problem
 from gatework.support.stamps import Progress
 from gatework.work import ids, planning
@@ -78,8 +79,6 @@ def summarise(item: Item) -> Row:
 
 
 def _as_written(item: Item) -> Row:
-    from gatework.support.clock import epoch
-
     entry, last = item.entry, item.history[-1] if item.history else {}
     plan, fault = planning.read(item), None
     if item.status != item.written_status:
@@ -176,8 +175,6 @@ def count_of(run: Row, key: str) -> int:
 
 def _when_begun(run: Row) -> tuple[float, int, int]:
     """Times are in whole seconds, so the counts break ties."""
-    from gatework.support.clock import epoch
-
     created = epoch((run.run or {}).get("created")) or 0
     return created, count_of(run, "run_order"), count_of(run, "number")
 

@@ -6,17 +6,15 @@ import os
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gatework import migrations
+from gatework.config.project import Project
 from gatework.support import frontmatter, sealed
 from gatework.support.errors import BadFile
 from gatework.support.files import read_text
+from gatework.support.markdown import Box, Outline, Section, heading_key
 from gatework.work import ids
-
-if TYPE_CHECKING:
-    from gatework.config.project import Project
-    from gatework.support.markdown import Box, Outline, Section
 
 FILE = "WORK.md"
 OBSERVATIONS = "observations.md"
@@ -53,8 +51,6 @@ def linked(value: Any) -> list[str]:
 
 def _holds_deliverables(section: Section) -> bool:
     """Also "Deliverables: phase 2" and "More deliverables", but not "Future deliverables"."""
-    from gatework.support.markdown import heading_key
-
     words = heading_key(section.title).split()
     if words == ["deliverables"]:
         return True
@@ -210,8 +206,6 @@ class Item:
 
     @cached_property
     def outline(self) -> Outline:
-        from gatework.support.markdown import Outline
-
         return Outline(self.parts.body, self.parts.body_line)
 
     @cached_property
@@ -243,8 +237,6 @@ class Item:
 
     def outline_of(self, name: str) -> Outline:
         """The body of a Markdown file in the folder."""
-        from gatework.support.markdown import Outline
-
         if name == FILE:
             return self.outline
         path = self.folder / name

@@ -6,6 +6,7 @@ import os
 from typing import NamedTuple
 
 from gatework.config.project import Project
+from gatework.git.command import Git
 from gatework.support import clock, prose, sealed
 from gatework.support.errors import GateworkError, Problem
 from gatework.work import ids, logs, store
@@ -45,8 +46,6 @@ class Notes(NamedTuple):
 
 def signature(project: Project, caller: Caller) -> str:
     import shutil
-
-    from gatework.git.command import Git
 
     if caller.is_agent or not shutil.which("git"):
         return str(caller)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gatework.config.project import Project
+from gatework.git.command import Git
 from gatework.support import cache, prose
 from gatework.support.errors import GateworkError
 
@@ -36,8 +37,6 @@ class User(NamedTuple):
 
 def git_user(project: Project) -> User | None:
     """The author of a commit made here, if git knows one."""
-    from gatework.git.command import Git
-
     try:
         identity = Git(project.root).run("var", "GIT_AUTHOR_IDENT")
     except GateworkError:

@@ -11,6 +11,7 @@ from gatework.config.project import Project
 from gatework.support import clock, files, frontmatter, prose, stamps
 from gatework.support.errors import BadFile, Problem
 from gatework.support.hashing import fingerprint
+from gatework.support.markdown import Outline
 from gatework.support.yaml_write import as_read
 from gatework.work import ids
 from gatework.work.item import texts
@@ -95,8 +96,6 @@ class Versions:
 
 
 def seal(meta: dict[str, Any], body: str) -> str:
-    from gatework.support.markdown import Outline
-
     values = {key: value for key, value in as_read(meta).items() if key != "seal"}
     return fingerprint([values, Outline(body).meaning()])
 

@@ -10,20 +10,19 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from gatework.config.project import Project
+from gatework.features.backlog_md import backlog_format
 from gatework.features.backlog_md import backlog_format as form
 from gatework.support import files, frontmatter, stamps
 from gatework.support.errors import Problem
 from gatework.work import ids, store
+from gatework.work.drafts import Draft
 from gatework.work.index import Row
 from gatework.work.item import linked, texts
 from gatework.work.links import PUBLISHED_AS
 from gatework.work.planning import BACKLOG_KEYS
-
-if TYPE_CHECKING:
-    from gatework.work.drafts import Draft
 
 
 class Task(NamedTuple):
@@ -134,8 +133,6 @@ def draft_files(project: Project, drafts: Sequence[Draft]) -> tuple[list[str], d
 
     In `blocked_by`, one of these drafts is named by its title, or by its ID from `draft_ids`.
     """
-    from gatework.features.backlog_md import backlog_format
-
     folder, names = folder_of(project), draft_ids(project, len(drafts))
     by_title = {draft.title: name for draft, name in zip(drafts, names, strict=True)}
     written = backlog_format.missing_config(project, folder) if drafts else {}

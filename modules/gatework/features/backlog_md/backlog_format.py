@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
-from gatework.support import clock, files, frontmatter, prose
+from gatework.support import clock, files, frontmatter, prose, yaml_read
 from gatework.support.errors import BadFile
 from gatework.support.yaml_write import flow
 from gatework.work.drafts import Draft, required
@@ -44,8 +44,6 @@ def _scalars(file: Path) -> dict[str, str]:
 
 def _statuses(file: Path) -> list[str]:
     """The one value that is read as YAML. It reaches to the next key."""
-    from gatework.support import yaml_read
-
     lines = _lines(file)
     starts = [n for n, line in enumerate(lines) if re.match(r"\s*statuses\s*:", line)]
     if not starts:

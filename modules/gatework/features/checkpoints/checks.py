@@ -12,6 +12,8 @@ from gatework.checks.files import PLACEHOLDER, file_exists, placeholders
 from gatework.config.project import Project
 from gatework.evidence import ledgers, requests
 from gatework.evidence.requests import Question
+from gatework.git import change, tree
+from gatework.git.command import Git, names
 from gatework.support import clock, prose
 from gatework.support.fields import Moment
 from gatework.support.markdown import Outline, heading_key, squeeze
@@ -74,9 +76,6 @@ def touched(project: Project, since: float, session: str | None) -> list[Row]:
 
 
 def _uncommitted_folders(project: Project) -> set[str]:
-    from gatework.git import tree
-    from gatework.git.command import Git, names
-
     if not (tree.in_git(project) and project.active.is_dir()):
         return set()
     git = Git(project.active)
@@ -122,9 +121,6 @@ def first_moment(items: list[Item]) -> Moment | None:
 
 def git_facts(project: Project, moment: Moment | None) -> dict[str, str]:
     """The template's `changes` and `commits`: since the moment, or else since the last commit."""
-    from gatework.git import change, tree
-    from gatework.git.command import Git, names
-
     found = change.since(project, moment)
     if found is None:
         return dict.fromkeys(("changes", "commits"), "Unknown: this is no git repository.")

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from gatework.checks import Context, approvals
 from gatework.config.registry import AskingGate
 from gatework.effects import Addition, Change, afterwards
 from gatework.features.checkpoints import checks
 from gatework.features.checkpoints.checks import FILE, MOST_ITEMS, blanks
+from gatework.git import tree
+from gatework.git.command import Git, GitError, names
 from gatework.support import clock, files, frontmatter, prose
 from gatework.support.errors import BadFile, GateworkError
 from gatework.support.markdown import Outline
 from gatework.work import ids, index, observations, records, store
 from gatework.work.drafts import fill
 from gatework.work.item import Item, linked, texts
-
-if TYPE_CHECKING:
-    from gatework.git.command import Git
 
 
 def path_of(ctx: Context) -> str:
@@ -33,9 +30,6 @@ def covered(ctx: Context) -> list[Item]:
 
 def scaffold_checkpoint(ctx: Context, *, template: str = FILE) -> Change | None:
     """Write what has happened since the last checkpoint, with placeholders for the rest."""
-    from gatework.git import tree
-    from gatework.git.command import Git
-
     if (ctx.item.folder / FILE).exists():
         return None
     project, previous = ctx.project, checks.previous_moment(ctx.project)
@@ -98,8 +92,6 @@ def capture_checkpoint(ctx: Context, *, section: str = "Learned") -> Change:
 
 def _only_linked(git: Git, item: Item, link: str) -> bool:
     """Whether the link is all that sets the item's WORK.md apart from the last commit."""
-    from gatework.git.command import GitError
-
     try:
         git.run("diff-index", "--quiet", "--cached", "HEAD", "--", item.path)
         committed = git.run("cat-file", "--filters", f"HEAD:./{item.path}")
@@ -111,8 +103,6 @@ def _only_linked(git: Git, item: Item, link: str) -> bool:
 
 
 def _commit(ctx: Context, git: Git, paths: list[str], subject: str) -> None:
-    from gatework.git.command import GitError
-
     try:
         git.run("add", "--", *paths)
         git.run("commit", "--quiet", "--only", "--message", subject, "--", *paths)
@@ -129,10 +119,6 @@ def _commit(ctx: Context, git: Git, paths: list[str], subject: str) -> None:
 @afterwards
 def commit_checkpoint(ctx: Context, *, subject: str = "Checkpoint {{number}}") -> Change:
     """Commit the run's folder, its memory, and each WORK.md in which only the link is new."""
-    from gatework.git import tree
-    from gatework.git.command import Git, names
-    from gatework.work.drafts import fill
-
     project, run, git = ctx.project, ctx.item, Git(ctx.project.root)
     if not tree.in_git(project) or git.head() is None:
         why = "the first commit is yours" if tree.in_git(project) else "this is no git repository"

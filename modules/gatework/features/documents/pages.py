@@ -13,6 +13,7 @@ from gatework.config.project import Project
 from gatework.engine import gates
 from gatework.evidence import requests
 from gatework.evidence.requests import Question, Request
+from gatework.features.documents import document, statuses
 from gatework.features.documents.document import (
     CLARIFY,
     CONSENT,
@@ -42,8 +43,6 @@ def start_form(project: Project) -> Insert:
 
 
 def start(call: Visit) -> Notice:
-    from gatework.features.documents import document, statuses
-
     project = call.project
     given = {key: call.given.get(key, "").strip() for key in ("type", "path", "title", "brief")}
     with project.lock():  # Of two presses at once, only one may get the path.

@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 from gatework import migrations
 from gatework.config.project import Project
-from gatework.support import clock, hashing, layout, locks, prose, worktrees
+from gatework.git.command import Git
+from gatework.support import clock, files, hashing, layout, locks, prose, worktrees
 from gatework.support.errors import FORMAT, require_known_format
 from gatework.support.sealed import Json
 from gatework.work import ids
@@ -91,8 +92,6 @@ def place(project: Project) -> Path:
 
 def keep_place(project: Project) -> None:
     """So that a command with other variables, as the board may be, finds them too."""
-    from gatework.support import files
-
     (chosen := _clones_place(project)).mkdir(0o700, parents=True, exist_ok=True)
     files.write(_place_file(project), json.dumps([str(folder(project).parents[1]), str(chosen)]))
 
@@ -148,8 +147,6 @@ def targets(project: Project) -> list[str]:
 
 def of_items(project: Project, under: str = "refs/heads/") -> dict[str, Json]:
     """By the item's ID in lower case: the trailer of the last commit on its branch."""
-    from gatework.git.command import Git
-
     start = under + branch_prefix(project)
     listed = Git(project.root).ask("for-each-ref", "--format=%(refname) %(contents)%00", start)
     found = {}
@@ -162,8 +159,6 @@ def of_items(project: Project, under: str = "refs/heads/") -> dict[str, Json]:
 
 def _trailers(project: Project, *span: str) -> list[Json]:
     """Oldest first, each with its `commit`."""
-    from gatework.git.command import Git
-
     options = ("--format=%H %B%x00", f"--grep=^{TRAILER}", "--topo-order", "--reverse")
     log = Git(project.root).ask("log", *options, *span, "--") or ""
     entries = (entry.lstrip().partition(" ") for entry in log.split("\0"))
@@ -187,8 +182,6 @@ def landings(project: Project, *span: str) -> list[Json]:
 
 def unmerged(project: Project, target: str) -> list[Json]:
     """The landings on that branch that HEAD lacks, but for those that someone has reverted."""
-    from gatework.git.command import Git
-
     ref = f"refs/heads/{target}"
     trailers = _trailers(project, f"HEAD..{ref}")
     squashed = {name for one in trailers if one.get("state") == SQUASHED for name in one["commits"]}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from gatework.config.project import Project
+from gatework.features.backlog_md import backlog
 from gatework.features.product import chains, pending_work, stories
 from gatework.features.product.chains import Chains
 from gatework.features.product.stories import NEEDS_REVIEW, RETIRED, TRACES, Story
@@ -71,8 +72,6 @@ def relinked(known: Chains, story: Story) -> Story:
 
 def retired(project: Project, found: Iterable[Story]) -> dict[str, str | None]:
     """The files that set stories aside. An open work item has then yet to be abandoned."""
-    from gatework.features.backlog_md import backlog
-
     texts: dict[str, str | None] = {}
     for story in found:
         if story.task and story.is_open:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gatework.config.project import Project
+from gatework.features.backlog_md import backlog
+from gatework.features.backlog_md.backlog import Task
 from gatework.features.product.chains import CAPABILITY, DECISION, ENTITY
 from gatework.support import files, frontmatter
 from gatework.support.errors import Problem
 from gatework.support.sealed import Json
-from gatework.work import ids, index, links, store, withdrawn
+from gatework.teams import numbering
+from gatework.work import drafts, ids, index, links, store, withdrawn
+from gatework.work.drafts import Draft
 from gatework.work.index import Row
 from gatework.work.item import ABANDONED, COMPLETE, FILE
 from gatework.work.links import PUBLISHED_AS
-
-if TYPE_CHECKING:
-    from gatework.features.backlog_md.backlog import Task
-    from gatework.work.drafts import Draft
 
 IMPLEMENTS = withdrawn.IMPLEMENTS
 # A trace label's first half, with the kind of record that its second half names.
@@ -90,8 +90,6 @@ def scan(project: Project, rows: list[Row] | None = None) -> tuple[list[Story], 
     """Whatever could be a story, and what cannot be read. Only trace labels make it count."""
     rows = index.items(project) if rows is None else rows
     if in_backlog(project):
-        from gatework.features.backlog_md import backlog
-
         tasks, problems = backlog.scan(project)
         items = backlog.imported(project, tasks, rows)  # Each counts in place of its task.
         first = next(iter(project.config.nodes))
@@ -107,8 +105,6 @@ def load(project: Project, rows: list[Row] | None = None) -> list[Story]:
 
 def task_blockers(project: Project, rows: list[Row]) -> dict[str, list[str]]:
     """By the path of each of Backlog.md's tasks, the IDs of the stories that it waits for."""
-    from gatework.features.backlog_md import backlog
-
     tasks = backlog.tasks(project)
     items = backlog.imported(project, tasks, rows)
     return {
@@ -126,8 +122,6 @@ def by_key(found: list[Story]) -> dict[str, Story]:
 def find(project: Project, name: str) -> Story:
     """A story, or any work item."""
     if in_backlog(project):
-        from gatework.features.backlog_md import backlog
-
         tasks, rows = backlog.tasks(project), index.items(project)
         if task := backlog.finder(tasks)(name):
             item = backlog.imported(project, tasks, rows).get(task.id)
@@ -153,7 +147,6 @@ def as_published(entries: list[Json], found: Iterable[Story]) -> list[tuple[Stor
 
 def saved(project: Project, changed: Iterable[Story]) -> dict[str, str | None]:
     """The files of stories whose labels have changed. Hold the lock until they are written."""
-    from gatework.features.backlog_md import backlog
 
     def text(story: Story) -> str:
         if story.task:
@@ -166,19 +159,12 @@ def saved(project: Project, changed: Iterable[Story]) -> dict[str, str | None]:
 
 def new_ids(project: Project, count: int) -> list[str]:
     """Hold the lock until the files from `new_files` are written."""
-    from gatework.features.backlog_md import backlog
-    from gatework.teams import numbering
-    from gatework.work import drafts
-
     if in_backlog(project):
         return backlog.draft_ids(project, count)
     return numbering.allocate(project, drafts.Draft("").prefix, count) if count else []
 
 
 def new_files(project: Project, names: list[str], new: list[Draft]) -> dict[str, str]:
-    from gatework.features.backlog_md import backlog
-    from gatework.work import drafts
-
     if in_backlog(project):
         return backlog.draft_files(project, new)[1]
     return {

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from gatework.checks import Context, Result
 from gatework.config.project import Project
-from gatework.features.product import chains, pending_work, progress, stories
+from gatework.features.product import approval, chains, pending_work, progress, stories
 from gatework.features.product.chains import Chains
 from gatework.features.product.stories import IMPLEMENTS, TRACES, Story
 from gatework.support import prose, sealed
@@ -39,8 +39,6 @@ def story_approved(ctx: Context) -> Result:
     """
     if not _may_be_published(ctx.item):
         return Result.ok()
-    from gatework.features.product import approval, stories
-
     (story,) = stories.of_rows(ctx.project, [index.summarise(ctx.item)])
     run = approval.unapproved_run(ctx.project, story)
     if run and run.is_open:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from gatework.checks import Context, Mode, Result
 from gatework.checks.commands import NO_TEST_COMMAND
+from gatework.checks.review import signed_off
 from gatework.features.proof import findings, proving, records
+from gatework.features.proof.change import Comparison
 from gatework.features.proof.findings import Proof, ProofFinding, named_tests
+from gatework.features.proof.runs import Limits, OutOfTime
 from gatework.support import prose
 from gatework.work import sessions
 from gatework.work.item import Item, texts
-
-if TYPE_CHECKING:
-    from gatework.features.proof.change import Comparison
 
 GATE = "change_proven"
 
@@ -24,8 +22,6 @@ def is_bug(item: Item) -> bool:
 
 def change_of(ctx: Context, command: str) -> Comparison | None:
     """The item's work; None outside git."""
-    from gatework.features.proof.change import Comparison
-
     code = ctx.tree()  # First, since the formatter may change files.
     if ctx.changes is None:
         return None
@@ -34,8 +30,6 @@ def change_of(ctx: Context, command: str) -> Comparison | None:
 
 def with_clearances(ctx: Context, proof: Proof) -> Proof:
     """The proof with the item's explanations, and with a person's sign-off if one stands."""
-    from gatework.checks.review import signed_off
-
     proof = records.with_reasons(proof, records.explanations(ctx.item))
     found = [one._replace(signed_off=False) for one in proof.findings]
     strict, bug = ctx.config.settings.prove == "strict", is_bug(ctx.item)
@@ -102,8 +96,6 @@ def proof(ctx: Context, *, timeout: float = 1800) -> Result:
     if ctx.mode < Mode.CHECK:
         found = _stored_proof(ctx.item, change)
         return _result(ctx, with_clearances(ctx, found)) if found else waits
-
-    from gatework.features.proof.runs import Limits, OutOfTime
 
     deadline = sessions.call_deadline(ctx.project, ctx.caller, ctx.started)
     try:

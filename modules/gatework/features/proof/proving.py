@@ -126,8 +126,6 @@ def changed_tests(
     if not change.touches_tests:
         return None
 
-    from gatework.features.proof.runs import Limits, OutOfTime
-
     try:
         proof = prove(change, Limits(deadline=deadline, hard=True))
     except OutOfTime:

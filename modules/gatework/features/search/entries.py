@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gatework.config.project import Project
 from gatework.support import stamps
 from gatework.support.errors import BadFile
+from gatework.support.markdown import Outline
 from gatework.work import ids, logs, notes, records
 from gatework.work.item import CLOSED, FILE, Item, texts
 
@@ -98,8 +99,6 @@ def stamps_of(project: Project, place: Place) -> stamps.Stamps:
 
 
 def read(project: Project, kind: str, path: str) -> SearchEntry:
-    from gatework.support.markdown import Outline
-
     file, older, status = project.root / path, [], None
     if os.path.realpath(file) != str(file):
         raise BadFile(path, 1, "a symbolic link is not read")

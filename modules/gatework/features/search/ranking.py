@@ -13,6 +13,7 @@ from gatework.config.project import Project
 from gatework.features.search import database, entries
 from gatework.support import prose
 from gatework.support.errors import Problem
+from gatework.support.markdown import Outline
 from gatework.support.stamps import Progress
 from gatework.work import ids, records
 from gatework.work.item import texts
@@ -165,8 +166,6 @@ def memories(project: Project, text: str, limit: int = 3) -> list[records.Record
     folder = project.records / records.FOLDERS["memory"]
     if not folder.is_dir():
         return []
-    from gatework.features.search import database, entries
-
     words = database.terms_of(text, database.GRAMMAR.union(_COMMONPLACE.split()))
     index = database.Index(project, "related", [entries.Place("memory", folder)])
     paths = index.ask(lambda db: _paths(db, words, limit))
@@ -174,8 +173,6 @@ def memories(project: Project, text: str, limit: int = 3) -> list[records.Record
 
 
 def _gist(memory: records.Record) -> str:
-    from gatework.support.markdown import Outline
-
     outline = Outline(memory.body)
     lessons = [*outline.named("Learned"), *outline.named("Findings")]
     said = f"{prose.clip(memory.name, 80)}: {outline.visible(lessons[0] if lessons else None)}"

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
+from gatework.service import first_close
 from gatework.support import clock, sealed, stamps
 from gatework.support.errors import BadFile, NewerFormat, Problem
 from gatework.support.sealed import Json
@@ -70,8 +71,6 @@ def _stays(item: Item, dates: _Dates, closed: float | None) -> list[Stay]:
 
 
 def _first_close(item: Item) -> tuple[bool, list[str] | None]:
-    from gatework.service import first_close
-
     for file in logs.entries(item.project, item.folder, logs.REFUSALS):
         if refusal := sealed.read(file):
             return True, texts(refusal.get("gates"))
