@@ -4,8 +4,6 @@ Its transcript does, whatever turned the sandbox on. But that format is the clie
 written late, so its settings are read too. A yes from either counts.
 """
 
-from __future__ import annotations
-
 import contextlib
 import glob
 import json

@@ -1,7 +1,5 @@
 """The buttons on items and requests. Each calls what the command of its name calls."""
 
-from __future__ import annotations
-
 from gatework.board import form_fingerprint, planner, request_card, review_screen
 from gatework.board.form_parser import ParsedForm
 from gatework.board.rendering import item_address

@@ -1,7 +1,5 @@
 """The board's routes, who may reach them, and the one place where an error becomes a page."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import logging

@@ -1,7 +1,5 @@
 """Items as cards in columns, for both boards."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Telling a person's edits from the writes of git and gatework, and feeding them to the writer."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Telling open pages that the project changed, as server-sent events."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import threading

@@ -1,7 +1,5 @@
 """A filled-in form as an answer, and what is wrong with it, by field."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

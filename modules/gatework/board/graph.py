@@ -1,7 +1,5 @@
 """Mermaid flowcharts of the cycles, and of what blocks what."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The inbox: open requests, held runs, and items that are ready to close or were stopped."""
 
-from __future__ import annotations
-
 from gatework.board import columns, form_fingerprint, request_card, runs_page, verdicts
 from gatework.board.site import Page, Visit
 from gatework.checks import Mode

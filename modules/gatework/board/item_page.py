@@ -1,7 +1,5 @@
 """The page of an item or a run. Looking runs no command and changes nothing."""
 
-from __future__ import annotations
-
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from gatework.board import (

@@ -1,7 +1,5 @@
 """Markdown as HTML that runs nothing and loads nothing."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

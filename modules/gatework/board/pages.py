@@ -1,7 +1,5 @@
 """The board's own page, by phase or by group, and the page of a Markdown file or a record."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The forms that plan work. Each calls what `new`, `edit`, `note` and their like call."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 
 from gatework.board import form_fingerprint, markup

@@ -1,7 +1,5 @@
 """Reading the project, and waiting without polling until it is worth reading again."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import queue

@@ -1,7 +1,5 @@
 """The templates, with every value escaped, and the filters that they use."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import time

@@ -1,7 +1,5 @@
 """An open request as a person gets it: what to read, and the form that answers it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What a person reads before signing an item off. Only its buttons run a command."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Iterator

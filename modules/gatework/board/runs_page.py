@@ -1,7 +1,5 @@
 """The list of runs, how those that did not succeed ended, and starting one."""
 
-from __future__ import annotations
-
 from gatework.board import actions, form_fingerprint, rendering
 from gatework.board.site import Insert, Notice, Page, Visit
 from gatework.config import registry

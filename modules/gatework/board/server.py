@@ -1,7 +1,5 @@
 """The board's process: its socket, its token, and stopping cleanly."""
 
-from __future__ import annotations
-
 import asyncio
 import errno
 import secrets

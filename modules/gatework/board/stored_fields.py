@@ -4,8 +4,6 @@ The browser leaves out such a field if it is untouched. With one that is not, it
 the value that the person began from. A script that sends none begins from the present value.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from gatework.board.form_fingerprint import quoted

@@ -1,7 +1,5 @@
 """`watch`: following the project, and drawing it in a terminal."""
 
-from __future__ import annotations
-
 import signal
 import time
 from collections import deque

@@ -1,7 +1,5 @@
 """Where an item's review stands: signed off, passed, rejected, failed or out of date."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """anti_pattern_check: the rules that refuse, then an independent review."""
 
-from __future__ import annotations
-
 from gatework.checks import Context, Mode, Result, items, review
 from gatework.checks.files import placeholders
 from gatework.checks.result import PASS
@@ -23,11 +21,10 @@ def needing_a_person(ctx: Context) -> list[str]:
 
 def gate_config_unchanged(ctx: Context) -> Result:
     """Outside the config's reach, since dropping the gate that holds it must not drop it."""
-    if found := needing_a_person(ctx):
-        if not review.signed_off(ctx):
-            return Result.fail(
-                "a person must sign off", [f"{f}: a person must sign off" for f in found]
-            )
+    if (found := needing_a_person(ctx)) and not review.signed_off(ctx):
+        return Result.fail(
+            "a person must sign off", [f"{f}: a person must sign off" for f in found]
+        )
     return Result.ok()
 
 

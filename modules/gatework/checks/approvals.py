@@ -1,7 +1,5 @@
 """Checks that wait for an answer: a person's approval, or anyone's judgement."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

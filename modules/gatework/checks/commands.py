@@ -1,7 +1,5 @@
 """Checks that run a command. gatework runs it itself, and takes nobody's word for the result."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Checks on the files, sections and fields of an item."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase

@@ -1,7 +1,5 @@
 """Checks on what an item promises and what it waits for."""
 
-from __future__ import annotations
-
 import re
 
 from gatework.checks import Context, Result

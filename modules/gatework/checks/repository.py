@@ -1,7 +1,5 @@
 """Closing rules about the git repository itself. A hook has no time for them."""
 
-from __future__ import annotations
-
 from gatework.checks import Context, Mode, Result
 from gatework.config.project import Project
 from gatework.git import tree

@@ -1,7 +1,5 @@
 """The independent review: the reviewer's prompt, asking for it, and which verdict stands."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Checks that make a whole run one step of another cycle, which sees only its outcome."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from gatework.checks import ChildRun, Context, Result

@@ -1,7 +1,5 @@
 """Rules that only inform: signs, for the reviewer and the user, that work may be hollow."""
 
-from __future__ import annotations
-
 import os
 import re
 import time

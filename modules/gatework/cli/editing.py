@@ -1,7 +1,5 @@
 """Creating items, changing what they say, and adding notes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

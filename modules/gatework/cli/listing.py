@@ -1,7 +1,5 @@
 """Listing items: `list`, `ready` and `status`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Finds the command, and is the one place where errors become exit codes."""
 
-from __future__ import annotations
-
 import sys
 from importlib import import_module
 

@@ -1,7 +1,5 @@
 """Setting gatework up, checking it, and taking it out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Showing one item or run, and listing the runs."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 

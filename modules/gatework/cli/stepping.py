@@ -1,7 +1,5 @@
 """Moving items and runs through their cycles."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

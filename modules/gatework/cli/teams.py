@@ -1,7 +1,5 @@
 """Working with others: the audit, renumbering and merging."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

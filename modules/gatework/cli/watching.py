@@ -1,7 +1,5 @@
 """Watching the work: the boards, the diagrams and the status line."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import signal

@@ -1,7 +1,5 @@
 """Faults that no schema can see, such as names that lead nowhere and keys with no effect."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterable, Iterator

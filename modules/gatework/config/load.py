@@ -1,7 +1,5 @@
 """Loading the config: from the cache if no file changed, else by validating all of it."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys

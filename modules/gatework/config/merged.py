@@ -1,7 +1,5 @@
 """The config files laid over one another, remembering where each value came from."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from gatework.config import schemas

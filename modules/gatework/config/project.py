@@ -1,7 +1,5 @@
 """A project: its root, its config, and the places where gatework keeps things."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

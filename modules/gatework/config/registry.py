@@ -1,7 +1,5 @@
 """What features and other packages add to gatework, and looking each part up again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import import_module

@@ -1,7 +1,5 @@
 """Validating the config files, and the frontmatter of skills and subagents."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from gatework.config import sources

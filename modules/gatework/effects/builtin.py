@@ -1,7 +1,5 @@
 """The general effects that gatework ships."""
 
-from __future__ import annotations
-
 from gatework.checks import Context, Plugin
 from gatework.config.registry import ItemPath, TemplateName
 from gatework.effects import Addition, Change

@@ -1,7 +1,5 @@
 """Closing an item: every gate that is left, at once, and then one transition."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

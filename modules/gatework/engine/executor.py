@@ -1,7 +1,5 @@
 """Moving through a cycle. It knows no cycle, phase or gate by name, and writes nothing."""
 
-from __future__ import annotations
-
 from gatework.checks import Context, Mode
 from gatework.checks.result import FAIL
 from gatework.config.model import Cycle, Phase

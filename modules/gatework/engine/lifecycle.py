@@ -1,7 +1,5 @@
 """What each event means for an item, and who may send it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from gatework.checks import Context

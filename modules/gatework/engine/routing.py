@@ -1,7 +1,5 @@
 """Which phase and which cycle come next. Routes are data: the first whose gate passes wins."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

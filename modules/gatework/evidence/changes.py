@@ -1,7 +1,5 @@
 """An item's work: the change since it began, less what other items have closed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from gatework.config.project import Project

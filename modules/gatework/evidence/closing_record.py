@@ -1,7 +1,5 @@
 """What a closing record says about the work, and whether the work has changed since."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The files that decide what passes, and whether the work has changed one."""
 
-from __future__ import annotations
-
 from gatework import agents
 from gatework.config.project import Project
 from gatework.support.hashing import fingerprint

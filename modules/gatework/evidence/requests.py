@@ -1,7 +1,5 @@
 """Requests: questions that wait in `evidence/requests/`, their answers, and what those bind to."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import time

@@ -4,8 +4,6 @@ A runner builds names from parameters and variables, and those may hold secrets.
 where such a part begins, and ends with a hash of the whole: `tests/test_a.py::test_b[case-…]`.
 """
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Iterable

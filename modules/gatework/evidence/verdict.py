@@ -1,7 +1,5 @@
 """The reviewer's verdict: its shape, finding it in a message, and what it amounts to."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

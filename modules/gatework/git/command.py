@@ -1,7 +1,5 @@
 """Asking git questions, without taking its locks or changing its index."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat

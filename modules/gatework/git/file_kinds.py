@@ -1,7 +1,5 @@
 """What a file is, by its name: a test, test config, code, or something that a tool made."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Where a branch began, and which commits were made here since a point in git's history."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise, takewhile
 from typing import NamedTuple

@@ -4,8 +4,6 @@ The work's own commits may be gone, and its version of the file with them. So th
 changes are taken out of today's file again, and what remains must have the recorded hash.
 """
 
-from __future__ import annotations
-
 import tempfile
 from pathlib import Path
 

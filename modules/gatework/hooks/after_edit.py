@@ -1,7 +1,5 @@
 """After an edit: advance the edited item, and tell the agent its new phase."""
 
-from __future__ import annotations
-
 import contextlib
 
 from gatework.agents.interface import FileEdit, Reply

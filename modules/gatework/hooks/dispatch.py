@@ -1,7 +1,5 @@
 """Running the handlers that hook-handlers.yaml gives for an event, in order of priority."""
 
-from __future__ import annotations
-
 import json
 from importlib import import_module
 from pathlib import Path

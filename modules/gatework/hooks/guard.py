@@ -1,7 +1,5 @@
 """PreToolUse: deny what only gatework or a person may do, and say what to do instead."""
 
-from __future__ import annotations
-
 import os
 from itertools import pairwise
 from pathlib import Path

@@ -4,8 +4,6 @@ State decides whether an agent is sent back. These only keep it from nagging one
 The patterns are English.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """UserPromptSubmit: /approve, /reject and /sign-off, which only a person can type."""
 
-from __future__ import annotations
-
 import re
 
 from gatework.agents.interface import Reply

@@ -1,7 +1,5 @@
 """SessionStart: the item, its phase, its open deliverables, its notes and the next command."""
 
-from __future__ import annotations
-
 import os
 
 from gatework import agents

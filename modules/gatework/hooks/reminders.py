@@ -1,7 +1,5 @@
 """The reminders of thresholds.yaml. Each comes once, and again after it cleared or a compaction."""
 
-from __future__ import annotations
-
 from gatework.agents.interface import Reply
 from gatework.config import registry
 from gatework.hooks import relevance

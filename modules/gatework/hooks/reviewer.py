@@ -4,8 +4,6 @@ Each launch is a ticket for one request. The subagent that takes it gives at mos
 that neither a message to it nor a later request can get another out of it.
 """
 
-from __future__ import annotations
-
 import contextlib
 import re
 

@@ -1,7 +1,5 @@
 """Around a Bash call: notice owned keys and evidence that the command changed, and say so."""
 
-from __future__ import annotations
-
 import contextlib
 from pathlib import Path
 

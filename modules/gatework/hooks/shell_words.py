@@ -1,7 +1,5 @@
 """A Bash command line as simple commands: enough to see what a hurried agent means to run."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

@@ -1,7 +1,5 @@
 """Stop: send back an agent that leaves its work unfinished; then tell the person the truth."""
 
-from __future__ import annotations
-
 from gatework.agents.interface import Reply
 from gatework.evidence import ledgers
 from gatework.hooks import stop_with_item, stop_without_item, turns

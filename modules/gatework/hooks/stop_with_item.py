@@ -1,7 +1,5 @@
 """Stop, for a session that holds an open item."""
 
-from __future__ import annotations
-
 import re
 
 from gatework.agents.interface import Reply

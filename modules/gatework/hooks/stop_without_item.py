@@ -1,7 +1,5 @@
 """Stop under `govern: all`, after a turn that changed code and holds no item: run the tests."""
 
-from __future__ import annotations
-
 import re
 import time
 

@@ -4,8 +4,6 @@ A turn begins with its first edit or shell call, and lasts until the agent is le
 neither costs nothing.
 """
 
-from __future__ import annotations
-
 import time
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Lines at the end of the user's own files, taken out again only where they match exactly."""
 
-from __future__ import annotations
-
 import re
 
 from gatework.install.manifest import ABSENT, UNTERMINATED

@@ -1,7 +1,5 @@
 """Claude Code on the web: each session has a fresh machine, so its first hook installs gatework."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import shlex

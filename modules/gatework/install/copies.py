@@ -1,7 +1,5 @@
 """The shipped config, skills and agents: copied, replaced and removed only while unedited."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

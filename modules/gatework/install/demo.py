@@ -1,7 +1,5 @@
 """A short story in a scratch project, told by running the real commands."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import subprocess

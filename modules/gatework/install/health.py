@@ -1,7 +1,5 @@
 """`doctor`'s examinations. Each yields its findings, and writes nothing."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import shlex

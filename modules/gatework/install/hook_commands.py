@@ -1,7 +1,5 @@
 """What an agent's client is told to run, for which events and matchers."""
 
-from __future__ import annotations
-
 import json
 import re
 import shlex

@@ -1,7 +1,5 @@
 """`doctor`'s examinations of each agent's hooks: how they are registered, and that they answer."""
 
-from __future__ import annotations
-
 import json
 import os
 import tempfile

@@ -1,7 +1,5 @@
 """Planning an install, an upgrade and an uninstall."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Sequence

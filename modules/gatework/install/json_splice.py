@@ -1,7 +1,5 @@
 """Adding to and removing from JSON text, keeping every other byte."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any, NamedTuple

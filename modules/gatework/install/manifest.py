@@ -1,7 +1,5 @@
 """The committed record of what `init` added, so that any clone can upgrade or remove it."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass, field

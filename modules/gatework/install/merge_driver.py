@@ -1,7 +1,5 @@
 """Telling git to merge items with gatework's driver."""
 
-from __future__ import annotations
-
 import json
 import re
 import shutil

@@ -1,7 +1,5 @@
 """The rules that let Claude Code run gatework's commands without asking each time."""
 
-from __future__ import annotations
-
 from gatework import agents
 from gatework.install.plan import Plan
 from gatework.install.settings import SettingsFile

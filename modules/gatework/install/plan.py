@@ -1,7 +1,5 @@
 """A project's changes, all worked out before the first is written."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The plugin's hooks file. `python -m gatework.install.plugin` prints it."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

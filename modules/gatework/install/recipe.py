@@ -1,7 +1,5 @@
 """The `close-work` recipe in the project's justfile."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

@@ -1,7 +1,5 @@
 """A plan in words, and what a new project should know."""
 
-from __future__ import annotations
-
 import shlex
 import shutil
 from collections import defaultdict

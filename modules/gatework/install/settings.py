@@ -1,7 +1,5 @@
 """gatework's entries in an agent's settings file."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gatework import agents

@@ -1,7 +1,5 @@
 """The tools that act as an agent. None can sign off, approve or take."""
 
-from __future__ import annotations
-
 import os
 import uuid
 from typing import Any

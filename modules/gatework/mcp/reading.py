@@ -1,7 +1,5 @@
 """The tools that only read: `list` and `show`."""
 
-from __future__ import annotations
-
 from gatework.checks import Mode
 from gatework.config import registry
 from gatework.config.project import Project

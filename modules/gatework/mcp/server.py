@@ -1,7 +1,5 @@
 """Serving the tools over stdio, with the official SDK."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """The tool list. Every session pays for it: at most 8 tools and 4 KB."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from gatework.work.drafts import TYPES

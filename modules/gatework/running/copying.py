@@ -1,7 +1,5 @@
 """Copying from a checkout so that nothing done in the copy reaches the original."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import os

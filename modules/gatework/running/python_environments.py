@@ -4,8 +4,6 @@ A stand-in is a thin virtual environment. It imports the original's packages whe
 editable installs lead into the workspace, and whatever is installed goes into the stand-in.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

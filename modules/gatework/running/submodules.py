@@ -1,7 +1,5 @@
 """Giving a workspace its submodules, from the checkout's own copies and with no network."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

@@ -5,8 +5,6 @@ when the program exits, and when its own input closes. gatework holds the other 
 closes when gatework dies, however it dies.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import signal

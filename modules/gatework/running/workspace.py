@@ -4,8 +4,6 @@ It has the code at some state, dependencies that lead to that code, and no way b
 checkout that it is made from, or into that one's environment. Its owner puts the code there.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

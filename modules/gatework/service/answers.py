@@ -1,7 +1,5 @@
 """Taking an answer to a request: from whoever may give it, in time, and in the right shape."""
 
-from __future__ import annotations
-
 import json
 import math
 from pathlib import Path

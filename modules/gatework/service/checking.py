@@ -1,7 +1,5 @@
 """Looking, and changing nothing: one gate on an item, a session's tests, and the whole audit."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from contextlib import nullcontext

@@ -1,7 +1,5 @@
 """Giving an item a worktree of its own, and finding it from a worktree that lacks it."""
 
-from __future__ import annotations
-
 import contextlib
 import shlex
 import shutil

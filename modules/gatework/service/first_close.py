@@ -1,7 +1,5 @@
 """Keeping, for `stats`, whether an item's first close was refused, and by which gates."""
 
-from __future__ import annotations
-
 import contextlib
 
 from gatework.checks import Context

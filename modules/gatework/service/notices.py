@@ -1,7 +1,5 @@
 """A line each on what `status` and a new session should know beyond the items in progress."""
 
-from __future__ import annotations
-
 from gatework.config import registry
 from gatework.config.project import Project
 from gatework.support import prose

@@ -1,7 +1,5 @@
 """Choosing items, and the JSON that `list`, `show`, MCP and the board give for them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Setting an item's type, priority, assignees, parent and milestone, and deferring it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

@@ -159,9 +159,8 @@ def close_command(ctx: Context, *, ticks: bool = False) -> str:
     left = [str(n) for n, box in enumerate(ctx.item.deliverables, 1) if not box.ticked]
     if ticks and left:
         words.append(f"--tick {','.join(left)}")
-    if ctx.caller.is_agent:
-        if owes_observation(ctx):
-            words.append('--observe "TEXT"')
+    if ctx.caller.is_agent and owes_observation(ctx):
+        words.append('--observe "TEXT"')
     return " ".join(words)
 
 

@@ -1,7 +1,5 @@
 """Creating a run: a folder like an item's, for a cycle that is not about one item."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 

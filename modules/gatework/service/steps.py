@@ -1,7 +1,5 @@
 """One step: load, evaluate, have the writer record it, and say what comes next."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import nullcontext
 

@@ -1,7 +1,5 @@
 """Steps and gate results as text, the same in a terminal, a hook and MCP."""
 
-from __future__ import annotations
-
 from gatework import agents
 from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.engine.gates import GateReport, Line

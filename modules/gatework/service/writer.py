@@ -4,8 +4,6 @@ Hooks, the command line, MCP and the board all come here, through `steps`, with 
 that the executor returned. It and its effects are made as one change, under the lock.
 """
 
-from __future__ import annotations
-
 import copy
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Timestamps, written in UTC and read in any ISO spelling."""
 
-from __future__ import annotations
-
 import time
 
 

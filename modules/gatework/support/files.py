@@ -1,7 +1,5 @@
 """Reading text within a limit, and replacing files so that a kill never leaves half of one."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import os

@@ -1,7 +1,5 @@
 """Fingerprints of text, and of parsed values, which formatting cannot change."""
 
-from __future__ import annotations
-
 import json
 
 

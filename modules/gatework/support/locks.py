@@ -3,8 +3,6 @@
 The `filelock` package takes longer to import than a whole hook may.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 import time

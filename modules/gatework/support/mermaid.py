@@ -1,7 +1,5 @@
 """Mermaid flowcharts, in which users' words stay text."""
 
-from __future__ import annotations
-
 import re
 
 from gatework.support import prose

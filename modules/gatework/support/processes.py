@@ -1,7 +1,5 @@
 """Telling whether a process still runs, and how it was started."""
 
-from __future__ import annotations
-
 import os
 import sys
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Users' words, made safe to put into Markdown and onto a terminal."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 

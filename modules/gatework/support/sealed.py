@@ -4,8 +4,6 @@ Each carries a seal: a checksum of its parsed values. A formatter keeps it valid
 does not. It is no signature: a program that sets out to forge one can.
 """
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import Any

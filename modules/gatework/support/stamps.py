@@ -1,7 +1,5 @@
 """Telling, without reading it, whether a file is as it was; and caching what was made of it."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys

@@ -1,7 +1,5 @@
 """The other checkouts of this clone, read from git's files: a hook has no time to run git."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from pathlib import Path

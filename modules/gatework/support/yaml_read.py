@@ -4,8 +4,6 @@ PyYAML's own loaders read `no` as false and `1.10` as 1.1, keep the last of two 
 silence, and expand aliases without bound. So values are built here, from libyaml's events.
 """
 
-from __future__ import annotations
-
 import re
 from typing import Any, NoReturn
 

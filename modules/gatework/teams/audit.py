@@ -1,7 +1,5 @@
 """Findings about the items as they stand: what got past the hooks, or never met them."""
 
-from __future__ import annotations
-
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator

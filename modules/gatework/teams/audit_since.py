@@ -1,7 +1,5 @@
 """The audit of a branch: what it closed, and what it broke. Older faults are not its own."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import tempfile

@@ -3,8 +3,6 @@
 It reads no config, which may itself be in the middle of the merge.
 """
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections import Counter

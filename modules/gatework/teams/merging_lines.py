@@ -1,7 +1,5 @@
 """A three-way merge of lines. Unlike git's, it takes changes to adjacent lines as independent."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from difflib import SequenceMatcher

@@ -1,7 +1,5 @@
 """Handing out IDs that were never used before."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterator

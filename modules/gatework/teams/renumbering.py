@@ -1,7 +1,5 @@
 """Giving an item a new ID, with its folder, evidence, memory and every link, as one change."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

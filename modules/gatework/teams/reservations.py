@@ -5,8 +5,6 @@ compare-and-swap, so of two clones that race, one wins and the other reads again
 ref or index is touched.
 """
 
-from __future__ import annotations
-
 import copy
 import json
 import os

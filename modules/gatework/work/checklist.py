@@ -1,7 +1,5 @@
 """Edits to the deliverables. Each returns the file's new text, with all other bytes kept."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """Parents and their children."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

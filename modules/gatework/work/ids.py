@@ -1,7 +1,5 @@
 """IDs: how they are spelled, compared and found in text."""
 
-from __future__ import annotations
-
 import re
 
 _SHAPE = r"[A-Za-z][A-Za-z0-9]*(?:[-_.][A-Za-z0-9]+)*"

@@ -1,7 +1,5 @@
 """Links between items, both ways, and what follows from them: what is ready, what is stale."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from operator import attrgetter

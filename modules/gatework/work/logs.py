@@ -5,8 +5,6 @@ sees no conflict even where one branch adds an entry while the other moves the i
 After such a merge the entry is still where the item was, so both places are read.
 """
 
-from __future__ import annotations
-
 import contextlib
 import glob
 import os

@@ -1,7 +1,5 @@
 """Notes on an item: dated, signed, and no part of the text that a verdict is about."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`observations.md`: what was noticed along the way and is not part of the item."""
 
-from __future__ import annotations
-
 from gatework.support import files, prose
 from gatework.support.markdown import Outline, Section, Token, squeeze
 from gatework.work import store

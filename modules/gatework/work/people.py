@@ -1,7 +1,5 @@
 """Who is asking, by git's account, and whose an item is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The frontmatter that plans an item, read as people write it."""
 
-from __future__ import annotations
-
 import re
 import time
 from typing import Any, NamedTuple

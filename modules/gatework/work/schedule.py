@@ -1,7 +1,5 @@
 """Which items can be worked on now, and in what order."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Finding an item by ID, and changing any part of it that the writer does not own."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Callable

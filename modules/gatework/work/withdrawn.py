@@ -4,8 +4,6 @@ The records decide, each time anew. Nothing is stored on the story, so it does n
 record arrived, and a capability that comes back brings its stories with it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple

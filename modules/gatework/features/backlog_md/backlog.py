@@ -4,8 +4,6 @@ Nothing here writes. A change is `{path from the root: text, or None to remove}`
 batch. Backlog.md's edits drop frontmatter keys that it does not know, so links are labels.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """Backlog.md's files: its config, the frontmatter of a task, and the text of a new draft."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """Backlog.md's tasks as work items. Each keeps its ID if that is free, so links keep working."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections import defaultdict

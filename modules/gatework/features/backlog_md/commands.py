@@ -1,7 +1,5 @@
 """`gatework backlog` and `gatework import backlog`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

@@ -1,7 +1,5 @@
 """What has happened since the latest checkpoint, and asking for what its scaffold leaves open."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The effects of a checkpoint: scaffold it, fill it in, capture it and commit it."""
 
-from __future__ import annotations
-
 from gatework.checks import Context, approvals
 from gatework.config.registry import AskingGate
 from gatework.effects import Addition, Change, afterwards

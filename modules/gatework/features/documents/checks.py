@@ -1,7 +1,5 @@
 """Checks that require a document of another cycle, and checks on a document's text."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Effects of the document cycle. Text that one of them replaces is kept in the run's folder."""
 
-from __future__ import annotations
-
 from gatework.checks import Context
 from gatework.effects import Change
 from gatework.features.documents import document, statuses

@@ -1,7 +1,5 @@
 """Adding a discussion's insights to a Markdown file. It inserts at one place, and that is all."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

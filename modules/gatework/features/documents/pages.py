@@ -1,7 +1,5 @@
 """Documents on the board: starting one, and the forms of its requests."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from gatework.board import planner, rendering, runs_page

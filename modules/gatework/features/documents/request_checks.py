@@ -1,7 +1,5 @@
 """The checks of the document cycle that wait for an answer, and what each asks."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Callable

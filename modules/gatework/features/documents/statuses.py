@@ -1,7 +1,5 @@
 """Every document and its status, derived from the runs and the files. No status is stored."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable, Iterator
 

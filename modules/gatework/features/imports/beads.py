@@ -1,7 +1,5 @@
 """Reading the issues of beads, from its JSONL export."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import time

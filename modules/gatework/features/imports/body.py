@@ -1,7 +1,5 @@
 """An imported item's body: the source's text as its context, and the boxes as its deliverables."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """`gatework import`: bringing in work from other tools."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What the reader of each tool gives: entries that are not yet items, and what it noticed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path

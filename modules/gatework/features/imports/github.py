@@ -1,7 +1,5 @@
 """Reading GitHub issues, as `gh issue list --json` prints them."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from pathlib import Path

@@ -1,7 +1,5 @@
 """One import: read the source, make an item of each new entry, and save them all or none."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any, NamedTuple

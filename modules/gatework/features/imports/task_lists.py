@@ -1,7 +1,5 @@
 """The tasks.md of Spec Kit and OpenSpec: a parent for the file, and a child for each section."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections import Counter

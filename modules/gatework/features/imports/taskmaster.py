@@ -1,7 +1,5 @@
 """Reading Task Master's tasks and subtasks, in every tag."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from pathlib import Path
 

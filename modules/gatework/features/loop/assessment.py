@@ -1,7 +1,5 @@
 """What an agent's work amounts to. The loop closes an item as anyone else would."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The agents' attempts at one item: whether another may begin, running it, and how it ended."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -4,8 +4,6 @@ The loop has a branch and a worktree for each item. A commit that parks or lands
 in a trailer, so git alone tells where each item stands.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

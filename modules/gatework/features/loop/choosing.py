@@ -1,7 +1,5 @@
 """Which item the loop takes next, and which it leaves alone."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Collection, Iterator
 

@@ -1,7 +1,5 @@
 """Running command gates on a commit and nothing else. No agent has ever worked in this checkout."""
 
-from __future__ import annotations
-
 import filecmp
 import os
 from collections.abc import Callable

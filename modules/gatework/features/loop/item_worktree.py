@@ -1,7 +1,5 @@
 """An item in its worktree: reading it, sending it events, and putting its work on the target."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -1,7 +1,5 @@
 """One item, from its worktree to its landing or its parking."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The merge queue: closed work becomes one commit on the target, and lands if that passes."""
 
-from __future__ import annotations
-
 import contextlib
 
 from gatework.checks import Context, Mode, commands

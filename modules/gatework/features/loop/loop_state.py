@@ -1,7 +1,5 @@
 """What the jobs of one run share: its options, branches and limits, and the news for the person."""
 
-from __future__ import annotations
-
 import queue
 import shutil
 import threading

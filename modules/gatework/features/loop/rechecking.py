@@ -1,7 +1,5 @@
 """An item's command gates apart from its close: before the work, and once that is on other code."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Collection
 

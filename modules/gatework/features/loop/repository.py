@@ -1,7 +1,5 @@
 """git as the loop runs it: with nobody there to ask, and never cut off halfway."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shlex

@@ -1,7 +1,5 @@
 """Committing what is in an item's worktree: all of the work, and nothing that the loop added."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """One run of the loop: it hands the ready items to jobs until none is left, or it must stop."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import queue

@@ -1,7 +1,5 @@
 """Making a worktree a workspace: its submodules, dependencies, `loop.copy` and `loop.setup`."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

@@ -1,7 +1,5 @@
 """One queue for several clones: reserving items, and fetching and pushing the loop's branches."""
 
-from __future__ import annotations
-
 from gatework.config.project import Project
 from gatework.features.loop import branches
 from gatework.features.loop.repository import ALL_WORKTREES

@@ -1,7 +1,5 @@
 """The branch that work lands on, its items, and what happens to the other branches meanwhile."""
 
-from __future__ import annotations
-
 import json
 import shlex
 import threading

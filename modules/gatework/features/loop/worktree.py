@@ -1,7 +1,5 @@
 """One of the loop's worktrees: making it, moving it to a commit, and removing it with no loss."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import shutil

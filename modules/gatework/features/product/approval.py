@@ -4,8 +4,6 @@ The label `needs-approval` only shows the state. What holds a story is the seale
 that published it, so taking the label off frees nothing.
 """
 
-from __future__ import annotations
-
 from gatework.config.project import Project
 from gatework.evidence import requests
 from gatework.features.product import chains, pending_work, progress, review, stories

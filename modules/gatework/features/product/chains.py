@@ -1,7 +1,5 @@
 """Records as a whole: which one supersedes which, and what each refers to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from gatework.config.project import Project

@@ -1,7 +1,5 @@
 """Checks of the product cycles: entry conditions, pivots, approvals, and faults in answers."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice

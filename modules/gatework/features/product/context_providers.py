@@ -1,7 +1,5 @@
 """What the product cycles' requests carry, so that each can be answered from itself alone."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from gatework.checks import Context

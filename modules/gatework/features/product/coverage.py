@@ -1,7 +1,5 @@
 """How far each capability is built, and the chart that traces it to its stories."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Effects that leave a product run's answers as documents."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from gatework.checks import Context

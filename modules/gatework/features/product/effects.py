@@ -1,7 +1,5 @@
 """Effects that publish what a product run staged, and carry out a person's yes or no."""
 
-from __future__ import annotations
-
 from gatework.checks import Context
 from gatework.effects import Addition, Change, afterwards
 from gatework.features.product import (

@@ -1,7 +1,5 @@
 """One prompt that holds all that a coding agent needs for a story."""
 
-from __future__ import annotations
-
 import re
 
 from gatework.config.project import Project

@@ -1,7 +1,5 @@
 """The product on the board: its page and buttons, and the words of its requests."""
 
-from __future__ import annotations
-
 from starlette.responses import Response
 
 from gatework.board import actions, form_fingerprint, markup, request_card

@@ -1,7 +1,5 @@
 """What the architect has yet to deal with: changed records, feedback and risks."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import NamedTuple

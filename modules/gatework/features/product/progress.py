@@ -1,7 +1,5 @@
 """Where the product stands, read from the runs of its three cycles."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Turning what an architect run staged into records and stories: files to be written together."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from gatework.features.product import chains, pending_work, progress, staging, stories, write_up

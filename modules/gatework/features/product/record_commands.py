@@ -1,7 +1,5 @@
 """`gatework record`."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any

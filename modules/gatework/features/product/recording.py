@@ -1,7 +1,5 @@
 """New capabilities, decisions and entities, and new versions of them."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Stories that rest on a superseded record: labelling them, and the ways out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from gatework.config.project import Project

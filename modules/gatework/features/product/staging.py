@@ -3,8 +3,6 @@
 Nothing staged has an ID yet, so an answer refers to it by name.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from graphlib import TopologicalSorter

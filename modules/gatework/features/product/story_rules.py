@@ -3,8 +3,6 @@
 These run for every item, and in hooks, so the rest of this feature is imported only for a story.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 

@@ -1,7 +1,5 @@
 """Gaps in what an architect run has staged. They are warnings: none stops the run."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The capabilities that a change run takes out of the product."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

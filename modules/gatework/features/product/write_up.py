@@ -1,7 +1,5 @@
 """Structured answers as documents for people. The answers' words stay text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

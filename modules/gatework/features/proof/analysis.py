@@ -1,7 +1,5 @@
 """Which runs a change needs, and what their results mean."""
 
-from __future__ import annotations
-
 import ast
 import functools
 import re

@@ -1,7 +1,5 @@
 """The change to be proved: its old and new files, and which side each is on."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

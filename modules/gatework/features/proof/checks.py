@@ -1,7 +1,5 @@
 """The `proof` check, and the facts that it gives the reviewer."""
 
-from __future__ import annotations
-
 from gatework.checks import Context, Mode, Result
 from gatework.checks.commands import NO_TEST_COMMAND
 from gatework.checks.review import signed_off

@@ -1,7 +1,5 @@
 """Proving a change, explaining a finding, and reporting to a pull request's reader."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 import time

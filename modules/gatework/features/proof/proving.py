@@ -1,7 +1,5 @@
 """Proving a change: one at a time in a project, and leaving no copy behind."""
 
-from __future__ import annotations
-
 import math
 import subprocess
 import time

@@ -1,7 +1,5 @@
 """An item's latest proof and its explanations, in `evidence/`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from gatework.config.project import Project

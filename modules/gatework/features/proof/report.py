@@ -1,7 +1,5 @@
 """Markdown for the reader of a pull request."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

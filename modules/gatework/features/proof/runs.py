@@ -1,7 +1,5 @@
 """The runs of one proof. Each is stored as it ends, so that a later call goes on from there."""
 
-from __future__ import annotations
-
 import math
 import shutil
 import time

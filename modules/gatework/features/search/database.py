@@ -4,8 +4,6 @@ Beside it, a checksummed manifest holds the stamps of the indexed files and the 
 database itself. So a database that anything else has touched is thrown away, unread.
 """
 
-from __future__ import annotations
-
 import contextlib
 import re
 import sqlite3

@@ -1,7 +1,5 @@
 """Ranking by meaning: sentence embeddings on onnxruntime, each cached under its text's digest."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """What is searched: the words of each record, and of each item with its plans and notes."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from pathlib import Path

@@ -3,8 +3,6 @@
 The hub's client is slow to import, so what it answered is remembered, a failure included.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import sys

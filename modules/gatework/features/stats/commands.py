@@ -1,7 +1,5 @@
 """`gatework stats`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gatework.cli import common, output

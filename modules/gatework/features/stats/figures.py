@@ -1,7 +1,5 @@
 """The figures that `stats` gives, worked out from the items' facts."""
 
-from __future__ import annotations
-
 import os
 import re
 import statistics

@@ -1,7 +1,5 @@
 """The page that draws what `stats` counts, and what blocks what."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a triage run asks about, and what makes its answer whole."""
 
-from __future__ import annotations
-
 import copy
 from collections import Counter
 from typing import Any

@@ -3,8 +3,6 @@
 An observation is known by the words that a reader sees, so a formatter's pass changes nothing.
 """
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

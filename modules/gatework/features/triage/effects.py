@@ -1,7 +1,5 @@
 """The effects of observation-triage: finding what awaits a decision, and carrying each one out."""
 
-from __future__ import annotations
-
 from gatework.checks import Context, approvals
 from gatework.config.registry import AskingGate
 from gatework.effects import Addition, Change
