@@ -93,7 +93,7 @@ def listed(query: Query, *, tree: bool) -> Output:
     items = list(queries.summaries(project, shown, rows, schedule))
     for item, (_, depth) in zip(items, placed, strict=False):
         item["depth"] = depth
-    problems, empty, following = queries.problems(rows), "No item matches.", None
+    problems, empty, following = queries.problems(schedule.family), "No item matches.", None
     if query.ready and chosen:
         following = queries.command_to_take_up(chosen[0], schedule.family, sessions.caller(project))
         for item, row in zip(items, shown, strict=True):
@@ -158,7 +158,7 @@ def status() -> Output:
     stale = [row.id for row in unclosed if links.stale_days(project, row) is not None]
     waiting = [request.summary(project) for request in requests.all_waiting(project)]
     counts = {"open": len(unclosed), "ready": len(ready), "closed": sum(r.is_closed for r in rows)}
-    said, problems = notices.of(project, rows), queries.problems(rows)
+    said, problems = notices.of(project, rows), queries.problems(Family(rows))
     lines = [
         "{open} open, {ready} ready, {closed} closed.".format(**counts),
         *table(going, problems, "Nothing is in progress."),

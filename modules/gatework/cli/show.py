@@ -15,6 +15,7 @@ from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
 from gatework.work import index, notes, sessions, store
+from gatework.work.family import Family
 from gatework.work.item import Item
 from gatework.work.withdrawn import Withdrawn
 
@@ -155,7 +156,7 @@ def list_runs() -> Output:
         ]
         for run in runs
     )
-    problems = queries.problems(rows)
+    problems = queries.problems(Family(rows))
     lines = list(output.table(["ID", "RUN", "WHERE", "TITLE"], cells)) or ["No runs yet."]
     lines += ("! {path}:{line}: {message}".format(**problem) for problem in problems)
     return Output({"runs": runs, "problems": problems}, lines)

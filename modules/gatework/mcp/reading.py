@@ -10,6 +10,7 @@ from gatework.service.queries import Query
 from gatework.service.results import next_command
 from gatework.support.sealed import Json
 from gatework.work import index, notes, sessions, store
+from gatework.work.family import Family
 from gatework.work.schedule import Schedule
 
 PAGE = 50
@@ -55,7 +56,7 @@ def _items(project: Project, query: Query, *, tree: bool) -> Json:
             del item["type"]
     found: Json = {
         "items": items,
-        "problems": queries.problems(rows)[:PAGE],
+        "problems": queries.problems(Family(rows))[:PAGE],
         "notices": notices.of(project, rows),
     }
     if query.ready and shown:
@@ -77,7 +78,7 @@ def list_(project: Project, given: Json) -> Json:
             rows = index.runs(project)
             latest_first = queries.select(project, rows, Query(everything))[::-1]
             runs = list(map(queries.run_summary, latest_first))
-            found = {what: runs, "problems": queries.problems(rows)[:PAGE]}
+            found = {what: runs, "problems": queries.problems(Family(rows))[:PAGE]}
         case "documents":
             found = {what: list(registry.extension("mcp list documents")(project))}
         case _:

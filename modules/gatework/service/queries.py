@@ -26,8 +26,6 @@ from gatework.work.schedule import Schedule
 from gatework.work.sessions import Caller
 from gatework.work.withdrawn import Withdrawn
 
-# The command that takes up a ready item. `ready` prints it, so this imports little.
-
 
 def _close_command(name: str, caller: Caller) -> str:
     return f"gatework close-work {name}" + (' --observe "TEXT"' if caller.is_agent else "")
@@ -230,11 +228,11 @@ def select(
     return found
 
 
-def problems(rows: list[Row]) -> list[Json]:
-    found = [row.problem for row in rows if row.fault and row.problem]
+def problems(family: Family) -> list[Json]:
+    found = [row.problem for row in family.rows if row.fault and row.problem]
     found += (
         Problem(ring[0].path, 1, f"its parents form a ring: {' → '.join(r.id for r in ring)}")
-        for ring in Family(rows).rings()
+        for ring in family.rings()
     )
     return [problem._asdict() for problem in found]
 

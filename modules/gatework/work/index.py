@@ -189,6 +189,5 @@ def nested_runs(project: Project, parent: str) -> dict[str, Row]:
 def by_key(rows: list[Row]) -> dict[str, Row]:
     """Rows by `ids.key`, old IDs included. Of two with one ID, the open one is found."""
     found = {alias: row for row in rows for alias in row.aliases}
-    found.update((row.key, row) for row in rows)
-    found.update((row.key, row) for row in rows if not row.is_closed)
-    return found
+    found |= {row.key: row for row in rows if row.status in CLOSED}
+    return found | {row.key: row for row in rows if row.status not in CLOSED}

@@ -52,6 +52,7 @@ def _circles(edges: dict[str, list[str]]) -> dict[str, str]:
 class Schedule:
     def __init__(self, rows: list[Row]) -> None:
         self.rows, self.family = rows, Family(rows)
+        self._holding: dict[str | None, list[Row]] = {}  # by the parent that siblings name
 
     @cached_property
     def _blockers(self) -> dict[str, list[Row | None]]:
@@ -92,9 +93,16 @@ class Schedule:
 
     def held_back_by(self, row: Row) -> Row | None:
         """The nearest ancestor that is set aside, or waits for something that can go first."""
-        for above in self.family.ancestors(row):
-            blockers = self._passed_down(above)
-            if is_set_aside(above) or not all(self._needs(one, row) for one in blockers):
+        if row.parent not in self._holding:
+            parent = self.family.parent(row)
+            line = [parent, *self.family.ancestors(parent)] if parent else []
+            self._holding[row.parent] = [r for r in line if is_set_aside(r) or self._passed_down(r)]
+        for above in self._holding[row.parent]:
+            if above.key == row.key:  # They form a ring.
+                break
+            if is_set_aside(above) or not all(
+                self._needs(b, row) for b in self._passed_down(above)
+            ):
                 return above
         return None
 

@@ -1,7 +1,4 @@
-"""Rules for starting and closing a story, and what notices and the audit say of stories.
-
-These run for every item, and in hooks, so the rest of this feature is imported only for a story.
-"""
+"""Rules for starting and closing a story, and what notices and the audit say of stories."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
