@@ -4,7 +4,6 @@ Evidence is migrated in memory as it is read. `upgrade` also writes that of open
 """
 
 import contextlib
-import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -83,6 +82,8 @@ def unmoved_worktrees(project: Project, pattern: str) -> list[Path]:
 
 def move_worktree(old: Path, new: Path) -> None:
     """Its dependencies name its old place, so they go, and the next set-up brings new ones."""
+    import shutil
+
     for path in Leftovers(old).dependencies():
         copying.remove(old / path)
     new.parent.mkdir(parents=True, exist_ok=True)

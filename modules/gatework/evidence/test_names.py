@@ -17,22 +17,22 @@ from gatework.support.errors import GateworkError
 from gatework.support.hashing import fingerprint
 
 _SEPARATOR = "::"
-_CASE = re.compile(r"\[case-([0-9a-f]{10})\]$")
-_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_CASE = r"\[case-([0-9a-f]{10})\]$"
+_SCRIPT = r"\.[cm]?[jt]sx?$"
 # How other runners add a case to a name: `test[1]`, `Test(value: 1)`, `TestAdd/one`.
-_PARAMETERS = re.compile(r"\[|\((?!\))|/")
+_PARAMETERS = r"\[|\((?!\))|/"
 # The first argument of `test(`, `describe.skip(` and the like, or of `test.each(…)(`.
-_TITLE = re.compile(
+_TITLE = (
     r"(?:\b(?:[fx]?(?:test|it|describe)|suite|context|specify)(?:\.\w+)*|[)`])\s*\(\s*"
     r"""(["'`])((?:\\.|(?!\1)[^\\\n])*)\1"""
 )
-_PLACEHOLDER = re.compile(r"[%$]")
+_PLACEHOLDER = r"[%$]"
 _SHORTEST_VALUE, _SHORTEST_INSIDE_A_WORD = 3, 6
 
 
 def identity(name: str) -> str:
     """The same for a test's own name and for any committed form of it."""
-    case = _CASE.search(name)
+    case = re.search(_CASE, name)
     return case[1] if case else fingerprint(name)[:10]
 
 
@@ -42,7 +42,7 @@ def for_commit(project: Project, names: Iterable[str], base: str | None = None) 
     A test that the work removed is looked up at the commit `base`, or else at HEAD.
     """
     sources = _Sources(project, base or "HEAD")
-    return [name if _CASE.search(name) else sources.cut(name) for name in names]
+    return [name if re.search(_CASE, name) else sources.cut(name) for name in names]
 
 
 def _words(text: str) -> str:
@@ -61,7 +61,7 @@ class _Sources:
         file, *parts = name.split(_SEPARATOR)
         is_file = bool(self._text(file, old=False) or self._text(file, old=True))
         kept = [file if is_file else self._unless_from_env(file.partition("[")[0])]
-        is_title = _SCRIPT.search(file)
+        is_title = re.search(_SCRIPT, file)
         for part in parts if kept == [file] else ():
             kept.append(self._title(file, part) if is_title else self._identifier(file, part))
             if kept[-1] != part and not is_title:  # The parameters may hold the separator.
@@ -73,15 +73,15 @@ class _Sources:
         """As much of a JavaScript title as its file spells out."""
         starts = [""]
         for old in (False, True):
-            for _, literal in _TITLE.findall(self._text(file, old=old)):
+            for _, literal in re.findall(_TITLE, self._text(file, old=old)):
                 written = re.sub(r"\\(.)", r"\1", literal).split(_SEPARATOR)
                 if title in written:
                     return title
-                starts.append(_PLACEHOLDER.split(written[0])[0])
+                starts.append(re.split(_PLACEHOLDER, written[0])[0])
         return max(filter(title.startswith, starts), key=len)
 
     def _identifier(self, file: str, part: str) -> str:
-        start = _PARAMETERS.split(part)[0]
+        start = re.split(_PARAMETERS, part)[0]
         is_defined = re.search(rf"\b(def|class) {re.escape(start)}\b", self._text(file, old=False))
         return start if is_defined else self._unless_from_env(start)
 

@@ -31,11 +31,11 @@ _PROGRAMS = """
 """
 PROGRAM_SUFFIXES = tuple(_PROGRAMS.split())
 # A word in the place of a command, or after an interpreter, or after an option that loads it.
-_RUN = re.compile(
+_RUN = (
     r"(?:^|[;&|(\n]|\b(?:bash|sh|source|python[\d.]*|node|ruby|perl)(?: +-[A-Zeux]+)* "
     r"| (?:-c|-f|--config|--require|--import)[ =])\s*(?:\w+=\S* +)*(?=[\"']?([\w./-]+))"
 )
-_HELPER_NAME = re.compile(r"(^|[._-])(tests?|check|ci|verify|setup)([._-]|$)", re.IGNORECASE)
+_HELPER_NAME = r"(?i)(^|[._-])(tests?|check|ci|verify|setup)([._-]|$)"
 
 
 # Folders and files that tools leave, by name. The first kind is made again at no cost.
@@ -51,14 +51,14 @@ CACHES = QUICK_CACHES | {
     ".eslintcache",
     ".DS_Store",
 }
-_BUILT = re.compile(
+_BUILT = (
     r"(^|/)(vendor|dist|build|target|site-packages)/"
     r"|(\.lock|-lock\.(json|yaml)|(^|/)go\.sum|\.min\.(js|css)|\.map)$"
 )
 # These hold the test config beside facts about the code, such as its version.
 SHARED_FILES = ("package.json", "pyproject.toml", "setup.cfg")
 _TEST_KEYS = ("scripts", "config", "jest", "vitest", "mocha", "ava", "tap", "c8", "nyc")
-_CODE_TABLE = re.compile(
+_CODE_TABLE = (
     r"\[+\s*(project|build-system|dependency-groups|metadata|options"
     r"|tool\.(poetry|setuptools\w*|uv|flit|hatch\.(build|version)))\b"
 )
@@ -77,7 +77,7 @@ def is_left_by_tools(path: str) -> bool:
 
 def is_generated(path: str) -> bool:
     """Also a lock file, a build's output, or someone else's package."""
-    return is_left_by_tools(path) or _BUILT.search(path) is not None
+    return is_left_by_tools(path) or re.search(_BUILT, path) is not None
 
 
 class FileKinds:
@@ -89,14 +89,14 @@ class FileKinds:
         own = [pattern.removeprefix("./") for pattern in test_paths]
         self._either = GitIgnoreSpec.from_lines([*_TESTS.split(), *_CONFIG.split(), *own])
         self._config = GitIgnoreSpec.from_lines(_CONFIG.split())
-        run = (word for command in commands for word in _RUN.findall(command))
+        run = (word for command in commands for word in re.findall(_RUN, command))
         self.scripts = {word.removeprefix("./") for word in run}
 
     def add_helpers(self, paths: Iterable[str], config_text: str) -> None:
         """Scripts and set-up files that a Makefile or a runner's config names."""
         for path in paths:
             stem = PurePosixPath(path).stem
-            if path != "setup.py" and _HELPER_NAME.search(stem) and path in config_text:
+            if path != "setup.py" and re.search(_HELPER_NAME, stem) and path in config_text:
                 self.scripts.add(path)
 
     def is_config(self, path: str) -> bool:
@@ -136,8 +136,8 @@ def parts(path: str, text: str) -> tuple[str, str]:
         return json.dumps(tests), json.dumps(values)
     tables = [table.strip() for table in re.split(r"(?m)^(?=\[)", text) if table.strip()]
     return (
-        "\n\n".join(table for table in tables if not _CODE_TABLE.match(table)),
-        "\n\n".join(table for table in tables if _CODE_TABLE.match(table)),
+        "\n\n".join(table for table in tables if not re.match(_CODE_TABLE, table)),
+        "\n\n".join(table for table in tables if re.match(_CODE_TABLE, table)),
     )
 
 

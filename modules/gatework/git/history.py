@@ -12,11 +12,11 @@ from gatework.support.fields import Moment
 _TRUNKS = ("main", "master", "develop", "development", "devel", "dev", "trunk")
 _VERSION = r"v?\d+([._-](\d+|x))*"
 # Long-lived too, but such a branch may also be one that work is merged into early, to try it out.
-_RELEASE = re.compile(
-    rf"(releases?|stable|support|maintenance)/.+|v\d+|v?\d+(\.(\d+|x))+|{_VERSION}-(stable|maint)"
+_RELEASE = (
+    r"(?i)(releases?|stable|support|maintenance)/.+"
+    rf"|v\d+|v?\d+(\.(\d+|x))+|{_VERSION}-(stable|maint)"
     rf"|(release|rel|stable|maint|maintenance|lts)([/_-]{_VERSION})?"
-    r"|staging|next|integration|production|prod",
-    re.IGNORECASE,
+    r"|staging|next|integration|production|prod"
 )
 _UNSHALLOW = (
     "Run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`; "
@@ -67,10 +67,10 @@ def long_lived(git: Git) -> LongLived:
     name = _name(own)
     others = [ref for ref in refs if _name(ref) != name]
     trunks = [ref for ref in others if _name(ref) in trunk_names]
-    if name in trunk_names or _RELEASE.fullmatch(name):
+    if name in trunk_names or re.fullmatch(_RELEASE, name):
         pushed = [ref for ref in refs if ref != own and (_name(ref) == name or ref == upstream)]
         return LongLived(trunks, pushed, is_checked_out=True)
-    releases = [ref for ref in others if ref not in trunks and _RELEASE.fullmatch(_name(ref))]
+    releases = [ref for ref in others if ref not in trunks and re.fullmatch(_RELEASE, _name(ref))]
     return LongLived([*trunks, *_grown_from(git, releases, trunks)], [], is_checked_out=False)
 
 
@@ -121,12 +121,13 @@ def base_or_empty(git: Git, commit: str | None) -> str:
 
 
 # git's own words in the reflog, for a commit that was made here…
-_MADE = re.compile(
-    r"^(commit|cherry-pick|revert|am)\b|^(pull|rebase)\b[^:]*\((pick|reword|edit|squash|fixup|continue)\)"
+_MADE = (
+    r"^(commit|cherry-pick|revert|am)\b"
+    r"|^(pull|rebase)\b[^:]*\((pick|reword|edit|squash|fixup|continue)\)"
 )
 # …and for moving onto other people's commits. A true merge needs none: only first parents count.
-_PULLED = re.compile(r"^(pull|merge)\b.*Fast-forward|^(pull|rebase)\b[^:]*\(start\)")
-_CHECKED_OUT = re.compile(r"^checkout: moving")
+_PULLED = r"^(pull|merge)\b.*Fast-forward|^(pull|rebase)\b[^:]*\(start\)"
+_CHECKED_OUT = r"^checkout: moving"
 
 
 class ReflogEntry(NamedTuple):
@@ -138,15 +139,15 @@ class ReflogEntry(NamedTuple):
 
     @property
     def is_commit(self) -> bool:
-        return _MADE.search(self.subject) is not None
+        return re.search(_MADE, self.subject) is not None
 
     @property
     def is_pull(self) -> bool:
-        return _PULLED.search(self.subject) is not None
+        return re.search(_PULLED, self.subject) is not None
 
     @property
     def is_checkout(self) -> bool:
-        return _CHECKED_OUT.search(self.subject) is not None
+        return re.search(_CHECKED_OUT, self.subject) is not None
 
 
 def now(git: Git) -> Moment:

@@ -4,7 +4,6 @@ The work's own commits may be gone, and its version of the file with them. So th
 changes are taken out of today's file again, and what remains must have the recorded hash.
 """
 
-import tempfile
 from pathlib import Path
 
 from gatework.git import history, tree
@@ -23,6 +22,8 @@ def _hash(git: Git, text: str) -> str:
 
 def _merge(git: Git, ours: str, ancestor: str, theirs: str) -> str:
     """Raises GitError on a conflict, and for a binary file."""
+    import tempfile
+
     if ours == ancestor or theirs == ancestor:
         return theirs if ours == ancestor else ours
     with tempfile.TemporaryDirectory() as scratch:

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 STDIN = "/dev/stdin"
 _RESERVED = ("!", "{", "}", "if", "then", "elif", "else", "while", "until", "do", "time")
 _PRINTERS = ("echo", "printf", "which")
-_SKIPPED = re.compile(r"(?:[ \t\r]|\\\n)*+(?:#[^\n]*)?")
-_OPERATOR = re.compile(r"\|\||\|&|[;&|()\n]")
-_REDIRECTION = re.compile(r"\d*+(<<<|<<-|<<|&>>?|>[>&|]|<[&>]|[<>](?!\())[ \t]*")
-_ARITHMETIC = re.compile(r"\$?\(\((?:[^()`]|\([^()`]*\))*+\)\)")
-_SINGLE_QUOTED = re.compile(r"'([^']*)'?|\$'((?:[^'\\]|\\.)*+)'?", re.DOTALL)
-_BACKTICKED = re.compile(r"`((?:[^`\\]|\\.)*+)`?", re.DOTALL)
-_PLAIN = re.compile(r".[^\s;&|()<>'\"\\$`}]*", re.DOTALL)
+_SKIPPED = r"(?:[ \t\r]|\\\n)*+(?:#[^\n]*)?"
+_OPERATOR = r"\|\||\|&|[;&|()\n]"
+_REDIRECTION = r"\d*+(<<<|<<-|<<|&>>?|>[>&|]|<[&>]|[<>](?!\())[ \t]*"
+_ARITHMETIC = r"\$?\(\((?:[^()`]|\([^()`]*\))*+\)\)"
+_SINGLE_QUOTED = r"(?s)'([^']*)'?|\$'((?:[^'\\]|\\.)*+)'?"
+_BACKTICKED = r"(?s)`((?:[^`\\]|\\.)*+)`?"
+_PLAIN = r"(?s).[^\s;&|()<>'\"\\$`}]*"
 _ENDS_A_WORD = " \t\r\n;&|()<>"
 
 
@@ -49,8 +49,8 @@ class _Parser:
     def __init__(self, text: str, found: list[Command]) -> None:
         self.text, self.at, self.found = text, 0, found
 
-    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if match := pattern.match(self.text, self.at):
+    def _take(self, pattern: str) -> re.Match[str] | None:
+        if match := re.compile(pattern).match(self.text, self.at):
             self.at = match.end()
         return match
 
@@ -159,7 +159,7 @@ _TAKE_TEXT = (
     *("echo", "printf", "grep", "rg", "git", "cat", "ls", "which", "type", "man"),
     *(":", "true", "test", "[", "[[", "for", "case"),
 )
-_ASSIGNMENT = re.compile(r"\w+\+?=")
+_ASSIGNMENT = r"\w+\+?="
 _DEEPEST = 5  # shells within shells
 
 
@@ -169,7 +169,7 @@ def program(word: str) -> str:
 
 def only_takes_text(words: list[str]) -> bool:
     """Whether the command runs none of its arguments, as `env`, `uv run` and many others do."""
-    rest = [word for word in words if not _ASSIGNMENT.match(word) and word != "command"]
+    rest = [word for word in words if not re.match(_ASSIGNMENT, word) and word != "command"]
     return bool(rest) and program(rest[0]) in (*_TAKE_TEXT, "-v", "-V")
 
 

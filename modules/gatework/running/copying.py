@@ -5,7 +5,6 @@ import errno
 import os
 import re
 import shlex
-import shutil
 import stat
 import sys
 from collections.abc import Callable, Iterable
@@ -18,7 +17,7 @@ SMALL = 1024**2  # bytes; a script, or a file of settings, is no larger
 _PROGRAM_FOLDERS = ("bin", ".bin", "Scripts")
 # The other files in which installed packages name their own place, or the project's. An
 # uninstall deletes what RECORD lists, and Poetry lists whole paths.
-_NAMES_PLACES = re.compile(
+_NAMES_PLACES = (
     r"RECORD|pyvenv\.cfg|direct_url\.json|\.modules\.yaml|\.pnpm-workspace-state.*"
     r"|.*\.(pth|egg-link)|.*editable.*\.py"
 )
@@ -96,7 +95,7 @@ class Copier:
 
     def _copy_file(self, source: str, target: str, status: os.stat_result, ignored: bool) -> None:
         *_, folder, name = source.rsplit("/", 2)
-        names_places = folder in _PROGRAM_FOLDERS or _NAMES_PLACES.fullmatch(name)
+        names_places = folder in _PROGRAM_FOLDERS or re.fullmatch(_NAMES_PLACES, name)
         is_repointed = ignored and names_places and status.st_size < SMALL
         if is_repointed and copy_repointed(Path(source), Path(target), Redirection(self.moves)):
             return
@@ -183,6 +182,8 @@ def _copy_content(source: str, target: str, status: os.stat_result) -> None:
 
 def copy_repointed(source: Path, target: Path, redirection: Redirection) -> bool:
     """Copy a text file with its paths repointed. False, and no copy, if it has none of them."""
+    import shutil
+
     try:
         old = source.read_bytes().decode()
     except UnicodeDecodeError:
@@ -211,6 +212,8 @@ def make_folders(top: Path, path: str) -> None:
 
 def remove(path: Path) -> None:
     """Remove whatever is there, without following a link, even if a run made it read-only."""
+    import shutil
+
     if path.is_symlink():
         path.unlink()
     elif path.is_file():

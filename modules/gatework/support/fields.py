@@ -36,6 +36,10 @@ def _attribute(key: str, default: object) -> property:
     return property(get, put, lambda values: values.pop(key, None))
 
 
+def _names_fields(kind: "Any") -> bool:
+    return hasattr(kind, "load") or any(map(_names_fields, getattr(kind, "__args__", ())))
+
+
 def _typed(kind: "Any", value: object) -> object:
     """`value`, with each mapping in it as the Fields that the annotation `kind` names."""
     inner = getattr(kind, "__args__", ())
@@ -57,14 +61,16 @@ def _plain(value: "Any") -> "Any":
 class Fields(_Dict):
     """Declare lists and mappings as Sequence and Mapping: all values share their default."""
 
-    _kinds: "ClassVar[dict[str, object]]"  # by key
+    _kinds: "ClassVar[dict[str, object]]"  # of the keys that hold other Fields
 
     def __init_subclass__(cls, **stored_as: str) -> None:
         """`stored_as` gives the key of each attribute that cannot have its key's name."""
         cls._kinds = dict(getattr(cls, "_kinds", {}))
         for name, kind in cls.__annotations__.items():
             assert not isinstance(kind, str), "`load` needs annotations that are not postponed"
-            cls._kinds[key := stored_as.get(name, name)] = kind
+            key = stored_as.get(name, name)
+            if _names_fields(kind):
+                cls._kinds[key] = kind
             setattr(cls, name, _attribute(key, vars(cls).get(name, _REQUIRED)))
 
     def __init__(self, **attributes: object) -> None:
@@ -74,7 +80,9 @@ class Fields(_Dict):
     @classmethod
     def load(cls, stored: "dict[str, Any]") -> "Self":
         made: Any = cls()
-        made.update((key, _typed(cls._kinds.get(key), value)) for key, value in stored.items())
+        made.update(stored)
+        for key in cls._kinds.keys() & stored.keys():
+            made[key] = _typed(cls._kinds[key], stored[key])
         return made  # type: ignore[no-any-return]
 
     def stored(self) -> "dict[str, Any]":

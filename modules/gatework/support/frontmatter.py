@@ -3,8 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
+from gatework.support import yaml_read
 from gatework.support.errors import BadFile, require_known_format
 from gatework.support.files import BOM, newline_of
+from gatework.support.yaml_write import block, splice
 
 FORMAT_KEY = "gatework_format"  # absent means 1; `version` is left to the users
 _OPENING = re.compile(r"\ufeff?(?:[ \t]*\r?\n)*---[ \t]*\r?\n")
@@ -47,8 +49,6 @@ def plain_key(key: str) -> str:
 
 def read(text: str, label: str) -> tuple[dict[str, Any], Parts]:
     """The frontmatter's keys as written, and the file's parts."""
-    from gatework.support import yaml_read  # A command that finds all in a cache never needs it.
-
     parts = split(text)
     if not parts.closing:
         if not parts.body.strip():
@@ -69,8 +69,6 @@ def read(text: str, label: str) -> tuple[dict[str, Any], Parts]:
 
 def change(text: str, changes: dict[str, Any], label: str) -> str:
     """`text` with those keys set, under the spelling that the file gives them."""
-    from gatework.support.yaml_write import splice
-
     values, parts = read(text, label)
     spelled = {plain_key(key): key for key in values}
     changes = {key if key in values else spelled.get(key, key): v for key, v in changes.items()}
@@ -79,6 +77,4 @@ def change(text: str, changes: dict[str, Any], label: str) -> str:
 
 def render(values: dict[str, Any], body: str) -> str:
     """A new file."""
-    from gatework.support.yaml_write import block
-
     return "\n".join(["---", *block(values), "---", body])

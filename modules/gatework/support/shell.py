@@ -2,11 +2,9 @@
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -40,6 +38,8 @@ def was_killed(code: int) -> bool:
 
 def _places_of_git_bash() -> Iterator[Path]:
     """Where to look on Windows, whose PATH has WSL's `bash` and not Git's."""
+    import shutil
+
     if named := os.environ.get(_GIT_BASH, "").strip('" '):  # cmd's `set` keeps the quotes.
         yield Path(named)
     if git := shutil.which("git"):
@@ -51,6 +51,8 @@ def _places_of_git_bash() -> Iterator[Path]:
 
 
 def bash() -> str:
+    import shutil
+
     if sys.platform == "win32":
         found = next((str(place) for place in _places_of_git_bash() if place.is_file()), None)
         fix = f"Install Git for Windows, or set {_GIT_BASH} to its bash.exe."
@@ -133,6 +135,8 @@ def run(
     It is ended early once `stop` returns true. In a workspace, it gets that one's environment.
     """
     # Files, not pipes: a server that the command leaves running cannot keep us waiting.
+    import tempfile
+
     with (
         tempfile.TemporaryFile() as given,
         tempfile.TemporaryFile("a+b", buffering=0) as out,

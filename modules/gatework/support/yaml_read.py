@@ -7,8 +7,6 @@ silence, and expand aliases without bound. So values are built here, from libyam
 import re
 from typing import Any, NoReturn
 
-import yaml
-
 from gatework.support.errors import BadFile
 
 MAX_DEPTH = 32
@@ -38,6 +36,9 @@ def typed(text: str, kinds: list[str]) -> Any:
 
 class _Reader:
     def __init__(self, text: str, label: str, first_line: int, lines: dict[KeyPath, int] | None):
+        import yaml
+
+        self.events = yaml.events
         self.next = yaml.CBaseLoader(text).get_event
         self.label, self.first_line, self.lines = label, first_line, lines
         self.anchors: dict[str, Any] = {}
@@ -48,33 +49,33 @@ class _Reader:
 
     def document(self) -> Any:
         self.next()
-        if type(self.next()) is yaml.StreamEndEvent:
+        if type(self.next()) is self.events.StreamEndEvent:
             return None
         value = self.value(self.next(), ())
         self.next()
-        if type(second := self.next()) is not yaml.StreamEndEvent:
+        if type(second := self.next()) is not self.events.StreamEndEvent:
             self.refuse(second, "a second YAML document starts here")
         return value
 
     def value(self, event: Any, path: KeyPath) -> Any:
         kind = type(event)
         value: Any
-        if kind is yaml.ScalarEvent:
+        if kind is self.events.ScalarEvent:
             value = event.value
             if not event.style and value in NULLS:
                 value = None
             elif not event.style and self.lines is not None:
                 value = Plain(value)
-        elif kind is yaml.AliasEvent:
+        elif kind is self.events.AliasEvent:
             if event.anchor not in self.anchors:
                 self.refuse(event, f"the alias *{event.anchor} has no anchor before it")
             self.weigh(event, self.anchors[event.anchor], len(path))
             return self.anchors[event.anchor]
         elif len(path) >= MAX_DEPTH:
             self.refuse(event, f"nested more than {MAX_DEPTH} deep")
-        elif kind is yaml.SequenceStartEvent:
+        elif kind is self.events.SequenceStartEvent:
             value = []
-            while type(element := self.next()) is not yaml.SequenceEndEvent:
+            while type(element := self.next()) is not self.events.SequenceEndEvent:
                 value.append(self.value(element, self.at(element, path, len(value))))
         else:
             value = self.mapping(path)
@@ -85,8 +86,8 @@ class _Reader:
     def mapping(self, path: KeyPath) -> dict[str, Any]:
         found: dict[str, Any] = {}
         key: Any
-        while type(key := self.next()) is not yaml.MappingEndEvent:
-            if type(key) is not yaml.ScalarEvent:
+        while type(key := self.next()) is not self.events.MappingEndEvent:
+            if type(key) is not self.events.ScalarEvent:
                 self.refuse(key, "a key must be plain text; quote a value that starts with '{'")
             if key.value in found:
                 self.refuse(key, f"the key '{key.value}' is repeated")
@@ -133,6 +134,8 @@ def parse(
     text: str, label: str, first_line: int = 1, lines: dict[KeyPath, int] | None = None
 ) -> Any:
     """Dicts, lists, strings and None. With `lines`, note each key's line and mark Plain text."""
+    import yaml  # It is slow to import, and a command that finds all in a cache never needs it.
+
     try:
         return _Reader(text, label, first_line, lines).document()
     except yaml.MarkedYAMLError as error:

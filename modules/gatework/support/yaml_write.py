@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import yaml
-
 from gatework.support import yaml_read
 from gatework.support.errors import BadFile
 
@@ -87,6 +85,8 @@ def _end(event: Any) -> int:
 
 
 def _node(event: Any, events: Iterator[Any], text: str) -> _Node:
+    import yaml
+
     start, end = event.start_mark.index, _end(event)
     if not isinstance(event, yaml.CollectionStartEvent):
         return _Node(start, start + len(text[start:end].rstrip()), "leaf", {}, [])
@@ -197,6 +197,8 @@ class _Splicer:
 
 
 def _spliced(text: str, old: dict[str, Any], new: dict[str, Any], newline: str) -> str:
+    import yaml
+
     events = yaml.parse(text, yaml.CBaseLoader)
     root = _node(next(e for e in events if isinstance(e, yaml.NodeEvent)), events, text)
     pieces, at = [], 0
