@@ -162,3 +162,24 @@ def test_an_answer_that_ends_the_run_asks_first(project, page):
     button(page, "Answer").click()
     expect(page.locator("#toast").get_by_role("link")).to_have_text(f"Open {run.id}")
     assert project.meta(run.id)["outcome"] == "abandoned"
+
+
+def test_an_answered_card_is_not_marked_outdated_when_the_update_overtakes_the_reply(project, page):
+    ask(project, {"type": "string"})
+    page.goto("/inbox")
+    held = []
+    action = page.locator(".request form").get_attribute("action")
+    page.route(f"**{action}", lambda route: held.append((route, route.fetch())))
+    page.get_by_label("Answer").fill("Blue")
+    button(page, "Answer").click()
+    while not held:
+        page.wait_for_timeout(20)
+    for _ in range(2):  # The page asks again only once it has dealt with the last update.
+        with page.expect_response("**/inbox"):
+            page.evaluate("dispatchEvent(new Event('focus'))")
+
+    assert page.locator(".outdated").count() == 0
+    route, reply = held[0]
+    route.fulfill(response=reply)
+    expect(page.locator("#toast")).to_contain_text("finished")
+    expect(page.locator(".request")).to_have_count(0)

@@ -144,6 +144,7 @@ def test_open_boxes_in_the_plan_are_told_to_the_reviewer_and_the_person(project)
     assert "PLAN.md has 2 open boxes of 3" in project.ok("close-work", ITEM).out
 
 
+@pytest.mark.slow
 def test_init_doctor_and_a_close_say_that_git_ignores_the_archive(project):
     project.write(".gitignore", "archive/\n")
     name = project.finished()

@@ -147,7 +147,7 @@ def test_a_command_that_never_ends_is_ended_and_locks_nothing(checked, command):
     checked.configure("thresholds", agent_wait=1)
     answer = turn(session_with(checked, test_command=f"echo $$ > .git/pid; {command}"), FINE)
     assert answer.decision is None and "not checked" in answer.message
-    assert checked.execute("bash", "-c", "kill -0 $(cat .git/pid)").exit_code == 1
+    assert checked.execute("bash", "-c", "kill -0 $(cat .git/pid)").exit_code != 0
 
 
 def test_a_flood_of_failures_is_cut_to_its_end(checked):

@@ -31,6 +31,7 @@ def remote(tmp_path):
     return made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ref", ["", "@v1", "@main"])
 def test_the_source_is_pinned_to_a_commit_and_can_be_taken_out_again(installed, remote, ref):
     remote.git("branch", "-M", "main")

@@ -52,6 +52,7 @@ def test_a_hook_that_cannot_start_is_reported(installed, tmp_path, script, mode,
     assert cause in found["message"] and "clone of gatework" in found["fix"]
 
 
+@pytest.mark.slow
 def test_every_skill_parses_and_a_broken_one_is_named_beside_broken_config(installed):
     for path in installed.root.glob(".claude/skills/*/SKILL.md"):
         head = yaml.safe_load(path.read_text("utf-8").split("---\n")[1])

@@ -16,6 +16,7 @@ OTHERS = ("codex", "copilot", "gemini")
 THEIRS = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "./greet"}]}]}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OTHERS)
 def test_an_agent_is_set_up_beside_the_users_own_hooks_and_leaves_no_trace(empty, name):
     path = agents.named(name).settings_file
@@ -35,6 +36,7 @@ def test_an_agent_is_set_up_beside_the_users_own_hooks_and_leaves_no_trace(empty
     assert snapshot(empty) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OTHERS)
 def test_one_agent_is_added_and_removed_and_the_others_stay_as_they_were(installed, name):
     installed.ok("init", *(f"--agent={other}" for other in OTHERS if other != name))
@@ -48,6 +50,7 @@ def test_one_agent_is_added_and_removed_and_the_others_stay_as_they_were(install
     assert after == before and installed.json("doctor")["findings"] == []
 
 
+@pytest.mark.slow
 def test_doctor_finds_each_agents_hooks_missing_off_or_twice(empty):
     empty.ok("init", "--test-command=true", *(f"--agent={name}" for name in OTHERS))
     empty.write(".codex/hooks.json", "{}")
@@ -62,6 +65,7 @@ def test_doctor_finds_each_agents_hooks_missing_off_or_twice(empty):
     }
 
 
+@pytest.mark.slow
 def test_hooks_that_a_client_copied_from_claude_code_are_replaced(installed):
     copied = {"hooks": json.loads(installed.read(".claude/settings.json"))["hooks"]}
     installed.write(".codex/hooks.json", json.dumps(copied))
@@ -71,6 +75,7 @@ def test_hooks_that_a_client_copied_from_claude_code_are_replaced(installed):
     assert hooks.count("exec gatework-hook") == hooks.count("--agent codex") > 0
 
 
+@pytest.mark.slow
 def test_init_and_doctor_name_an_agent_that_has_settings_here_but_no_hooks(empty):
     empty.write(".claude/settings.json", "{}")
     for command in (["init", "--agent", "gemini", "--test-command=true"], ["init"], ["doctor"]):

@@ -6,6 +6,7 @@ import inspect
 import sys
 import typing
 from collections import abc
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -59,6 +60,7 @@ def _type_of(parameter: inspect.Parameter, function: Function) -> Any:
         return Any
 
 
+@cache
 def options_of(function: Function) -> Schema:
     """A JSON Schema for the function's keyword options."""
     parameters = list(inspect.signature(function).parameters.values())[1:]

@@ -67,7 +67,9 @@ def test_without_a_status_line_the_transcript_tells_even_in_the_middle_of_a_turn
 @pytest.mark.needs("client")
 def test_the_real_clients_transcript_is_understood(governed):
     governed.configure("thresholds", context_percent=10)
-    turns = [client.bash("gatework new Greet --quick"), *[client.bash("sleep 0.5")] * 3]
+    transcript = "${CLAUDE_CONFIG_DIR:-~/.claude}/projects/*/*.jsonl"
+    written = client.bash(f"until grep -qs ':150000,' {transcript}; do sleep 0.1; done")
+    turns = [client.bash("gatework new Greet --quick"), written, client.bash("true")]
     shown = client.drive(governed, *turns, input_tokens=150_000).shown
     assert shown.count("15% of the context is used") == 1  # The client's window is a million.
 

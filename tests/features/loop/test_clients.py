@@ -207,11 +207,12 @@ def test_a_client_that_fails_at_once_does_not_burn_through_the_queue(stand_in):
 
 
 def test_a_session_whose_cost_is_unknown_stops_a_loop_that_has_a_limit(stand_in):
-    first, second = stand_in.add("sleep 60"), stand_in.add()
+    first, second = stand_in.add('[ -e "$OUT/go" ] || sleep 60; work'), stand_in.add()
     ran = stand_in.run("--max-cost", "5", "--timeout", "1", "--json")
     assert ran.exit_code == 1 and "without telling its cost" in ran.json["stopped"]
-    assert stand_in.lines("sessions") == [first]
-    assert stand_in.outcomes("--timeout", "2", "--attempts", "1")[second] == "landed"
+    assert second not in stand_in.lines("sessions")
+    (stand_in.out / "go").touch()
+    assert stand_in.outcomes("--retry") == {first: "landed", second: "landed"}
 
 
 def test_no_attempt_begins_once_the_money_is_spent(stand_in):

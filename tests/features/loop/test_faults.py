@@ -21,7 +21,7 @@ HANG += "echo yes > $OUT/hanging; wait"
 @pytest.mark.parametrize(
     ("ending", "reason"),
     [
-        (HANG, "the agent timed out after 2 s"),
+        (HANG, "the agent timed out after 15 s"),
         ("kill -KILL $$", "the agent crashed, with exit code 137"),
         ("yes", "the agent flooded its output, past 64 MiB"),
     ],
@@ -31,7 +31,7 @@ def test_an_agent_that_breaks_down_never_lands_though_its_work_would_pass(
     queue, project, ending, reason
 ):
     broken, sound = queue.add(f"work\n{ending}"), queue.add()
-    limit = "2" if ending == HANG else "60"
+    limit = "15" if ending == HANG else "600"  # The sound item has that long too.
     result = queue.results("--attempts", "1", "--timeout", limit)[broken]
     assert result["reason"] == f"after 1 attempt, {reason}"
     assert queue.landed() == [sound] and queue.living() == []

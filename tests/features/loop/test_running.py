@@ -265,7 +265,7 @@ def test_a_project_in_a_subfolder_with_no_git_user_works_too(tmp_path):
 
 
 def test_a_terminal_gets_a_live_table(queue, project):
-    name = queue.add("sleep 0.5; work")
+    name = queue.add('until [ -e "$OUT/go" ]; do sleep 0.05; done; work')
     screen, terminal = os.openpty()
     process = subprocess.Popen(
         [BIN / "gatework", "loop", *queue.agent],
@@ -280,8 +280,10 @@ def test_a_terminal_gets_a_live_table(queue, project):
     with open(screen, "rb", buffering=0) as reading, pytest.raises(OSError):
         while True:
             shown += reading.read(4096)
+            if b"the agent is at work" in shown:
+                (queue.out / "go").touch()
     assert process.wait() == 0
-    assert re.search(rf"{name} +1 +0:0\d +Greet the user +the agent is at work", shown.decode())
+    assert re.search(rf"{name} +1 +0:\d\d +Greet the user +the agent is at work", shown.decode())
 
 
 @pytest.mark.parametrize(

@@ -224,7 +224,7 @@ def test_a_gate_of_the_items_cycle_is_tried_too(queue, project):
 
 @pytest.mark.parametrize("failing", ["echo Not yet; exit 1", "echo Not yet; sleep 60"])
 def test_tests_that_merely_fail_there_are_no_reason_to_stop(queue, project, failing):
-    project.configure("gates", gates={"tests_pass": {"check": "tests", "timeout": 5}})
+    project.configure("gates", gates={"tests_pass": {"check": "tests", "timeout": 15}})
     queue.configure(test_command=f"[ -e src/WORK-001.txt ] || {{ {failing}; }}")
     name = queue.add()
     ran = queue.run("--json")

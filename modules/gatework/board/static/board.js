@@ -3,7 +3,7 @@ import { noteInput, settleClash, throughUpdate, toSend } from "./changes.js";
 import { colourDiffs } from "./colours.js";
 import * as drafts from "./drafts.js";
 import { addRow, endsRun, showFaults } from "./fields.js";
-import { morph } from "./morph.js";
+import { morph, typedIn } from "./morph.js";
 import { withToken } from "./token.js";
 
 const byId = (id) => document.getElementById(id);
@@ -35,7 +35,13 @@ function pollWhileRunning() {
   if (document.querySelector("main [data-running]")) polling = setTimeout(refresh, 1000);
 }
 
+// The forms whose answer has not come yet.
+const sending = new Set();
+
 function show(fresh) {
+  // News of what a form did may overtake its answer. Shown now, it would look like another's doing.
+  const isSettled = (form) => !fresh.getElementById(form.closest("[id]").id);
+  if ([...sending].some(isSettled)) return;
   const allSeen = () => [...document.getElementsByName("seen")].map(({ value }) => value);
   const before = allSeen();
   served = fresh.cloneNode(true);
@@ -134,7 +140,9 @@ async function send(form, button) {
   const panel = form.closest(".panel");
   const beside = form.querySelector(".result") ?? panel.querySelector(".result:not(form .result)") ?? panel.querySelector(".result");
   button?.setAttribute("aria-busy", "true");
+  if (typedIn(form).length) sending.add(form);
   const [notice, status] = await post(form, button);
+  sending.delete(form);
   const isDone = status === 200;
   for (const place of [beside, byId("toast")]) place.replaceChildren();
   if (isDone) form.reset();
