@@ -1,6 +1,7 @@
 """`config check`, and config files as people write them."""
 
 import json
+import re
 
 import jsonschema
 import pytest
@@ -169,3 +170,19 @@ def test_a_project_that_names_no_settings_is_checked_and_proved(project):
     assert "is not closed" in holding.stop("Here it is.").reason
     closing = holding.run("close-work", item, "--tick", "1", "--observe", "none", "--json")
     assert "inconclusive" in closing.check("change_proven")["details"][0]
+
+
+def test_a_gate_in_two_files_is_the_one_that_was_edited_and_two_edits_are_named(project):
+    shipped_gate = yaml.safe_load(project.read("config/workflows/proof.yaml"))["gates"]
+    refusing = {"check": "command", "run": "false", "message": "From the workflow"}
+    project.configure("gates", gates=shipped_gate)
+    project.configure("workflows/proof", gates={"change_proven": refusing})
+    check = ("check", project.new(), "--gate", "change_proven")
+    project.ok("config", "check")
+    assert "From the workflow" in project.run(*check).out
+
+    project.configure("gates", gates={"change_proven": refusing | {"message": "From gates"}})
+
+    assert "From gates" in project.run(*check).out
+    said = project.run("config", "check").text
+    assert re.search(r"workflows/proof.yaml:\d+: 'change_proven' has no effect.*gates.yaml", said)

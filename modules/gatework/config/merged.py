@@ -21,7 +21,10 @@ class MergedConfig:
         self.problems: list[Problem] = []
         self.fingerprints: dict[str, str] = {}
         self.incomplete = False
+        self.shadowed: list[Problem] = []  # a team's own entries that a later one replaces
         self._places: dict[KeyPath, tuple[str, int]] = {}
+        self._shipped: dict[KeyPath, Any] = {}  # each named entry of the shipped files
+        self._edited: dict[KeyPath, Any] = {}
 
     def problem_at(self, path: KeyPath, message: str) -> Problem:
         while path and path not in self._places:
@@ -31,7 +34,17 @@ class MergedConfig:
     def report(self, path: KeyPath, message: str) -> None:
         self.problems.append(self.problem_at(path, message))
 
-    def add(self, source: Source, *, validate: bool) -> None:
+    def _overrides(self, at: KeyPath, entry: Any, label: str) -> bool:
+        """A copy of what is shipped is no edit, so it replaces none that another file has."""
+        if entry == self._shipped.get(at):
+            return at not in self._edited
+        if self._edited.get(at, entry) != entry:
+            message = f"'{at[-1]}' has no effect here, since {label} has it too. Remove one."
+            self.shadowed.append(self.problem_at(at, message))
+        self._edited[at] = entry
+        return True
+
+    def add(self, source: Source, *, is_edited: bool) -> None:
         lines: dict[KeyPath, int] = {}
         try:
             parsed = yaml_read.parse(source.text, source.label, lines=lines)
@@ -45,11 +58,19 @@ class MergedConfig:
         schema = schemas.named(source.schema)
         values = schemas.convert({} if parsed is None else parsed, schema)
         self.fingerprints[source.name] = fingerprint(values)
-        for path, message in list(schemas.violations(values, schema)) if validate else []:
+        for path, message in list(schemas.violations(values, schema)) if is_edited else []:
             line = next((lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in lines), 1)
             self.problems.append(Problem(source.label, line, message))
             values = _without(values, path)
         prefix = (_UNDER[source.schema],) if source.schema in _UNDER else ()
+        tables = {key: value for key, value in (values or {}).items() if isinstance(value, dict)}
+        for key, table in tables.items():
+            for name, entry in list(table.items()):
+                if not is_edited:
+                    self._shipped[(*prefix, key, name)] = entry
+                elif not self._overrides((*prefix, key, name), entry, source.label):
+                    del table[name]
+                    lines = {at: n for at, n in lines.items() if at[:2] != (key, name)}
         self._places.update({(*prefix, *at): (source.label, n) for at, n in lines.items()})
         target = self.data.setdefault(prefix[0], {}) if prefix else self.data
         for key, value in (values or {}).items():

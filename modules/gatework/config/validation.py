@@ -26,28 +26,27 @@ def validate(
 
     `strict` adds those that stop no command: broken plug-ins, and keys that have no effect.
     """
-
     merged, defaults = MergedConfig(), sources.defaults()
     own, unread = sources.own(root, folder) if folder else ([], [])
     merged.incomplete = bool(unread)
     untouched = {source.text for source in own} & {source.text for source in defaults}
     for source in defaults:
         if source.text not in untouched:
-            merged.add(source, validate=False)
+            merged.add(source, is_edited=False)
     for source in own:
         if source.text in untouched:
-            merged.add(source, validate=False)
+            merged.add(source, is_edited=False)
     shipped_gates = dict(merged.data["gates"])
     # Edited files go last, so that a team's gate wins over a shipped one wherever it stands.
     for source in own:
         if source.text not in untouched:
-            merged.add(source, validate=True)
+            merged.add(source, is_edited=True)
     checked = CrossCheck(merged, catalog, root)
     checked.run()
     Questions(checked, shipped_gates).run()
     problems = {*unread, *merged.problems}
     if strict and not problems:
-        problems = {merged.problem_at(*fault) for fault in unused_keys(checked)}
+        problems = {*merged.shadowed, *(merged.problem_at(*at) for at in unused_keys(checked))}
     if strict:
         problems.update(catalog.problems)
     targets = {

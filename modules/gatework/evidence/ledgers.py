@@ -199,7 +199,8 @@ def follow_gate_config(
     project: Project, before: Mapping[str, str], after: Mapping[str, str]
 ) -> None:
     """Have each open item take this change of fingerprints as made before its work began."""
-    if not (changed := {path for path, _ in before.items() ^ after.items()}):
+    changed = {path for path, _ in before.items() ^ after.items()}
+    if not changed or not any(project.active.glob(f"*/{LEDGER}")):
         return
     with project.lock():
         for row in (row for row in index.items(project) if not (row.is_closed or row.is_broken)):

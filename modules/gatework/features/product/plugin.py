@@ -52,7 +52,7 @@ PLUGIN = Plugin(
     closing_rules=["story_rules:story_was_approved", "story_rules:story_was_current"],
     starting_rules=["story_rules:story_approved", "story_rules:story_is_current"],
     notices=["story_rules:open_feedback"],
-    audits=["story_rules:product_findings"],
+    audits=["audit:product_findings"],
     waits_for={"checks:pivot_chosen": ANSWER, "checks:product_approval": APPROVAL},
     commands={
         "record": "record_commands:record_group",

@@ -1,16 +1,12 @@
-"""Rules for starting and closing a story, and what notices and the audit say of stories."""
+"""What holds for a story when it is started or closed, and the notice of open feedback.
 
-from collections.abc import Iterator
-from pathlib import PurePosixPath
+These are entry points for every item, so the rest of this feature is imported only for a story.
+"""
 
 from gatework.checks import Context, Result
 from gatework.config.project import Project
-from gatework.features.product import approval, chains, pending_work, progress, stories
-from gatework.features.product.chains import Chains
-from gatework.features.product.stories import IMPLEMENTS, TRACES, Story
 from gatework.support import prose, sealed
-from gatework.teams.audit import Finding
-from gatework.work import ids, index, records, withdrawn
+from gatework.work import ids, index, withdrawn
 from gatework.work.index import Row
 from gatework.work.item import EVIDENCE, Item, texts
 from gatework.work.links import NEEDS_REVIEW
@@ -34,6 +30,8 @@ def story_approved(ctx: Context) -> Result:
     """
     if not _may_be_published(ctx.item):
         return Result.ok()
+    from gatework.features.product import approval, stories
+
     (story,) = stories.of_rows(ctx.project, [index.summarise(ctx.item)])
     run = approval.unapproved_run(ctx.project, story)
     if run and run.is_open:
@@ -78,62 +76,3 @@ def open_feedback(project: Project, rows: list[Row]) -> str | None:
         if not row.is_closed and any(label.lower().startswith("feedback:") for label in row.labels)
     ]
     return f"Open feedback: {prose.some(names, 3)}." if names else None
-
-
-def _of_records(known: Chains) -> Iterator[Finding]:
-    for path, line, cause in known.problems:
-        yield Finding("unreadable", PurePosixPath(path).stem, path, f"line {line}: {cause}")
-    for record in known.records:
-        if not record.is_intact:
-            message = "was edited in place; a record is only ever superseded"
-            yield Finding("record-edited", record.id, record.path, message)
-        if (other := known.find(record.id)).path != record.path:
-            message = f"has the same ID as {other.path}"
-            yield Finding("duplicate-id", record.id, record.path, message)
-        for key, kind in (chains.LINKS | {"supersedes": record.kind}).items():
-            for name in chains.linked(record, key):
-                if not known.get(name, kind):
-                    message = f"{key} leads to {prose.clip(name, 120)}, which is no {kind} here"
-                    yield Finding("broken-link", record.id, record.path, message)
-
-
-def _of_labels(known: Chains, found: list[Story]) -> Iterator[Finding]:
-    for story in found:
-        for label in story.labels:
-            verb, key = withdrawn.split_label(label)
-            target = known.by_key.get(key)
-            if verb in TRACES and not (target and target.kind == TRACES[verb]):
-                message = f"has the label {prose.clip(label, 120)}, which names no {TRACES[verb]}"
-                yield Finding("dangling-label", story.id, story.path, message)
-
-
-def _of_feedback(
-    project: Project, known: Chains, rows: list[Row], found: list[Story]
-) -> Iterator[Finding]:
-    if waiting := pending_work.unsettled_feedback(rows):
-        keys = {*known.by_key, *stories.by_key(found), *index.by_key(rows + index.runs(project))}
-        for row in waiting:
-            for name in pending_work.feedback_subjects(row):
-                if ids.key(name) not in keys:
-                    message = f"is feedback on {prose.clip(name, 120)}, which is not here"
-                    yield Finding("dangling-label", row.id, row.path, message)
-
-
-def _untraced(project: Project, found: list[Story]) -> Iterator[Finding]:
-    bare = [story for story in found if IMPLEMENTS not in dict(story.traces())]
-    for run in progress.runs(project, progress.ARCHITECT):
-        made = progress.published(project, run).get("stories", [])
-        for story, entry in stories.as_published(made, bare):
-            if entry[IMPLEMENTS]:
-                message = f"has lost its label {IMPLEMENTS}:{entry[IMPLEMENTS][0]}"
-                yield Finding("lost-implements-label", story.id, story.path, message)
-
-
-def product_findings(project: Project, rows: list[Row]) -> list[Finding]:
-    known, found = chains.load(project, records.FOLDERS), stories.load(project, rows)
-    return [
-        *_of_records(known),
-        *_of_labels(known, found),
-        *_of_feedback(project, known, rows, found),
-        *_untraced(project, found),
-    ]
