@@ -59,9 +59,8 @@ def _attempt(item: Item, event: Event) -> tuple[Item, Decision]:
         _keep_observation(item, text)
     texts, ctx = _markdown_bytes(item), _context(item, event)
     decision = lifecycle.decide(ctx, event)
-    if (
-        _markdown_bytes(item) != texts or not item.file.exists()
-    ):  # A slow gate leaves time for edits.
+    # A slow gate leaves time for edits.
+    if _markdown_bytes(item) != texts or not item.file.exists():
         raise files.Changed(item.file)
     decision = first_close.record(ctx, event, decision)
     if decision.transition is None:
