@@ -47,7 +47,7 @@ def _beside_backlog(bench, root, work, *, checklists):
         ran = bench.run(peer_root, BACKLOG, "task", "list", "--plain")
         return expect(ran.out.count("TASK-") == count, ran)
 
-    edited, warm, peer = bench.interleaved(after_an_edit, ours, theirs, rounds=3, warm_up=False)
+    edited, warm, peer = bench.interleaved(after_an_edit, ours, theirs, rounds=7, warm_up=False)
     baseline = f"Backlog.md, {peer}, {peer.mebibytes:.0f} MiB"
     for title, ran in (("warm", warm), ("first after an edit", edited)):
         ratio, peak = peer.seconds / ran.seconds, f"{ran.mebibytes:.0f} MiB"

@@ -101,4 +101,9 @@ class Bench:
         ]
 
     def against_python(self, target, work, job, rounds=15):
-        return at_most(target, work, *self.interleaved(job, self.python, rounds=rounds))
+        """The round with the median ratio: a shared machine changes its speed between rounds."""
+        rounds = min(rounds, 3) if self.quick else rounds
+        taken = [(job(), self.python()) for _ in range(1 + rounds)][1:]
+        ran, base = sorted(taken, key=lambda pair: pair[0].seconds / pair[1].seconds)[rounds // 2]
+        peak = max(one.mebibytes for one, _ in taken)
+        return at_most(target, work, ran._replace(mebibytes=peak), base)

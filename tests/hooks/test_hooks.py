@@ -75,6 +75,17 @@ def test_an_unrelated_call_imports_nothing_slow(project):
             assert not {"yaml", "typing", "subprocess", "gatework.hooks.dispatch"} & set(imported)
 
 
+@pytest.mark.slow
+def test_a_turn_that_changes_nothing_does_not_load_the_engine(project):
+    session, command = project.session(), (sys.executable, "-v", BIN / "gatework-hook")
+    for event in ("PreToolUse", "Stop"):
+        payload = {"session_id": session.id, "cwd": str(project.root), "hook_event_name": event}
+        call = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+        imported = project.execute(*command, stdin=json.dumps(payload | call).encode()).err
+        assert "import 'gatework.hooks.turns'" in imported
+        assert "import 'gatework.engine'" not in imported
+
+
 def test_a_teams_handlers_run_by_matcher_and_priority(project):
     handlers = [
         {"command": "echo second", "priority": 60},

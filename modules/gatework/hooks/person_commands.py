@@ -3,11 +3,7 @@
 import re
 
 from gatework.agents.interface import Reply
-from gatework.checks import Mode
-from gatework.engine import gates
-from gatework.evidence import requests
 from gatework.hooks.call import Call
-from gatework.service import answers, results
 from gatework.support.errors import GateworkError
 from gatework.work import drafts, ids, index, store
 from gatework.work.sessions import PERSON
@@ -16,6 +12,11 @@ _COMMAND = re.compile(r"\s*/(gatework:)?(approve|reject|sign-off)(?:\s+(\S+)(.*)
 
 
 def _carry_out(call: Call, verb: str, name: str, reason: str) -> str:
+    from gatework.checks import Mode
+    from gatework.engine import gates
+    from gatework.evidence import requests
+    from gatework.service import answers, results
+
     project = call.project
     if verb == "sign-off":
         item = store.find(project, name)

@@ -8,7 +8,7 @@ from gatework.checks import Mode
 from gatework.engine import gates, routing
 from gatework.engine.moves import Event
 from gatework.hooks.call import Call
-from gatework.service import notices, results, steps, wording
+from gatework.service import notices, results, wording
 from gatework.service.results import next_command
 from gatework.support import prose
 from gatework.work import claims, index, notes, sessions, store
@@ -20,6 +20,12 @@ _MOST_ITEMS, _MOST_BOXES = 3, 10
 _ROOM_FOR_NOTES = 1500  # characters, for all the items together
 
 
+def _claim(call: Call, item: Item) -> None:
+    from gatework.service import steps
+
+    steps.take(item, Event("claim", call.caller))
+
+
 def _follow_clear(call: Call, rows: list[Row]) -> bool:
     """/clear gives the same client a new session ID: its claims go with it."""
     project, moved = call.project, False
@@ -29,7 +35,7 @@ def _follow_clear(call: Call, rows: list[Row]) -> bool:
         if earlier and sessions.state_of(project, earlier).process == process:
             with sessions.editing(project, earlier) as state:
                 state.ended = "cleared"
-            steps.take(store.load(project, row), Event("claim", call.caller))
+            _claim(call, store.load(project, row))
             moved = True
     return moved
 
@@ -40,7 +46,7 @@ def _take_given_item(call: Call, rows: list[Row]) -> bool:
     row = next((row for row in rows if row.id == name and not row.is_closed), None)
     if row is None or claims.holder(item := store.load(call.project, row)):
         return False
-    steps.take(item, Event("claim", call.caller))
+    _claim(call, item)
     return True
 
 

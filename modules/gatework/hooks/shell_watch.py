@@ -10,7 +10,6 @@ from gatework.evidence.ledgers import Ledger
 from gatework.git.command import Git
 from gatework.hooks import relevance, shell_words
 from gatework.hooks.call import Call
-from gatework.service import edits
 from gatework.support.errors import BadFile, Refused
 from gatework.support.hashing import fingerprint
 from gatework.work import claims, ids, index, sessions
@@ -108,6 +107,8 @@ def _claim_for_ticks(call: Call, item: Item, before: ItemSnapshot) -> None:
         return
     boxes = "".join(f"- [ ] {text}\n" for text in before.promised)
     earlier = Item(item.project, item.folder, f"{item.parts.head}## Deliverables\n{boxes}")
+    from gatework.service import edits
+
     with contextlib.suppress(Refused):  # Another live session holds it.
         edits.claim_by_ticking(earlier, call.caller)
 

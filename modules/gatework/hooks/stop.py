@@ -2,9 +2,8 @@
 
 from gatework.agents.interface import Reply
 from gatework.evidence import ledgers
-from gatework.hooks import stop_with_item, stop_without_item, turns
+from gatework.hooks import turns
 from gatework.hooks.call import Call
-from gatework.service import checkouts
 from gatework.support import layout
 from gatework.work import claims, sessions, store
 from gatework.work.session_state import SessionState
@@ -30,10 +29,14 @@ def _in_checkout(call: Call) -> Reply:
     changed = bool(turn and turn.changed)
     reply = Reply()
     if items:
+        from gatework.hooks import stop_with_item
+
         # Outside git, to have used a tool is all that is known.
         worked = changed or bool(state.ticked or (state.turn and turn is None))
         reply = stop_with_item.judge(call, items, worked=worked)
     elif state.govern == "all" and state.turn and (changed or turn is None):
+        from gatework.hooks import stop_without_item
+
         reply = stop_without_item.judge(call, turn)
     if reply.refuse:
         return reply
@@ -52,6 +55,8 @@ def handle(call: Call) -> Reply | None:
         return None  # The turn stays open, and is judged when the work has come to rest.
     calls, messages = [call], list[str]()
     if state.worktrees:
+        from gatework.service import checkouts
+
         others = checkouts.others(call.project)
         calls += (call._replace(project=p) for p in others if sessions.is_known(p, call.session))
     for reply in map(_in_checkout, calls):
