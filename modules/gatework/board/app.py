@@ -117,7 +117,7 @@ def _status(error: GateworkError) -> int:
 
 def _page(site: Site, path: str, view: Callable[[Visit], Page | Response]) -> Route:
     def show(request: Request) -> Response:
-        frame = {"version": site.pulse.version, "name": site.watcher.root.name, "waiting": 0}
+        frame = {"version": site.events.version, "name": site.watcher.root.name, "waiting": 0}
         frame |= {"agent": site.caller.is_agent, "tab": request.url.path}
         frame["tabs"] = _TABS
         frame["project_key"] = of_text(str(site.watcher.root))
@@ -174,7 +174,7 @@ def _action(site: Site, path: str, act: Callable[[Visit], Notice]) -> Route:
 def create(site: Site, port: int, token: str) -> Starlette:
     @contextlib.asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        site.pulse.start(site.watcher)
+        site.events.start(site.watcher)
         yield
 
     # On the first start, compiling takes a third of a second. So it waits
@@ -184,7 +184,7 @@ def create(site: Site, port: int, token: str) -> Starlette:
     async def events(request: Request) -> Response:
         if compiling.ident is None:
             compiling.start()
-        return StreamingResponse(site.pulse.stream(), media_type="text/event-stream")
+        return StreamingResponse(site.events.stream(), media_type="text/event-stream")
 
     routes = [
         Route("/events", events),

@@ -97,12 +97,8 @@ _MOST_OF_ONE_FILE, _MOST_FILES = 50_000, 1_000
 def _deliverables(ctx: Context) -> list[Json]:
     """Each with what the latest reviewer said of it. A sign-off gives no evidence."""
     reviews = [r for r in requests.of(ctx.item, verdict.KEY) if r.by not in (None, requests.PERSON)]
-    said = {}
-    for review in reviews[-1:]:  # By text, since the list may have changed since.
-        asked = (review.question.context or {}).get("deliverables", [])
-        texts = {one["n"]: one["text"] for one in asked}
-        said = {texts.get(entry["n"]): entry for entry in review.answer["deliverables"]}
-    return [{"box": box, "said": said.get(box.typed)} for box in ctx.item.deliverables]
+    pairs = verdict.by_deliverable(ctx.item, reviews[-1] if reviews else None)
+    return [{"box": box, "said": said} for box, said in pairs]
 
 
 def _split(ctx: Context, path: str, patch: str) -> tuple[list[str], list[str]]:

@@ -52,5 +52,5 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Open pages would hold their streams for ever. An action under way may finish."""
-        self.site.pulse.stop()
+        self.site.events.stop()
         await super().shutdown(sockets)

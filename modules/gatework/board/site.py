@@ -23,7 +23,7 @@ from gatework.work.sessions import Caller
 
 class Site:
     def __init__(self, watcher: Watcher, caller: Caller) -> None:
-        self.watcher, self.caller, self.pulse = watcher, caller, EventStream()
+        self.watcher, self.caller, self.events = watcher, caller, EventStream()
 
 
 class Visit:

@@ -7,6 +7,7 @@ from typing import Any
 
 from gatework.evidence import requests
 from gatework.support import prose
+from gatework.support.markdown import Box
 from gatework.support.sealed import Json
 from gatework.work.item import Item
 
@@ -71,6 +72,15 @@ def in_message(message: str) -> Any:
 def given(item: Item) -> list[requests.Request]:
     """Every verdict on the item, oldest first."""
     return [request for request in requests.of(item, KEY) if request.state == requests.ANSWERED]
+
+
+def by_deliverable(item: Item, review: requests.Request | None) -> list[tuple[Box, Json | None]]:
+    """Each with what that review said of it. By text, since the list may have changed since."""
+    said = {}
+    if review:
+        asked = {n["n"]: n["text"] for n in (review.question.context or {}).get("deliverables", [])}
+        said = {asked.get(entry["n"]): entry for entry in review.answer["deliverables"]}
+    return [(box, said.get(box.typed) or said.get(box.text)) for box in item.deliverables]
 
 
 def sent_back(item: Item) -> list[requests.Request]:

@@ -62,15 +62,10 @@ def _proof(proof: Proof) -> list[str]:
 def _deliverables(item: Item) -> list[str]:
     answered = [r for r in requests.of(item, review.KEY) if r.state == requests.ANSWERED]
     last = answered[-1] if answered else None
-    said = {}
-    if last:
-        # By text, since a later change of scope may have moved the numbers.
-        asked = {box["n"]: box["text"] for box in (last.question.context or {})["deliverables"]}
-        said = {asked.get(entry["n"]): entry for entry in last.answer["deliverables"]}
     lines = []
-    for box in item.deliverables:
+    for box, entry in verdict.by_deliverable(item, last):
         lines.append(f"- [{'x' if box.ticked else ' '}] {_text(box.typed)}")
-        if entry := said.get(box.typed) or said.get(box.text):
+        if entry:
             label = "Evidence" if entry["met"] else "Not met"
             lines.append(f"  - {label}: {_text(entry['evidence'])}")
     if last is None:
