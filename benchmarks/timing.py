@@ -91,19 +91,23 @@ class Bench:
     def python(self, code="pass", folder=None):
         return self.run(folder or self.scratch, self.programs / "python", "-c", code)
 
+    def _rounds(self, jobs, count, warm_up=True):
+        """The jobs take turns. Their output is dropped, since it may be large."""
+        count = min(count, 3) if self.quick else count
+        return [[Ran(*job()[:2]) for job in jobs] for _ in range(warm_up + count)][warm_up:]
+
     def interleaved(self, *jobs, rounds=15, warm_up=True):
         """For each job, a function that returns a Ran: its median time and highest peak."""
-        rounds = min(rounds, 3) if self.quick else rounds
-        taken = [[job()[:2] for job in jobs] for _ in range(warm_up + rounds)][warm_up:]
+        taken = self._rounds(jobs, rounds, warm_up)
         return [
-            Ran(statistics.median(seconds for seconds, _ in runs), max(peak for _, peak in runs))
+            Ran(statistics.median(one.seconds for one in runs), max(one.mebibytes for one in runs))
             for runs in zip(*taken, strict=True)
         ]
 
     def against_python(self, target, work, job, rounds=15):
         """The round with the median ratio: a shared machine changes its speed between rounds."""
-        rounds = min(rounds, 3) if self.quick else rounds
-        taken = [(job(), self.python()) for _ in range(1 + rounds)][1:]
-        ran, base = sorted(taken, key=lambda pair: pair[0].seconds / pair[1].seconds)[rounds // 2]
+        taken = self._rounds((job, self.python), rounds)
+        taken.sort(key=lambda pair: pair[0].seconds / pair[1].seconds)
+        ran, base = taken[len(taken) // 2]
         peak = max(one.mebibytes for one, _ in taken)
         return at_most(target, work, ran._replace(mebibytes=peak), base)

@@ -144,10 +144,10 @@ def test_where_the_sandbox_is_on_stop_runs_none_of_the_projects_code(checked):
 @pytest.mark.slow
 @pytest.mark.parametrize("command", ["sleep 600", "yes"], ids=["hangs", "floods for ever"])
 def test_a_command_that_never_ends_is_ended_and_locks_nothing(checked, command):
-    checked.configure("thresholds", agent_wait=1)
+    checked.configure("thresholds", agent_wait=5)
     answer = turn(session_with(checked, test_command=f"echo $$ > .git/pid; {command}"), FINE)
     assert answer.decision is None and "not checked" in answer.message
-    assert checked.execute("bash", "-c", "kill -0 $(cat .git/pid)").exit_code != 0
+    assert checked.execute("bash", "-c", "kill -0 $(cat .git/pid)").exit_code == 1
 
 
 def test_a_flood_of_failures_is_cut_to_its_end(checked):

@@ -96,9 +96,8 @@ def _who_goes_on(item: Item, caller: Caller) -> list[str]:
 def _vouch(call: Visit, item: Item, verb: str) -> Notice:
     """The actions that are about the code too."""
     in_checkout, item = item, answers.at_its_work(item)
-    ignoring = (
-        [form_fingerprint.TICKS] if verb == "send-back" else []
-    )  # It vouches for none of them.
+    # To send back vouches for no tick.
+    ignoring = [form_fingerprint.TICKS] if verb == "send-back" else []
     what = f"{item.id} or its code"
     form_fingerprint.require(
         call, what, lambda: form_fingerprint.of_work(call.about(item), item), ignoring

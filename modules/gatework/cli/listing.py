@@ -158,7 +158,8 @@ def status() -> Output:
     stale = [row.id for row in unclosed if links.stale_days(project, row) is not None]
     waiting = [request.summary(project) for request in requests.all_waiting(project)]
     counts = {"open": len(unclosed), "ready": len(ready), "closed": sum(r.is_closed for r in rows)}
-    said, problems = notices.of(project, rows), queries.problems(Family(rows))
+    family = Family(rows)
+    said, problems = notices.of(project, rows), queries.problems(family)
     lines = [
         "{open} open, {ready} ready, {closed} closed.".format(**counts),
         *table(going, problems, "Nothing is in progress."),
@@ -183,7 +184,7 @@ def status() -> Output:
     elif in_hand or (going and not ready):
         following = f"gatework show {(in_hand or going)[0]['id']}"
     elif ready:
-        following = queries.command_to_take_up(ready[0], Family(rows), sessions.caller(project))
+        following = queries.command_to_take_up(ready[0], family, sessions.caller(project))
     else:
         following = "gatework list" if unclosed else NEW_ITEM
     values = {"counts": counts, "items": going, "requests": waiting, "stale": stale}

@@ -88,8 +88,6 @@ def pause(name: str, reason: str) -> Output:
 
 
 def _check_session() -> Output:
-    from gatework.service import checking
-
     project = open_project()
     report = checking.check_session_tests(project, sessions.caller(project), output.busy)
     found = report.lines[0].found

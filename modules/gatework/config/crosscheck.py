@@ -236,17 +236,17 @@ def _reached(phases: list[Table]) -> set[int]:
 #
 # `config check` and `doctor` report them. They stop no other command, since the config still works.
 
-_KeyFaults = Iterator[tuple[KeyPath, str]]
+Faults = Iterator[tuple[KeyPath, str]]  # each with its place, from the cycle or gate that has it
 
 
-def _of_closing(cycle: Cycle) -> _KeyFaults:
+def _of_closing(cycle: Cycle) -> Faults:
     for number, phase in enumerate(cycle.phases):
         if phase.on_fail:
             why = "a refused close leaves the item where it is"
             yield ("phases", number, "on_fail"), f"on_fail does nothing in the closing cycle: {why}"
 
 
-def _of_phases(cycle: Cycle) -> _KeyFaults:
+def _of_phases(cycle: Cycle) -> Faults:
     for number, phase in enumerate(cycle.phases):
         is_last = phase.kind == "chain" or (phase.kind == "end" and cycle.node is None)
         if is_last and phase.exit_gates:
@@ -254,7 +254,7 @@ def _of_phases(cycle: Cycle) -> _KeyFaults:
             yield ("phases", number, "exit_gates"), f"these exit_gates hold nothing back: {why}"
 
 
-def _of_run(cycle: Cycle, checked: CrossCheck) -> _KeyFaults:
+def _of_run(cycle: Cycle, checked: CrossCheck) -> Faults:
     for number, name in enumerate(cycle.entry_gates):
         inside = checked.gates_inside([name])
         checks = [use["check"] for at, use in checked.uses if at[0] == "gates" and at[1] in inside]
@@ -263,7 +263,7 @@ def _of_run(cycle: Cycle, checked: CrossCheck) -> _KeyFaults:
             yield ("entry_gates", number), f"'{name}' cannot be a run's entry gate: {why}"
 
 
-def _of_cycle(cycle: Cycle, checked: CrossCheck) -> _KeyFaults:
+def _of_cycle(cycle: Cycle, checked: CrossCheck) -> Faults:
     is_closing = cycle.name == checked.data["routing"]["close"]
     yield from _of_closing(cycle) if is_closing else _of_phases(cycle)
     if cycle.node is None:
@@ -276,7 +276,7 @@ def _of_cycle(cycle: Cycle, checked: CrossCheck) -> _KeyFaults:
         yield ("chain",), f"chain does nothing here: {what} goes on to no other cycle"
 
 
-def unused_keys(checked: CrossCheck) -> _KeyFaults:
+def unused_keys(checked: CrossCheck) -> Faults:
     """For a config that has no other problem."""
     for name, table in checked.data["cycles"].items():
         for place, message in _of_cycle(Cycle.read(name, table), checked):
@@ -287,7 +287,6 @@ def unused_keys(checked: CrossCheck) -> _KeyFaults:
 #
 # A `when` gate that can never pass skips its phase without a word, so these must be found early.
 
-Faults = Iterator[tuple[KeyPath, str]]  # each from the gate's own place
 
 _ALWAYS_FILLED = ("id", "title", "product")
 

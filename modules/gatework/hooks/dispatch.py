@@ -13,24 +13,10 @@ from gatework.evidence import gate_config
 from gatework.hooks import relevance
 from gatework.hooks.call import Call
 from gatework.service.opening import open_at
-from gatework.support import cache, clock, shell
+from gatework.support import cache, shell
 from gatework.support.errors import GateworkError
 from gatework.work import sessions
 from gatework.work.session_state import SessionState, TurnStart
-
-_MOST_BYTES = 4 * 1024 * 1024
-
-
-def log_session(call: Call) -> None:
-    path = call.project.state_path("events.jsonl")
-    if path.exists() and path.stat().st_size > _MOST_BYTES:
-        path.replace(path.with_suffix(".old.jsonl"))
-    line = {"at": clock.now(), "event": call.event.name, "session": call.session}
-    with open(path, "a", encoding="utf-8") as file:
-        file.write(json.dumps(line | {"cause": call.event.subject}) + "\n")
-    if call.event.name == "SessionEnd":
-        with sessions.editing(call.project, call.session) as state:
-            state.ended = line["at"]
 
 
 def _payload(call: Call) -> Table:
@@ -76,6 +62,7 @@ def run_team_command(call: Call, entry: Table) -> Reply | None:
 # By name, the module that has `handle(call) -> Reply | None`. Only those that apply are imported.
 HANDLERS = {
     "recovery": "recovery",
+    "session_log": "session_log",
     "person_commands": "person_commands",
     "reminders": "reminders",
     "guard": "guard",
@@ -160,9 +147,6 @@ def _run(call: Call, entry: Table) -> Reply | None:
     try:
         if "handler" not in entry:
             return run_team_command(call, entry)
-        if name == "session_log":
-            log_session(call)
-            return None
         reply: Reply | None = import_module(f"gatework.hooks.{HANDLERS[name]}").handle(call)
     except GateworkError as error:
         warning = f"gatework warning ({name}): {error.message}\n{error.fix}"

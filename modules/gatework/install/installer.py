@@ -172,9 +172,9 @@ def _gate_config(root: Path) -> tuple[Project, dict[str, str]] | None:
 
 def apply_upgrade(plan: Plan) -> None:
     """The gate config that a person's upgrade brings is no item's work, and needs no sign-off."""
-    before = _gate_config(plan.root)
+    before = None if agents.session_in_environment() else _gate_config(plan.root)
     plan.apply()
-    if before and (after := _gate_config(plan.root)) and not agents.session_in_environment():
+    if before and (after := _gate_config(plan.root)):
         ledgers.follow_gate_config(after[0], before[1], after[1])
 
 

@@ -236,8 +236,6 @@ def report_items(names: tuple[str, ...], since: str | None) -> Output:
 
 
 def explain_over_mcp(item: Item, caller: Caller, code: str, reason: str) -> Json:
-    from gatework.features.proof.runs import OutOfTime
-
     reason = drafts.required(reason, "reason")
     try:
         finding = record_reason(item, caller, code.strip().lower(), reason)
