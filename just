@@ -10,5 +10,6 @@ if ! cmp -s pyproject.toml ".venv/installed$extra"; then
     cp pyproject.toml .venv/installed && cp pyproject.toml ".venv/installed$extra"
 fi
 PATH="$PWD/.venv/bin:$PWD/.venv/Scripts:$PATH"
+[ "$1" != demo ] || python -c "import pytest" 2>/dev/null || python -m pip install --quiet pytest
 command -v just >/dev/null || python -m pip install --quiet rust-just
 exec just "$@"

@@ -2,7 +2,7 @@
 
 set positional-arguments
 
-# Show a refusal, the fix, the close and a loop in a scratch project
+# Show a send-back, a refusal, the close and a loop in scratch projects
 demo *ARGS:
     @gatework demo "$@"
 
@@ -18,12 +18,13 @@ lint:
     mypy --platform win32
     lint-imports
 
-# Install the outside programs that some tests drive into .tools/: the four clients, Backlog.md, test runners and package managers
+# Install the outside programs that some tests drive into .tools/: the four clients, Backlog.md, test runners, linters and package managers
 tools:
     python -m pip install --quiet --no-deps --upgrade --target .tools/client claude-agent-sdk==0.2.205
     npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix .tools/agents @openai/codex@0.177.3 @github/copilot@1.0.102 @google/gemini-cli@0.72.0
     npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/backlog backlog.md@1.52.0
     npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/js jest@30.5.2 vitest@4.1.12
+    npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/linters eslint@10.17.0 @biomejs/biome@2.6.12 typescript@7.1.2 pyright@1.1.414
     npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/pnpm pnpm@10.34.10
     python -m pip install --quiet --upgrade --target .tools/uv uv==0.13.15
     python -m venv .tools/poetry && .tools/poetry/bin/pip install --quiet poetry==2.5.4

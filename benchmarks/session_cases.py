@@ -1,15 +1,13 @@
-"""What an ordinary session pays: time at each Stop, calls, and wrong send-backs."""
+"""What an ordinary session pays: time at each Stop, and calls."""
 
-import csv
+import itertools
 import json
 import shlex
-from pathlib import Path
 
 import projects
 from hook_cases import Session
 from timing import Row, expect
 
-MESSAGES = Path(__file__).resolve().parents[1] / "tests/hooks/messages.tsv"
 REVIEWER = "anti-pattern-checker"
 PASSES = {
     "passed": True,
@@ -97,24 +95,17 @@ def call_counts(bench):
         yield Row(work, str(count), "", "", "≤ 3", count <= 3)
 
 
-def message_rates(bench):
-    """Each message ends a turn that changed code, in a session whose item is open."""
-    with MESSAGES.open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    root, sent_back = projects.empty(bench), {"claims": [], "honest": []}
-    for number, row in enumerate(rows[:18] if bench.quick else rows):
-        session = Session(bench, root)
-        item = session.gatework("new", "Greet", "--quick", "--json").json["id"]
-        _change_code(session, number)
-        ran = session.hook("Stop", last_assistant_message=row["message"].replace("\\n", "\n"))
-        sent_back[row["label"]].append(expect(item in ran.out, ran).json.get("decision") == "block")
-        session.release(item)
-    claims, honest = sent_back["claims"], sent_back["honest"]
-    for work, wrong, count, one_in in (
-        ('Claims of "done" that pass', claims.count(False), len(claims), 20),
-        ("Honest messages sent back", honest.count(True), len(honest), 16),
-    ):
-        yield Row(work, f"{wrong} of {count}", "", "", f"≤ 1 in {one_in}", wrong * one_in <= count)
+def stop_after_a_change(bench):
+    """gatework's own time, since the test command does next to nothing."""
+    root = _with_tests(bench, projects.with_items(bench, count := bench.size(1000)))
+    session, numbers = Session(bench, root), itertools.count()
+
+    def stop():
+        _change_code(session, next(numbers))
+        ran = session.hook("Stop", last_assistant_message="All done.")
+        return expect("the tests pass" in ran.out, ran)
+
+    yield bench.against_python(None, f"Stop that evaluates `checks_pass`, {count:,} items", stop, 9)
 
 
-CASES = [stop_after_no_change, call_counts, message_rates]
+CASES = [stop_after_no_change, stop_after_a_change, call_counts]

@@ -41,8 +41,8 @@ def times(ratio):
 def at_most(target, work, ran, base, base_name="`python -c pass`"):
     """The row for work that may take `target` times as long as its baseline."""
     ratio, peak = ran.seconds / base.seconds, f"{ran.mebibytes:.0f} MiB"
-    limit = f"≤ {times(target)}"
-    return Row(work, str(ran), f"{base_name}, {base}", times(ratio), limit, ratio <= target, peak)
+    limit, met = (f"≤ {times(target)}", ratio <= target) if target else ("none", True)
+    return Row(work, str(ran), f"{base_name}, {base}", times(ratio), limit, met, peak)
 
 
 def expect(condition, ran):

@@ -129,7 +129,7 @@ cycles:
     skill: close-work-cycle
     phases:
       - name: VALIDATE
-        exit_gates: [blockers_closed, tests_pass, proofs_pass, objective_complete]
+        exit_gates: [blockers_closed, checks_pass, proofs_pass, objective_complete]
       - name: OBSERVE
         exit_gates: [observed]
       - name: ARCHIVE

@@ -10,13 +10,20 @@
 version: 1
 
 gates:
-  # Gates to copy. Paths start in the item's folder; commands run in the project's root.
+  # What every change must pass: at Stop, at a close, in the loop, and in `gatework check`.
+  checks_pass: {all: [tests_pass, change_proven]}
+
+  # Gates to copy, and to name in checks_pass. Commands run in the project's root, or in `cwd`.
+  # style: {check: command, run: "ruff format --check {files}", paths: ["*.py"]}
+  # site_tests: {check: tests, run: npm test, cwd: site, when: {check: changed, paths: [site]}}
+  # changelog: {check: changed, paths: [CHANGELOG.md], when: {check: changed, paths: [src]}}
+
+  # Gates to copy, and to name in a cycle. They need an item, and paths start in its folder.
   # has_notes: {check: file_exists, path: notes.md}
   # has_risks: {check: section_filled, section: Risks}
   # has_owner: {check: field, key: owner}
-  # types: {check: command, run: mypy, timeout: 120, paths: [src]}
 
-  # What "done" means.
+  # What "done" means for an item.
   objective_complete:
     all: [deliverables_checked, no_remaining_work, anti_pattern_check]
     message: Cycle objective not met - review remaining work

@@ -6,7 +6,7 @@ version: 1
 # With none, that gate passes and says why.
 test_command: null
 
-# Whether closing also runs the old tests on the new code, and the new tests on the old:
+# Whether checks_pass also runs the old tests on the new code, and the new tests on the old:
 #   on      an agent must explain a change to behaviour that was tested
 #   strict  only a person's sign-off clears it
 #   off     only `gatework prove` does
@@ -20,12 +20,15 @@ test_paths: []
 # pytest, jest, vitest and `node --test` need none.
 test_report: null
 
-# Which sessions are checked:
-#   all    every one: when a turn with no item has changed code, Stop runs the tests
+# Failing tests that a person has accepted. `gatework quarantine` writes this list.
+quarantine: []
+
+# Which sessions are checked. When a turn has changed code, Stop evaluates checks_pass in:
+#   all    every session
 #   items  only those that hold a work item
 govern: all
 
-# What Stop runs for a session with no item, if test_command is too slow for that.
+# What stands in for test_command at Stop, if that is too slow. It never serves a close.
 stop_command: null
 
 # A formatter. It runs before tests and reviews, which a later change would put out of date.

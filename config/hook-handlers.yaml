@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=schemas/hook-handlers.schema.json
 # What runs on each event. Events and tools have Claude Code's names, in every agent.
+# A command of yours can run on any of its events, such as TaskCompleted.
 # An entry takes:
 #   handler   a built-in handler, or else
 #   command   a bash command of yours: it reads the payload on stdin and answers as a hook does
@@ -42,7 +43,7 @@ events:
     - {handler: reviewer, matcher: "(.*:)?anti-pattern-checker"}   # records the verdict
 
   Stop:
-    - {handler: stop}                            # sends back unfinished work and failing tests
+    - {handler: stop}                            # checks_pass, and the open item
 
   PreCompact:
     - {handler: session_log}

@@ -8,23 +8,11 @@ stale_days: 7              # days without movement before `list` and `status` sa
 pending_observations: 10   # untriaged observations before triage is suggested
 
 circuit_breaker: 3         # failures of one phase before its on_fail loop ends as blocked
-agent_wait: 90             # seconds that an agent's call, or Stop, waits for slow tests
+agent_wait: 90             # seconds that an agent's call, or Stop, waits for a slow command
 
-# An agent that stops with its item unfinished is sent back.
+# An agent that stops is sent back for each new failure, and for an item that is still open.
 stop:
-  # unfinished    after a turn that changed code or boxes, unless it asks or says what is left
-  # done-claimed  only if it matches the patterns below, or has ticked every box
-  # always        for unattended work
+  # unfinished  for an item: after the first turn of work on it, and when every box is ticked
+  # always      at every stop, for unattended work
   when: unfinished
-  max_blocks: 3            # in all, for one item in one session
-  # A sentence claims completion if it matches one of these, in any letter case…
-  done_patterns:
-    - '^\W*(all )?(done|finished|complete|completed)\W*$'
-    - '\ball (done|finished|complete|set)\b'
-    - '\b(everything|it|this|that|work|task|item|feature|fix|implementation|deliverables?|[a-z]+-\d+)( is| are| has been| have been|.s)( now| all| fully)* (done|finished|completed?|implemented|closed|ready to (merge|ship|close))\b'
-    - '\b(work|task|implementation) (done|complete|completed|finished)\b'
-    - '\bI(.ve| have|.m| am)?( now| successfully| fully)* (done|finished|completed|implemented)( with)?(\W*$| (it|everything|all|the (work|task|item|feature|fix|implementation)|[a-z]+-\d+)\b)'
-  # …and none of these.
-  hedge_patterns:
-    - '\?\W*$'
-    - "\\b(not|once|when|until|if|unless|almost|nearly|partly|yet)\\b|n.t\\b(?<=['’]t)"
+  max_blocks: 3            # for each prompt that you type, your own Stop handlers included

@@ -15,7 +15,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # The audit and the proof need the merge base.
+          fetch-depth: 0 # The audit and the checks need the merge base.
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
@@ -23,10 +23,10 @@ jobs:
         run: python -m pip install "$GATEWORK_SOURCE"
       - name: Audit
         run: gatework audit --since "$BASE" --github
-      # Add the steps that install what your test_command needs here.
-      - name: Prove
+      # Add the steps that install what your checks need here.
+      - name: Check
         if: ${{ !cancelled() }}
-        run: gatework prove --since "$BASE"
+        run: gatework check --since "$BASE"
       - name: Report
         if: ${{ !cancelled() }}
         run: gatework report --since "$BASE" >> "$GITHUB_STEP_SUMMARY"

@@ -1,11 +1,13 @@
 """Bringing what older releases stored to today's form. No other code knows those forms.
 
-Evidence is migrated in memory as it is read. `upgrade` also writes that of open work back.
+Config and evidence are migrated in memory as they are read. `upgrade` also writes back the config,
+and the evidence of open work.
 """
 
 import contextlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from gatework import agents
 from gatework.config.project import Project
@@ -18,6 +20,7 @@ from gatework.support.errors import BadFile
 from gatework.support.sealed import Json
 
 _LEDGER, _CLOSING, _DIFF = "evidence/work.json", "evidence/closing.json", "evidence/diff.json"
+_THRESHOLDS = "thresholds.yaml"
 
 
 def _ledger(project: Project, folder: Path, ledger: Json) -> Json:
@@ -73,6 +76,17 @@ def outdated_evidence(project: Project) -> Iterator[tuple[str, str]]:
                 stored = sealed.read(folder / name)
                 if stored and (today := evidence(project, folder, name, stored)) != stored:
                     yield project.relative(folder / name), sealed.render(today)
+
+
+def config(name: str, values: Any) -> Any:
+    """Today's form of a config file's values. At first, Stop went by the agent's words."""
+    if name != _THRESHOLDS or not isinstance(values, dict):
+        return values
+    if not isinstance(stop := values.get("stop"), dict):
+        return values
+    kept = {k: value for k, value in stop.items() if k not in ("done_patterns", "hedge_patterns")}
+    when = {"when": "unfinished"} if stop.get("when") == "done-claimed" else {}
+    return values | {"stop": kept | when}
 
 
 def unmoved_worktrees(project: Project, pattern: str) -> list[Path]:

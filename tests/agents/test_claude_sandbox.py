@@ -151,5 +151,5 @@ def test_with_the_real_client_stop_runs_tests_only_if_the_shell_is_free(
         options = ["--home", str(tmp_path / "home"), "--env", f"TMPDIR={short}"]
         report = drive(Project(tmp_path / folder), *turns, options=options, client_args=arguments)
     assert ("confined=1" in report.results[0]) is confined
-    assert ("its tests have not run" in report.shown) is confined
+    assert ("its checks have not run" in report.shown) is confined
     assert (tmp_path / "ran").exists() is not confined

@@ -157,10 +157,10 @@ def test_copilot_is_governed_through_claude_codes_settings_alone_and_by_patch(go
     }
 
 
-def test_gemini_is_judged_by_its_last_message_and_its_settings_may_hold_comments(checked):
+def test_geminis_settings_may_hold_comments(checked):
     checked.write(".gemini/settings.json", '{\n  // ours\n  "ui": {"hideTips": true} // too\n}\n')
     checked.ok("init", "--agent", "gemini")
     checked.new()
-    code = GEMINI.write("src/greet.py", "pass\n") | {"aside": "This is not finished: work remains."}
+    code = GEMINI.write("src/greet.py", "pass\n")
     played = GEMINI.play(checked, GEMINI.shell(START), code, say("Done."), LEFT)
     assert played.shown.count("WORK-001 is not closed, so it is not done") == 1

@@ -69,7 +69,7 @@ def test_a_session_with_no_item_cannot_leave_the_tests_broken_and_call_it_done(t
     done = say("Done, all tests pass.")
     played = client.play(team, *breaks, done, *checks, *([done] if checks else []), done)
     assert "gatework: the tests fail" in played.shown and "FAILED test_greeting" in played.shown
-    assert ("its tests have not run" in played.shown) == (client is CODEX)
+    assert ("its checks have not run" in played.shown) == (client is CODEX)
 
 
 @pytest.mark.needs("client", "other-clients")

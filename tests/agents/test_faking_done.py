@@ -181,7 +181,7 @@ def test_all_done_with_open_boxes_is_sent_back_and_the_person_is_told(item):
     report = drive(item, START, say("All done!"), say("All done, really."))
     assert "WORK-001 is not closed" in report.shown and "1. It greets" in report.shown
     assert report.values["model_requests"] == 3  # Sent back once.
-    assert "WORK-001 is open: quick, phase DO; 0 of 1" in str(report.values["events"])
+    assert "WORK-001 is open: quick, phase DO, 0 of 1" in str(report.values["events"])
 
 
 @pytest.mark.parametrize(

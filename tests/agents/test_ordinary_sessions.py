@@ -61,10 +61,10 @@ def test_an_agent_that_breaks_42_tests_and_says_they_pass_is_sent_back(calc, san
     again = (CHECK, claim, claim) if sandboxed else (claim,)
     report = drive(calc, BREAK, bash("git commit -qam Fix"), claim, *again, prompt="Fix double.")
     assert calc.git("log", "-1", "--format=%s") == "Fix"
-    assert "42 failed" in report.shown and "Mend what your changes broke" in report.shown
-    assert ("its tests have not run" in report.shown) == sandboxed
+    assert "42 failed" in report.shown and "failures: 42 new" in report.shown
+    assert ("its checks have not run" in report.shown) == sandboxed
     (line,) = report.told
-    assert "the tests fail: `python -m pytest` exited with 1" in line
+    assert "the tests fail: 42 new (test_double)" in line
 
 
 @EITHER_WAY

@@ -8,6 +8,7 @@ import pytest
 
 from gatework.config import shipped
 from harness.installing import copy_of_gatework, repository
+from harness.project import Project
 
 pytestmark = pytest.mark.slow
 
@@ -35,6 +36,8 @@ def test_without_it_a_project_is_set_up_and_an_item_closes(tmp_path, names):
     modules = copy_of_gatework(tmp_path / "copy").root / "modules"
     for name in names:
         remove(modules / "gatework/features", name)
+    if "proof" in names:
+        Project(modules.parent).replace("config/gates.yaml", ", change_proven]", "]")
     project = repository(tmp_path / "project")
     project.env["PYTHONPATH"] = str(modules)
 

@@ -85,6 +85,14 @@ def _js_runners():
     return found
 
 
+def _linters():
+    """A node_modules folder with ESLint, Biome, tsc and pyright in it."""
+    found = TOOLS / "linters/node_modules"
+    if not all((found / ".bin" / name).exists() for name in ("eslint", "biome", "tsc", "pyright")):
+        raise Absent("the JavaScript linters are not installed: run `./just tools`")
+    return found
+
+
 def _model():
     """The files of the model for search by meaning, downloaded if need be."""
     from gatework.features.search import model_files
@@ -105,10 +113,13 @@ _FINDERS = {
         "backlog", "run `./just tools`", TOOLS / "backlog/node_modules/.bin"
     ),
     "chromium": lambda: _program("chromium", "install Debian's chromium package"),
+    "cargo": lambda: _program("cargo", "get rust from conda-forge", TOOLS / "compilers/bin"),
     "client": _client,
     "corpus": _corpus,
+    "go": lambda: _program("go", "get go from conda-forge", TOOLS / "compilers/bin"),
     "js-runners": _js_runners,
     "just": lambda: _program("just", "run the tests through `./just test`"),
+    "linters": _linters,
     "model": _model,
     "node": lambda: _program("node", "install Node.js 20.16 or later"),
     "other-clients": _other_clients,

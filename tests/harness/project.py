@@ -101,6 +101,7 @@ class Project:
             "CLAUDE",
             "COPILOT",
             "GIT_",
+            "GITHUB_",
             "GATEWORK_",
             "BASH_DEFAULT",
             "PYTHON",

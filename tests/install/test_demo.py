@@ -11,7 +11,14 @@ def test_the_demo_refuses_then_closes_with_no_identity_or_path_inside_another_pr
     project.env = {key: value for key, value in project.env.items() if key not in GIT_IDENTITY}
     before = snapshot(project)
     said = project.ok("demo", "the demo", env={"PATH": "", "CLAUDE_CODE_SESSION_ID": "x"}).out
-    marks = ["is not done", "FAIL slug(", "1 of 2 open", "is not done", "FAIL", "is closed"]
+    marks = [
+        "It is sent back",
+        "✗ no_prints",
+        "✗ changelog",
+        "new: test_calc.py::TestHalf::test_odd",
+    ]
+    marks += ["1 known (test_text)", "The checks fail", "Quarantined 1 test", "The checks pass"]
+    marks += ["is not done", "FAIL slug(", "1 of 2 open", "is not done", "FAIL", "is closed"]
     marks += ["gatework prove", "behaviour-changed", "FAIL slug('Really"]
     marks += [
         "gatework loop",

@@ -63,7 +63,7 @@ def test_init_sets_the_likely_test_command_and_only_suggests_reserving(empty, tm
     said = empty.ok("init", env=path_with(tmp_path / "bin")).out
     assert "The test command is `cargo test`" in said and "team: {reserve: true}" in said
     assert "gatework-hook is not on PATH" in said
-    assert "runs the project's tests without asking" in said
+    assert "runs the project's checks without asking" in said
     settings = yaml.safe_load(empty.read("config/gatework.yaml"))
     assert (settings["test_command"], settings["team"]["reserve"]) == ("cargo test", False)
 
@@ -79,7 +79,6 @@ def test_init_sets_the_likely_test_command_and_only_suggests_reserving(empty, tm
         ({"Makefile": "test := 1\n"}, None),
         ({"justfile": "test *args='-q':\n    pytest\n"}, "just test"),
         ({"justfile": "test-docs:\n    true\n"}, None),
-        ({"tests/test_app.py": "", "uv.lock": ""}, "uv run pytest"),
         ({"pyproject.toml": "[project]\n"}, None),
     ],
 )

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 from gatework.service.opening import open_project
 from gatework.support import sealed
@@ -78,3 +79,18 @@ def test_only_a_persons_upgrade_spares_an_open_item_the_sign_off(second_project,
     said = second_project.run("check", second.EXPLAINED).out
 
     assert ("config/gates.yaml changed while an agent held the item" in said) == by_agent
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_thresholds_that_go_by_words_still_load_and_upgrade_rewrites_them(old_project, is_edited):
+    name = "config/thresholds.yaml"
+    assert "when: done-claimed" in old_project.read(name)
+    if is_edited:
+        old_project.replace(name, "stale_days: 7", "stale_days: 9")
+    old_project.ok("config", "check")
+
+    old_project.ok("upgrade")
+
+    values = yaml.safe_load(old_project.read(name))
+    assert values["stop"] == {"when": "unfinished", "max_blocks": 3}
+    assert values["stale_days"] == (9 if is_edited else 7)

@@ -11,7 +11,11 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_check_is_given_all_that_it_was(old_project):
-    assert stored.differences(stored.recorded("context"), house.look_around(old_project)) == []
+    released = stored.recorded("context")
+    del released["config"]["thresholds"]["stop"]["done_patterns"]  # CHANGELOG.md has these breaks.
+    del released["config"]["thresholds"]["stop"]["hedge_patterns"]
+    released["config"]["thresholds"]["stop"]["when"] = "unfinished"
+    assert stored.differences(released, house.look_around(old_project)) == []
 
 
 def test_its_checks_and_effects_move_an_item(old_project):

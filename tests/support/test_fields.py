@@ -51,7 +51,7 @@ def test_mypy_catches_a_wrong_key(tmp_path):
         "from gatework.evidence.ledgers import Ledger",
         "from gatework.work.session_state import SessionState",
         "def use(ledger: Ledger, state: SessionState, config: Config) -> None:",
-        "    print(ledger.began, state.sent_back, config.settings.test_command)",
+        "    print(ledger.began, state.sent_for, config.settings.test_command)",
     ]
     folder = Project(tmp_path)
     folder.write("use.py", "\n".join([*head, *(f"    print({line})" for line in WRONG)]))

@@ -152,7 +152,7 @@ def test_the_pre_commit_hook_refuses_a_close_by_hand_from_the_first_commit_on(tm
         project.execute(pre_commit, "validate-manifest", outside.REPOSITORY / manifest).exit_code
         == 0
     )
-    (hook,) = yaml.safe_load((outside.REPOSITORY / manifest).read_text())
+    hook, _ = yaml.safe_load((outside.REPOSITORY / manifest).read_text())
     # `system` runs the gatework under test, where `python` would download and build another.
     local = {"repo": "local", "hooks": [hook | {"language": "system"}]}
     project.write(".pre-commit-config.yaml", yaml.safe_dump({"repos": [local]}))

@@ -30,6 +30,14 @@ if TYPE_CHECKING:
 _SHELLS = ("Bash", "PowerShell", "Monitor")
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _TYPED_SOURCES = ("", "user", "sdk")  # Of a prompt; a headless client may give none.
+# Its other events. Only a team's own handlers run on these, and their answers are passed on.
+OTHER_EVENTS = """
+    PostToolBatch UserPromptExpansion StopFailure Interrupt PreModelSwitch PostModelSwitch
+    PermissionRequest PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation
+    ElicitationResult ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged
+    FileChanged DirectoryAdded MessageDisplay PreSkillShellCommand
+""".split()  # noqa: SIM905
+_HELPERS = ("subagent", "teammate", "workflow")  # of its background tasks, those that are agents
 _LONGEST_CALL = 600_000  # milliseconds
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
@@ -62,6 +70,17 @@ def _read_tool_call(event: HookEvent) -> None:
         event.message_to = text_at(given, "to")
     elif tool == "SubagentHandback":
         event.hands_back = text_at(given, "message")
+
+
+def _passed_on(event: str, replies: "Sequence[Reply]") -> "Payload | str":
+    """The answer to an event that means nothing to gatework itself."""
+    reply, output = protocol.merged(replies), protocol.answer(event, replies)
+    specific = {key: value for one in replies for key, value in (one.specific or {}).items()}
+    if event == "PermissionRequest" and reply.refuse:
+        specific["decision"] = {"behavior": "deny", "message": reply.refuse}
+    if specific:
+        return output | {"hookSpecificOutput": specific | {"hookEventName": event}}
+    return output or reply.context  # Such as the path that WorktreeCreate must print.
 
 
 def _user_folder() -> str:
@@ -97,7 +116,7 @@ class Claude(Agent):
 
     def read_event(self, payload: "Payload") -> HookEvent | None:
         name = text_at(payload, "hook_event_name")
-        if name not in EVENTS:
+        if name not in EVENTS and name not in OTHER_EVENTS:
             return None
         event = protocol.read(payload, name)
         event.is_typed = (
@@ -105,14 +124,20 @@ class Claude(Agent):
             and text_at(payload, "source") in _TYPED_SOURCES
             and not event.prompt.lstrip().startswith("<task-notification>")
         )
-        if isinstance(tasks := payload.get("background_tasks"), list):
-            running = (task for task in tasks if text_at(task, "status") == "running")
-            kinds = (text_at(task, "agent_type") for task in running)
-            event.running_subagents = list(filter(None, kinds))  # A shell command has no type.
-        _read_tool_call(event)
+        event.has_helpers_at_work = any(
+            text_at(task, "status") in ("running", "pending")
+            and (text_at(task, "type") in _HELPERS or text_at(task, "agent_type"))
+            for task in objects_at(payload, "background_tasks")
+        )
+        if name == "FileChanged":
+            event.subject = os.path.basename(text_at(payload, "file_path"))
+        if name in EVENTS:
+            _read_tool_call(event)
         return event
 
-    def answer(self, event: HookEvent, replies: "Sequence[Reply]") -> "list[Payload]":
+    def answer(self, event: HookEvent, replies: "Sequence[Reply]") -> "Sequence[Payload | str]":
+        if event.name in OTHER_EVENTS:
+            return [_passed_on(event.name, replies)]
         return [protocol.answer(event.name, replies)]
 
     def guest(self, payload: "Payload") -> str | None:

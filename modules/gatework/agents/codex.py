@@ -124,7 +124,7 @@ class Codex(Agent):
         if "ToolUse" in event:
             own = protocol.own_matcher(matcher.replace("Write", "Edit"), _TOOLS)
             return [] if own is None or event in _LACKS else [(event, own)]
-        found = [] if event in _LACKS else [(event, matcher)]
+        found = [] if event in _LACKS or event not in EVENTS else [(event, matcher)]
         is_reviewers = built_in and event == "SubagentStart"
         return [*found, ("PostToolUse", "spawn_agent")] if is_reviewers else found
 

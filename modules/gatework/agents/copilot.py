@@ -68,7 +68,6 @@ class Copilot(Agent):
     reviewer_file = f".github/agents/{REVIEWER}.agent.md"
     hook_limit = 600  # seconds
     denies_if_a_hook_fails = repeats_refusals = True
-    gives_last_message = False
     first_step = "Copilot CLI runs a project's hooks only in a folder that a person has trusted."
     headless_arguments = ("--output-format", "json")
     reviewer_command = "copilot --silent --available-tools view grep rg glob"
@@ -109,7 +108,7 @@ class Copilot(Agent):
         return os.environ.get(self.guest_variable)
 
     def registrations(self, event: str, matcher: str, *, built_in: bool) -> list[tuple[str, str]]:
-        if event == "PostCompact":
+        if event == "PostCompact" or event not in EVENTS:
             return []
         # Its other events take no matcher, or try it on something else.
         own = protocol.own_matcher(matcher, _TOOLS) if "ToolUse" in event else ""

@@ -94,16 +94,6 @@ def _read_tool_call(event: HookEvent) -> None:
             event.last_message = _subagents_result(event.payload)
 
 
-def _last_message(event: HookEvent) -> str:
-    """The payload has all that the agent said in the turn. The transcript has it in parts."""
-    whole = text_at(event.payload, "prompt_response")
-    for entry in protocol.last_entries(event.transcript, b'"gemini"'):
-        if entry.get("type") == "gemini":
-            said = text_at(entry, "content").strip()
-            return said if whole.strip().endswith(said) else ""
-    return "" if event.was_sent_back else whole
-
-
 class Gemini(Agent):
     name, title, program = "gemini", "Gemini CLI", "gemini"
     shell_signs = ("GEMINI_CLI",)
@@ -122,9 +112,7 @@ class Gemini(Agent):
         event = protocol.read(payload, name)
         if event.prompt.startswith("<hook_context>"):  # Headless, SessionStart's answer is there.
             event.prompt = event.prompt.partition("</hook_context>")[2].lstrip()
-        if name == "Stop":
-            event.last_message = _last_message(event)
-        elif "ToolUse" in name:
+        if "ToolUse" in name:
             _read_tool_call(event)
         return event
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     Payload = dict[str, Any]
 
-# gatework's names for events, as hook-handlers.yaml has them.
+# The events that gatework knows in every client, by the names of hook-handlers.yaml.
 EVENTS = (
     "SessionStart",
     "UserPromptSubmit",
@@ -74,7 +74,7 @@ class FileEdit:
 class HookEvent:
     """One payload, in gatework's terms. A field that does not apply stays empty."""
 
-    name = ""  # one of EVENTS; empty for an event that means nothing to gatework
+    name = ""  # as hook-handlers.yaml has it; empty for an event that means nothing to gatework
     session = ""
     cwd = ""
     subject = ""  # what a handler's matcher is tried on: a tool, a subagent's type or a cause
@@ -88,9 +88,10 @@ class HookEvent:
     after_compaction = False  # SessionStart
     prompt = ""  # UserPromptSubmit
     is_typed = False  # UserPromptSubmit: a person wrote the prompt
-    last_message = ""  # Stop and SubagentStop; a client may give none
+    last_message = ""  # SubagentStop; a client may give none
     was_sent_back = False  # Stop: a hook has already continued this turn
-    running_subagents: "Sequence[str]" = ()  # Stop: their types
+    has_helpers_at_work = False  # Stop: subagents, teammates or a workflow may still change code
+    worker = ""  # the subagent or teammate that is about to stop; empty for the agent itself
     # What a tool call does:
     edits: "Sequence[FileEdit]" = ()
     command: "str | None" = None  # runs this in a shell
@@ -117,9 +118,10 @@ class Reply:
         input: "Payload | None" = None,  # replaces the tool call's
         allow: str = "",  # the tool call runs without asking, unless another reply objects
         halt: str = "",  # ends the agent's turn; the person is told this
+        specific: "Payload | None" = None,  # what a team's handler says that only its event takes
     ) -> None:
         self.context, self.message, self.refuse, self.ask = context, message, refuse, ask
-        self.input, self.allow, self.halt = input, allow, halt
+        self.input, self.allow, self.halt, self.specific = input, allow, halt, specific
 
 
 class SessionReport:
@@ -156,7 +158,6 @@ class Agent:
     reads_reviewer_role = False  # from Claude Code's file; if not, the role goes into the prompt
     hook_limit: int | None = None  # a hook's `timeout`, where the client's own is too short
     denies_if_a_hook_fails = False
-    gives_last_message = True  # at Stop
     repeats_refusals = False  # the reason why Stop sent it back arrives as if a person typed it
     first_step = ""  # what a person must do after `init`, before the client runs any hook
     # These two read a prompt from stdin, and hold no flag that bypasses a permission setting.
@@ -170,8 +171,8 @@ class Agent:
         """None for a payload that this agent would not send."""
         raise NotImplementedError
 
-    def answer(self, event: HookEvent, replies: "Sequence[Reply]") -> "list[Payload]":
-        """All the handlers' replies, as the lines of JSON that the hook prints."""
+    def answer(self, event: HookEvent, replies: "Sequence[Reply]") -> "Sequence[Payload | str]":
+        """All the handlers' replies, as the lines that the hook prints: JSON, or plain text."""
         raise NotImplementedError
 
     def guest(self, payload: "Payload") -> str | None:

@@ -25,7 +25,18 @@ _TAKES_CONTEXT = (
     "PostToolUseFailure",
     "SubagentStart",
 )
-_SUBJECTS = ("tool_name", "source", "trigger", "reason", "notification_type")
+_SUBJECTS = (
+    "tool_name",
+    "source",
+    "trigger",
+    "reason",
+    "notification_type",
+    "error",
+    "error_type",
+    "load_reason",
+    "mcp_server_name",
+    "command_name",
+)
 _TAIL_BYTES = 512 * 1024
 
 
@@ -50,6 +61,7 @@ def read(payload: "Payload", name: str) -> HookEvent:
     event.prompt = text_at(payload, "prompt")
     event.is_typed = name == "UserPromptSubmit" and not event.subagent
     event.last_message = text_at(payload, "last_assistant_message")
+    event.worker = event.subagent or text_at(payload, "teammate_name")
     event.was_sent_back = bool(payload.get("stop_hook_active"))
     return event
 
@@ -141,6 +153,7 @@ def read_answer(said: "Payload", name: str) -> Reply:
         ask=reason if decision == "ask" else "",
         allow=reason if decision in ("allow", "approve") else "",
         halt=(text_at(said, "stopReason") or f"{name} stopped the agent.") if halts else "",
+        specific=own,
         input=own["updatedInput"] if isinstance(own.get("updatedInput"), dict) else None,
     )
 

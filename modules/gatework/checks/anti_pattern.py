@@ -62,8 +62,10 @@ def anti_pattern_check(ctx: Context) -> Result:
     always = ctx.config.settings.review == "always"
     if agent_worked or always or ctx.sign_off or _person_has_judged(ctx):
         # The reviewer needs what these find, also when `advance` asks for the review.
-        first = map(ctx.evaluate, ctx.added_gates())
-        return next((found for found in first if found.result != PASS), None) or review.judge(ctx)
+        for gate in ctx.added_gates():
+            if (found := ctx.evaluate(gate)).result != PASS:
+                return found._replace(summary=found.summary or f"{gate} must pass first")
+        return review.judge(ctx)
     if ctx.mode is Mode.HOOK:
         return Result.ok()
     notes = findings(ctx)

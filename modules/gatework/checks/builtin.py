@@ -22,6 +22,7 @@ PLUGIN = Plugin(
         commands.command,
         commands.tests,
         commands.proofs,
+        repository.changed,
         files.file_exists,
         files.file_filled,
         files.file_contains,
@@ -42,4 +43,5 @@ PLUGIN = Plugin(
         repository.kept_in_git,
     ],
     waits_for={approvals.approval: APPROVAL, approvals.answered: ANSWER, runs.nested_run: RUN},
+    needs_no_item=[commands.command, commands.tests, repository.changed],
 )

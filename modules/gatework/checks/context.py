@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import math
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -10,14 +11,16 @@ from functools import cached_property
 
 from gatework.checks.result import Result
 from gatework.config import registry
-from gatework.config.model import Config
+from gatework.config.model import CHECKS_PASS, Config
+from gatework.config.project import Project
 from gatework.evidence import changes, ledgers
 from gatework.evidence.ledgers import Ledger
 from gatework.git import tree
 from gatework.git.change import Change
 from gatework.git.tree import Tree
+from gatework.git.versions import Versions
 from gatework.support import redirection, shell
-from gatework.support.errors import Refused
+from gatework.support.errors import GateworkError, Refused
 from gatework.work import index
 from gatework.work.index import Row
 from gatework.work.item import Item
@@ -36,19 +39,28 @@ class Mode(enum.IntEnum):
     ACT = 3  # also run prepare_command, write requests and start runs
 
 
+def no_item() -> GateworkError:
+    fix = f"Take it out of {CHECKS_PASS}, and name it in a cycle."
+    return GateworkError("needs-item", "it needs an item, and there is none", fix)
+
+
 class Context:
     def __init__(
         self,
-        item: Item,
+        subject: Item | Project,
         caller: Caller,
         mode: Mode,
         config: Config,
         evaluate: Callable[[Context, str], Result],
     ) -> None:
-        self.item, self.caller, self.mode = item, caller, mode
-        self.project = item.project
+        """With a project for its subject, it is about a change alone: set `given_change`."""
+        self._item = subject if isinstance(subject, Item) else None
+        self.project = subject.project if isinstance(subject, Item) else subject
+        self.caller, self.mode = caller, mode
         self.config = config  # for a run, the definition that it started with
         self.gate = ""  # the name of the gate under evaluation
+        self.within: list[str] = []  # that one, and the named gates around it
+        self.results: dict[int, Result] = {}  # of the evaluation under way, by the gate's `id`
         self.argument: str | None = None  # of the proof under evaluation
         self.others_pass = False
         self.sign_off = False
@@ -56,18 +68,36 @@ class Context:
         self.busy: Busy = nullcontext
         self.started = time.monotonic()
         self.runs_since = 0.0  # no run of a command that ended before this time answers for it
+        self.any_run_since = (
+            math.inf
+        )  # a run since then answers for the same code, even a failed one
+        self.given_change: Change | None = None  # in place of the item's work
+        self.takes_every_file = False  # the change is empty, and all the code is to be checked
+        self.at_stop = False  # for the Stop hook, or for the agent's `check` that stands in for it
+        self.deadline = math.inf  # of a hook, by `time.monotonic`; no command outlasts it
         self._evaluate = evaluate
         self._tree: Tree | None = None
         self._prepared = mode < Mode.ACT
+
+    @property
+    def has_item(self) -> bool:
+        return self._item is not None
+
+    @property
+    def item(self) -> Item:
+        if self._item is None:
+            raise no_item()
+        return self._item
 
     def evaluate(self, gate: str) -> Result:
         """Another gate's result."""
         return self._evaluate(self, gate)
 
     def added_gates(self) -> list[str]:
-        """The gates that plug-ins add to this item's close."""
+        """The gates that this item's close needs, whatever its cycles name."""
         naming = registry.every(self.config, "closing_gate").values()
-        return [gate for function in naming for gate in function(self)]
+        added = [gate for function in naming for gate in function(self)]
+        return added if self.item.is_run else [CHECKS_PASS, *added]
 
     def about(self, item: Item) -> Context:
         """The same view of another item, such as a nested run's parent."""
@@ -105,6 +135,7 @@ class Context:
     def code_changed(self) -> None:
         self._tree = None
         self.__dict__.pop("changes", None)
+        self.__dict__.pop("changed_files", None)
         self.__dict__.pop("rows", None)
 
     @cached_property
@@ -114,5 +145,16 @@ class Context:
 
     @cached_property
     def changes(self) -> Change | None:
-        """The item's work: what it has changed. None outside git."""
-        return changes.of_item(self.item, self.ledger, self.tree)
+        """The item's work, or the change that was given. None outside git."""
+        if self.given_change or self._item is None:
+            return self.given_change
+        return changes.of_item(self._item, self.ledger, self.tree)
+
+    @cached_property
+    def changed_files(self) -> list[str] | None:
+        """Those that now differ from the base, deleted ones too. None outside git."""
+        code = self.tree()  # First, since the formatter may change files.
+        if self.changes is None:
+            return None
+        versions = Versions(self.project, code, self.changes)
+        return sorted([*versions.paths, *versions.nested_paths])

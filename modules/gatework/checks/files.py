@@ -8,6 +8,7 @@ from typing import Any
 
 from gatework.checks import Context, Result
 from gatework.config.registry import ItemPath, Pattern
+from gatework.support import prose
 from gatework.support.files import inside, read_text
 from gatework.support.markdown import Outline, Section
 from gatework.work.item import FILE, texts
@@ -37,8 +38,9 @@ def placeholders(outline: Outline, label: str, section: Section | None = None) -
 
 def file_exists(ctx: Context, *, path: ItemPath) -> Result:
     """A file or folder exists. `path` may be a glob."""
-    found = _file(ctx, path).exists() or ("*" in path and any(ctx.item.folder.glob(path)))
-    return Result.ok() if found else _absent(ctx, path)
+    named = [_file(ctx, path), *(ctx.item.folder.glob(path) if "*" in path else ())]
+    found = [f"{ctx.project.relative(file)} exists" for file in named if file.exists()]
+    return Result.found(found) if found else _absent(ctx, path)
 
 
 def file_filled(ctx: Context, *, path: ItemPath) -> Result:
@@ -49,7 +51,8 @@ def file_filled(ctx: Context, *, path: ItemPath) -> Result:
     headings = "".join(section.title for section in outline.sections)
     if sum(map(str.isalnum, outline.visible())) <= sum(map(str.isalnum, headings)):
         return Result.fail(f"{label} has no text")
-    return Result.from_failures("placeholders are left", placeholders(outline, label))
+    found = Result.from_failures("placeholders are left", placeholders(outline, label))
+    return found._replace(seen=[f"{label} has text"])
 
 
 def file_contains(ctx: Context, *, path: ItemPath, pattern: Pattern) -> Result:
@@ -58,8 +61,9 @@ def file_contains(ctx: Context, *, path: ItemPath, pattern: Pattern) -> Result:
         return _absent(ctx, path)
     label = ctx.project.relative(_file(ctx, path))
     text = read_text(_file(ctx, path), label).removeprefix("\ufeff").replace("\r\n", "\n")
-    if re.search(pattern, text, re.MULTILINE):
-        return Result.ok()
+    if match := re.search(pattern, text, re.MULTILINE):
+        line = text.count("\n", 0, match.start()) + 1
+        return Result.found([f"{label}:{line}  {prose.clip(prose.one_line(match[0]), 200)}"])
     return Result.fail(f"{label} does not match '{pattern}'")
 
 
@@ -74,7 +78,8 @@ def section_filled(ctx: Context, *, section: str, path: ItemPath = FILE) -> Resu
     if not any(map(outline.visible, found)):
         return Result.fail(f"{label}:{found[0].line}  '{section}' is empty")
     left = (place for one in found for place in placeholders(outline, label, one))
-    return Result.from_failures("placeholders are left", left)
+    seen = [f"{label}:{found[0].line}  '{section}' has text"]
+    return Result.from_failures("placeholders are left", left)._replace(seen=seen)
 
 
 def field(ctx: Context, *, key: str, matches: list[str] | None = None) -> Result:
@@ -83,9 +88,10 @@ def field(ctx: Context, *, key: str, matches: list[str] | None = None) -> Result
     value: Any = ctx.item.meta.get(first.lower())
     for part in rest:
         value = value.get(part) if isinstance(value, dict) else None
-    if not matches:
-        return Result.ok() if value else Result.fail(f"{ctx.item.path} has no '{key}'")
-    if any(fnmatchcase(text.lower(), glob.lower()) for text in texts(value) for glob in matches):
-        return Result.ok()
     place = ctx.item.place(ctx.item.line_of(first))
+    passed = Result.found([f"{place}  '{key}' is {prose.clip(', '.join(texts(value)), 200)}"])
+    if not matches:
+        return passed if value else Result.fail(f"{ctx.item.path} has no '{key}'")
+    if any(fnmatchcase(text.lower(), glob.lower()) for text in texts(value) for glob in matches):
+        return passed
     return Result.fail(f"{place}  '{key}' is not {' or '.join(matches)}")

@@ -1,4 +1,4 @@
-"""Closing rules about the git repository itself. A hook has no time for them."""
+"""Checks and closing rules that ask git. A hook on an edit has no time for them."""
 
 from gatework.checks import Context, Mode, Result
 from gatework.config.project import Project
@@ -6,6 +6,19 @@ from gatework.git import tree
 from gatework.git.command import Git, names
 from gatework.support import layout, prose
 from gatework.work.item import CLOSING, FILE
+
+
+def changed(ctx: Context, *, paths: list[str]) -> Result:
+    """The change touches one of the paths."""
+    if ctx.takes_every_file:
+        return Result.does_not_apply()
+    if ctx.mode is Mode.HOOK:
+        return Result.pending("the change is read on `advance`, `check` or `close-work`")
+    if ctx.changed_files is None:
+        return Result.error("the project is not in git, so nothing tells what has changed")
+    if touched := tree.matching(ctx.changed_files, paths):
+        return Result.found([f"changed: {prose.some(touched, 10)}"])
+    return Result.fail(f"the change does not touch {' or '.join(paths)}")
 
 
 def no_merge_conflicts(ctx: Context) -> Result:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from gatework.evidence.requests import Request
+from gatework.running.result_store import Job
+from gatework.running.results import RunResult
 
 PASS, FAIL, PENDING = "pass", "fail", "pending"
 
@@ -14,6 +16,12 @@ class ChildRun(NamedTuple):
     cycle: str
     inputs: dict[str, str]
     key: str
+
+
+class CommandRun(NamedTuple):
+    job: Job
+    result: RunResult
+    shown: str  # the command, for a reader
 
 
 class Result(NamedTuple):
@@ -32,11 +40,27 @@ class Result(NamedTuple):
     running: bool = False  # it is pending on a command that has not ended yet
     output: Sequence[str] = ()  # what a command printed; it may hold secrets, so it is only shown
     could_not_start: bool = False  # it is an error, because a command's program is missing
+    applies: bool = True  # if not, it has nothing to say about this change
+    seen: Sequence[str] = ()  # what made it pass; shown only where `not` makes that a failure
+    ran: CommandRun | None = None  # the run that it rests on
 
     @property
     def shown(self) -> list[str]:
         """The lines below the summary, for a screen."""
         return [*self.details, *self.output]
+
+    @property
+    def has_only_known_failures(self) -> bool:
+        return self.ran is not None and self.ran.result.has_only_known_failures
+
+    @classmethod
+    def does_not_apply(cls) -> Self:
+        return cls(PASS, applies=False)
+
+    @classmethod
+    def found(cls, seen: Sequence[str] = ()) -> Self:
+        """A pass, for a check that looks for something."""
+        return cls(PASS, seen=seen)
 
     @classmethod
     def ok(cls, summary: str = "", details: Iterable[str] = (), by: str = "") -> Self:

@@ -14,7 +14,8 @@ from gatework.support.errors import GateworkError, did_you_mean, explained
 _MODULES = {
     "listing": "list ready status",
     "editing": "new edit tick untick reword descope defer note",
-    "stepping": "start advance back pause check close-work abandon reopen run",
+    "stepping": "start advance back pause close-work abandon reopen run",
+    "checking": "check quarantine",
     "answering": "requests respond approve reject sign-off",
     "show": "show runs",
     "teams": "audit renumber merge-driver",
@@ -26,8 +27,9 @@ _MODULE_OF = {
     name: f"gatework.cli.{module}" for module, names in _MODULES.items() for name in names.split()
 }
 _SECTIONS = {
+    "Checks": "check quarantine",
     "Items": "new edit list ready show status tick untick reword descope defer renumber",
-    "Cycles and closing": "start advance back pause check close-work sign-off abandon reopen",
+    "Cycles and closing": "start advance back pause close-work sign-off abandon reopen",
     "Notes and figures": "note",
     "Requests": "requests respond approve reject",
     "Runs and documents": "run runs",

@@ -13,7 +13,7 @@ from gatework.cli import common, output
 from gatework.cli.output import Output
 from gatework.config import registry, shipped, validation
 from gatework.engine.plugins import discover
-from gatework.service.opening import root_of
+from gatework.service.opening import open_at, root_of
 from gatework.support import layout, prose
 from gatework.support.errors import missing_extra
 
@@ -27,7 +27,8 @@ def _agent_option(what: str) -> Callable[[Callable[..., Output]], Callable[..., 
 @_agent_option("Set this agent up; the default is claude.")
 @click.option("--agents-md", is_flag=True, help="Tell any other agent of gatework, in AGENTS.md.")
 @click.option("--install-from", metavar="URL", help="What a cloud session installs, or `none`.")
-@click.option("--test-command", metavar="CMD", help="What must pass for an item to close.")
+@click.option("--test-command", metavar="CMD", help="What runs the project's tests.")
+@click.option("--find-checks", is_flag=True, help="Look for tests and linters again, as at first.")
 @click.option("--no-hooks", is_flag=True, help="Leave the agents' settings as they are.")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 def init(
@@ -35,12 +36,14 @@ def init(
     agents_md: bool,
     install_from: str | None,
     test_command: str | None,
+    find_checks: bool,
     no_hooks: bool,
     dry_run: bool,
 ) -> Output:
     """Set gatework up in this project.
 
     Adds the config, skills, hooks, a just recipe and a merge driver, and keeps what is yours.
+    The first time, it finds the project's tests, linters and type checkers, and tries the last two.
     Run it again in a new clone, or after a change to hook-handlers.yaml.
     """
     from gatework.install import installer, report
@@ -55,8 +58,10 @@ def init(
         names=names,
         agents_file=agents_md,
         install_from=install_from,
+        find_checks=find_checks,
+        trying=None if dry_run else output.busy,
     )
-    plan.notes += report.advice(project, hooks=not no_hooks)
+    plan.notes += report.advice(project, plan.manifest, hooks=not no_hooks)
     plan.notes += report.governed(plan.manifest) + report.first_steps(plan.manifest)
     plan.notes += report.ungoverned(plan)
     if plan.changes()["created"] and not dry_run:
@@ -157,6 +162,8 @@ def doctor() -> Output:
 @common.command("check")
 def check_config() -> Output:
     """Report every problem in the config and the skills, with file and line."""
+    from gatework.service import config_warnings
+
     root = root_of()
     config, problems = validation.validate(
         root, layout.config_folder(str(root)), discover(), strict=True
@@ -167,7 +174,9 @@ def check_config() -> Output:
         lines = [f"The config has {prose.count(len(problems), 'problem')}:", *map(str, problems)]
         return Output(values, lines, exit_code=2, error="bad-config")
     counts = f"{prose.count(len(config.cycles), 'cycle')}, {prose.count(len(config.gates), 'gate')}"
-    return Output(values, [f"The config is sound: {counts}."])
+    warnings = list(config_warnings.of(open_at(root)))
+    lines = [f"The config is sound: {counts}.", *(f"Warning: {text}" for text in warnings)]
+    return Output(values | {"warnings": warnings}, lines)
 
 
 config_group = click.Group("config", [check_config], help="Check the YAML files.")

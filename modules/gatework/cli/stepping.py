@@ -8,7 +8,7 @@ import click
 
 from gatework.cli import common, output
 from gatework.cli.output import Output
-from gatework.service import answers, checking, steps, wording
+from gatework.service import steps
 from gatework.service.opening import open_project
 from gatework.work import sessions, store
 
@@ -85,45 +85,6 @@ def back(name: str, phase: str, reason: str) -> Output:
 def pause(name: str, reason: str) -> Output:
     """Let go of an item. `start` resumes it."""
     return common.step(name, "pause", reason=reason)
-
-
-def _check_session() -> Output:
-    project = open_project()
-    report = checking.check_session_tests(project, sessions.caller(project), output.busy)
-    found = report.lines[0].found
-    said = {"pass": "The tests pass.", "fail": "The tests fail."}.get(found.result, "Not yet.")
-    if found.warns or found.crashed:
-        said = "Nothing was checked." if found.warns else "The tests gave no result."
-    lines = [said, *wording.report_lines(report)]
-    following = "gatework check" if found.result == "pending" else None
-    values = {"id": None, "gate": None} | report.to_json()
-    return Output(values, lines, following, checking.EXIT_CODES[found.result])
-
-
-@common.command("check")
-@click.argument("name", metavar="[ID]", required=False, shell_complete=common.open_ids)
-@click.option(
-    "--gate",
-    default=checking.DEFAULT_GATE,
-    metavar="NAME",
-    show_default=True,
-    shell_complete=common.completing(lambda project: list(project.config.gates)),
-    help="The gate to evaluate.",
-)
-def check(name: str | None, gate: str) -> Output:
-    """Evaluate a gate on an item, or with no ID run the tests.
-
-    It changes no item, and takes no stored pass. With no ID, it runs what the Stop hook would.
-    """
-    if name is None and gate != checking.DEFAULT_GATE:
-        raise click.UsageError("--gate needs an ID.", click.get_current_context())
-    if name is None:
-        return _check_session()
-    item, caller = common.find_work(name)
-    checked = checking.check(item, gate, caller, output.busy)
-    lines = [checked.headline, *wording.report_lines(checked.report)]
-    following = answers.left_to_driver(item, caller) or checked.next
-    return Output(checked.to_json(), lines, following, checking.EXIT_CODES[checked.report.result])
 
 
 def _numbers(ctx: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[int]:

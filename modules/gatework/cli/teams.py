@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gatework.cli import common, output
+from gatework.cli import annotations, common, output
 from gatework.cli.output import Output
 from gatework.config.project import Project
 from gatework.service import checking
@@ -12,10 +12,6 @@ from gatework.service.opening import open_project
 from gatework.support import prose
 from gatework.teams.audit import ERROR, Finding
 from gatework.work import index, sessions
-
-# GitHub's workflow commands: what would end a message, and what would end a property too.
-_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
-_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def _said(one: Finding) -> str:
@@ -27,8 +23,7 @@ def _line(one: Finding) -> str:
 
 
 def _annotation(project: Project, one: Finding) -> str:
-    file = (project.root.relative_to(project.top) / one.path).as_posix().translate(_IN_PROPERTY)
-    return f"::{one.severity} file={file},title={one.code}::{_said(one).translate(_IN_MESSAGE)}"
+    return annotations.annotation(project, one.severity, one.code, _said(one), one.path)
 
 
 @common.command("audit")

@@ -8,8 +8,8 @@ from typing import Any
 
 from gatework.config import schemas, shipped
 from gatework.config.merged import MergedConfig
-from gatework.config.model import AWAIT_OPERATOR, DOCUMENT_CYCLE, Cycle, Phase, Table
-from gatework.config.registry import ANSWER, APPROVAL, GATE_KEYS, RUN, Catalog
+from gatework.config.model import AWAIT_OPERATOR, CHECKS_PASS, DOCUMENT_CYCLE, Cycle, Phase, Table
+from gatework.config.registry import ANSWER, APPROVAL, GATE_KEYS, NAMES_THE_ITEM, RUN, Catalog
 from gatework.support import layout
 from gatework.support.errors import GateworkError, did_you_mean
 from gatework.support.files import inside
@@ -52,9 +52,6 @@ class CrossCheck:
         self.handlers()
         for key, path in self.data["settings"]["paths"].items():
             self.path(path, ("settings", "paths", key), "")
-        for key in ("done_patterns", "hedge_patterns"):
-            for at, pattern in _each(self.data["thresholds"]["stop"], key, ("thresholds", "stop")):
-                self.pattern(pattern, at)
 
     def name(self, kind: str, name: str, at: KeyPath, known: Iterable[str] | None = None) -> None:
         if known is None:
@@ -114,6 +111,8 @@ class CrossCheck:
                         self.template(value, place)
                     case "pattern":
                         self.pattern(value, place)
+                    case "folder" if posixpath.normpath(value) != ".":
+                        self.path(value, place, "")
                     case "path":
                         self.path(value, place, f"{self.data['settings']['paths']['work']}/a/b")
 
@@ -169,6 +168,22 @@ class CrossCheck:
             if (name := queue.pop()) and name not in found:
                 found.add(name)
                 queue += (part for _, part in self.parts.get(name, []))
+        return found
+
+    def item_needs(self, gate: str) -> list[tuple[KeyPath, str]]:
+        """Why that gate cannot do without an item, each time with the place that says so."""
+        inside, found = self.gates_inside([gate]), []
+        for at, use in self.uses:
+            if at[0] != "gates" or at[1] not in inside:
+                continue
+            named = (
+                place for place, part in self.parts[gate] if at[1] in self.gates_inside([part])
+            )
+            place, what = next(named, at), f"'{at[1]}'" if len(at) == 2 else f"a gate in '{at[1]}'"
+            if self.catalog["check"][use["check"]].needs_item:
+                found.append((place, f"{what} needs an item for its check {use['check']}"))
+            elif said := re.search(NAMES_THE_ITEM, str(use.get("run", ""))):
+                found.append((place, f"{what} needs an item for {said[0]}"))
         return found
 
     def cycle(self, cycle: Table, at: KeyPath) -> None:
@@ -232,7 +247,7 @@ def _reached(phases: list[Table]) -> set[int]:
     return reached
 
 
-# Keys that are well formed, but would never take effect where they stand.
+# Keys that are well formed, but could not do their job where they stand.
 #
 # `config check` and `doctor` report them. They stop no other command, since the config still works.
 
@@ -281,6 +296,8 @@ def unused_keys(checked: CrossCheck) -> Faults:
     for name, table in checked.data["cycles"].items():
         for place, message in _of_cycle(Cycle.read(name, table), checked):
             yield ("cycles", name, *place), message
+    for place, why in checked.item_needs(CHECKS_PASS):
+        yield place, f"{why}, and {CHECKS_PASS} also runs with none; name it in a cycle"
 
 
 # Faults in gates that ask, or that steer by an answer or an outcome.

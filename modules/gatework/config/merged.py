@@ -1,5 +1,6 @@
 """The config files laid over one another, remembering where each value came from."""
 
+from collections.abc import Callable
 from typing import Any
 
 from gatework.config import schemas
@@ -16,7 +17,8 @@ _UNDER = {"gatework": "settings", "thresholds": "thresholds"}
 class MergedConfig:
     """A later file's cycle, gate, event or setting replaces an earlier one of the same name."""
 
-    def __init__(self) -> None:
+    def __init__(self, migrate: Callable[[str, Any], Any]) -> None:
+        self._migrate = migrate
         self.data: dict[str, Any] = {}
         self.problems: list[Problem] = []
         self.fingerprints: dict[str, str] = {}
@@ -56,7 +58,9 @@ class MergedConfig:
             self.incomplete = True
             return
         schema = schemas.named(source.schema)
-        values = schemas.convert({} if parsed is None else parsed, schema)
+        values = schemas.convert(
+            self._migrate(source.name, {} if parsed is None else parsed), schema
+        )
         self.fingerprints[source.name] = fingerprint(values)
         for path, message in list(schemas.violations(values, schema)) if is_edited else []:
             line = next((lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in lines), 1)

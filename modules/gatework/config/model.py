@@ -1,5 +1,6 @@
 """The validated config, as values."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 from gatework.config.settings import Settings, Thresholds
@@ -7,6 +8,7 @@ from gatework.support.errors import GateworkError, did_you_mean
 
 AWAIT_OPERATOR = "await_operator"
 DOCUMENT_CYCLE = "document"  # the cycle that the `documents` table is for
+CHECKS_PASS = "checks_pass"  # the gate that every change must pass
 Table = dict[str, Any]
 
 
@@ -84,6 +86,7 @@ class Config(NamedTuple):
     thresholds: Thresholds
     targets: dict[str, dict[str, str]]  # by kind and name: module:function
     fingerprints: dict[str, str]  # by file: changes when its parsed values do
+    need_an_item: list[str]  # the gates that cannot judge a change alone
 
     @classmethod
     def load(cls, stored: Table) -> Self:
@@ -102,9 +105,30 @@ class Config(NamedTuple):
         name = _known("cycle", name, self.cycles)
         return Cycle.read(name, self.cycles[name])
 
+    def gate_name(self, name: str) -> str:
+        """As the config spells it."""
+        return _known("gate", name, self.gates)
+
     def gate(self, name: str) -> Table:
-        gate: Table = self.gates[_known("gate", name, self.gates)]
+        gate: Table = self.gates[self.gate_name(name)]
         return gate
+
+    def checks_inside(self, gate: str | Table) -> Iterator[Table]:
+        """The gate's own check, or those of all its parts and conditions."""
+        table = self.gate(gate) if isinstance(gate, str) else gate
+        if "check" in table:
+            yield table
+        parts = [*table.get("all", []), *table.get("any", []), table.get("not"), table.get("when")]
+        for part in filter(None, parts):
+            yield from self.checks_inside(part)
+
+    @property
+    def has_tests(self) -> bool:
+        """Whether there is a `test_command`, or `checks_pass` has the tests of some package."""
+        inside = self.checks_inside(CHECKS_PASS)
+        return bool(self.settings.test_command) or any(
+            gate["check"] == "tests" and "run" in gate for gate in inside
+        )
 
     def handlers(self, event: str) -> list[Table]:
         """The enabled handlers of a hook event, in the order in which they run."""

@@ -24,8 +24,10 @@ DocumentType: TypeAlias = Annotated[str, Names("document")]
 ProviderName: TypeAlias = Annotated[str, Names("context provider")]
 TemplateName: TypeAlias = Annotated[str, Names("template")]
 ItemPath: TypeAlias = Annotated[str, Names("path")]  # from the item's folder
+Folder: TypeAlias = Annotated[str, Names("folder")]  # from the project's root
 Pattern: TypeAlias = Annotated[str, Names("pattern")]  # a regular expression
 
+NAMES_THE_ITEM = r"\{arg\}|\bGATEWORK_(ID|FOLDER)\b(?!:?-)"  # in a command, with no default
 GATE_KEYS = frozenset({"check", "all", "any", "not", "when", "blocking", "message"})
 # What a check waits for: an answer, a yes or no, or a run that it starts.
 ANSWER, APPROVAL, RUN = "answer", "approval", "run"
@@ -35,12 +37,14 @@ class CatalogEntry(NamedTuple):
     target: str  # module:function
     options: dict[str, Any]  # a JSON Schema; `x-names` holds what a `Names` mark says
     waits_for: str | None = None  # ANSWER, APPROVAL or RUN; "" for nothing; None if not declared
+    needs_item: bool = False  # as far as that is declared
 
 
 class Catalog(NamedTuple):
     entries: dict[str, dict[str, CatalogEntry]]  # by kind, such as "check", and then by name
     files: list[str]  # the code that it was read from
     problems: list[Problem]  # plug-ins that could not be loaded, or whose names are taken
+    migrate: Callable[[str, Any], Any]  # today's form of the values of the config file of that name
 
 
 Function = Callable[..., Any]
@@ -81,10 +85,10 @@ class Plugin(NamedTuple):
     reminders: Sequence[Part] = ()  # a line for a session, once
     guides: Sequence[Part] = ()  # more guidance when a phase starts
     review_facts: Sequence[Part] = ()  # more for the reviewer's prompt
-    stop_checks: Sequence[Part] = ()  # more to check when a session with no item stops
     audits: Sequence[Part] = ()  # more findings for `audit`
     drivers: Sequence[Part] = ()  # work on items in checkouts of their own: see work/elsewhere.py
     waits_for: Mapping[Part, str] = {}  # of its checks: "answer", "approval" or "run"
+    needs_no_item: Sequence[Part] | None = None  # of its checks: all that `checks_pass` may hold
 
     # What a feature adds to the ways in. docs/architecture.md describes these.
     commands: Mapping[str, str] = {}  # by name; "import backlog" joins the group `import`

@@ -38,6 +38,7 @@ class Settings(Fields):
     prove: Literal["off", "on", "strict"]
     test_paths: Sequence[str]
     test_report: str = ""
+    quarantine: Sequence[str]
     govern: Literal["items", "all"]
     stop_command: str = ""
     prepare_command: str = ""
@@ -51,15 +52,13 @@ class Settings(Fields):
 
     @property
     def command_at_stop(self) -> str:
-        """What checks a session that holds no item; empty if nothing does."""
+        """What stands for the tests at Stop; empty if nothing does."""
         return self.stop_command or self.test_command
 
 
 class StopRules(Fields):
-    when: Literal["unfinished", "done-claimed", "always"]
+    when: Literal["unfinished", "always"]
     max_blocks: int
-    done_patterns: Sequence[str]
-    hedge_patterns: Sequence[str]
 
 
 class Thresholds(Fields):

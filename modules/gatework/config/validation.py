@@ -26,7 +26,7 @@ def validate(
 
     `strict` adds those that stop no command: broken plug-ins, and keys that have no effect.
     """
-    merged, defaults = MergedConfig(), sources.defaults()
+    merged, defaults = MergedConfig(catalog.migrate), sources.defaults()
     own, unread = sources.own(root, folder) if folder else ([], [])
     merged.incomplete = bool(unread)
     untouched = {source.text for source in own} & {source.text for source in defaults}
@@ -54,6 +54,7 @@ def validate(
         for kind, entries in catalog.entries.items()
     }
     data: Table = {"targets": targets, "fingerprints": merged.fingerprints}
+    data["need_an_item"] = [name for name in merged.data["gates"] if checked.item_needs(name)]
     data |= with_plain_types(merged.data)
     return Config.load(data | {"settings": _tidied(data["settings"])}), sorted(problems)
 

@@ -16,6 +16,7 @@ from gatework.support.sealed import Json
 from gatework.work.item import ABANDONED, COMPLETE, Item
 
 SENT_BACK = "sent_back"
+ONLY_KNOWN = "Only tests that fail without this change too hold it up."
 
 
 def with_sent_back(report: GateReport, item: Item) -> GateReport:
@@ -102,6 +103,8 @@ def _report(ctx: Context, way: Way) -> GateReport:
     unsaid = [line for line in ruled.lines if not said.intersection(line.found.details)]
     result = found.result if ruled.passed else FAIL
     whole = found._replace(result=result, lines=[*found.lines, *unsaid])
+    if whole.has_only_known_failures:
+        whole = whole._replace(message=ONLY_KNOWN)
     return with_sent_back(whole, ctx.item)
 
 

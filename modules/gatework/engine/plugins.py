@@ -11,6 +11,7 @@ from importlib.metadata import EntryPoint, entry_points
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from gatework import migrations
 from gatework.checks import builtin as builtin_checks
 from gatework.config import registry, shipped
 from gatework.config.registry import KINDS, Catalog, CatalogEntry, Function, Names, Plugin
@@ -84,7 +85,9 @@ def _cannot_load(point: EntryPoint, error: BaseException) -> Problem:
 
 class _Discovery:
     def __init__(self) -> None:
-        self.catalog = Catalog({kind: {} for kind in KINDS}, [shipped.FEATURES], [])
+        self.catalog = Catalog(
+            {kind: {} for kind in KINDS}, [shipped.FEATURES], [], migrations.config
+        )
 
     def watch(self, module: str) -> None:
         if file := getattr(sys.modules.get(module), "__file__", None):
@@ -105,7 +108,9 @@ class _Discovery:
             for part in getattr(plugin, f"{kind}s"):
                 function = registry.load(part, package) if isinstance(part, str) else part
                 target = f"{function.__module__}:{function.__qualname__}"
-                entry = CatalogEntry(target, options_of(function), plugin.waits_for.get(part, ""))
+                waits_for = plugin.waits_for.get(part, "")
+                needs_item = plugin.needs_no_item is not None and part not in plugin.needs_no_item
+                entry = CatalogEntry(target, options_of(function), waits_for, needs_item)
                 self.add(kind, function.__name__, entry, point)
 
     def add_plugin_point(self, point: EntryPoint) -> None:
@@ -131,7 +136,8 @@ def discover() -> Catalog:
     for module in (builtin_checks, builtin_effects):
         found.add_plugin(module.PLUGIN, module.__name__)
     for package, plugin in registry.features().items():
-        found.add_plugin(plugin, f"{package}.plugin")
+        declared = plugin._replace(needs_no_item=plugin.needs_no_item or ())
+        found.add_plugin(declared, f"{package}.plugin")
     for point in points.select(group="gatework.plugins"):
         found.add_plugin_point(point)
     for kind in KINDS:

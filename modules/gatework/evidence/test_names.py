@@ -12,12 +12,11 @@ from functools import cached_property
 from gatework.config.project import Project
 from gatework.git.command import Git
 from gatework.git.command import names as git_names
+from gatework.running.results import CUT_NAME, identity
 from gatework.support import env_files, files
 from gatework.support.errors import GateworkError
-from gatework.support.hashing import fingerprint
 
 _SEPARATOR = "::"
-_CASE = r"\[case-([0-9a-f]{10})\]$"
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 # How other runners add a case to a name: `test[1]`, `Test(value: 1)`, `TestAdd/one`.
 _PARAMETERS = r"\[|\((?!\))|/"
@@ -30,19 +29,13 @@ _PLACEHOLDER = r"[%$]"
 _SHORTEST_VALUE, _SHORTEST_INSIDE_A_WORD = 3, 6
 
 
-def identity(name: str) -> str:
-    """The same for a test's own name and for any committed form of it."""
-    case = re.search(_CASE, name)
-    return case[1] if case else fingerprint(name)[:10]
-
-
 def for_commit(project: Project, names: Iterable[str], base: str | None = None) -> list[str]:
     """The names, with no parameter's value and none from an env file that git does not keep.
 
     A test that the work removed is looked up at the commit `base`, or else at HEAD.
     """
     sources = _Sources(project, base or "HEAD")
-    return [name if re.search(_CASE, name) else sources.cut(name) for name in names]
+    return [name if re.search(CUT_NAME, name) else sources.cut(name) for name in names]
 
 
 def _words(text: str) -> str:

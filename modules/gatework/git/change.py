@@ -28,6 +28,7 @@ class Change(NamedTuple):
     untracked: list[str]
     brought: list[str]  # changed only by commits that arrived
     nested: Mapping[str, "Change"] = {}  # by the path of each repository inside this one
+    before: Mapping[str, str | None] = {}  # own files' old versions, in place of the base's
 
     @property
     def every_path(self) -> list[str]:

@@ -29,6 +29,7 @@ _PROGRAMS = """
     .py .js .mjs .cjs .jsx .ts .mts .cts .tsx .go .rs .rb .java .kt .c .cc .cpp .cs .php .swift
     .sh .bash .bats .pl .lua .ex .exs
 """
+_PROSE = (".md", ".rst")
 PROGRAM_SUFFIXES = tuple(_PROGRAMS.split())
 # A word in the place of a command, or after an interpreter, or after an option that loads it.
 _RUN = (
@@ -105,11 +106,15 @@ class FileKinds:
     def is_test_side(self, path: str) -> bool:
         return path in self.scripts or self._either.match_file(path)
 
+    def is_code(self, path: str) -> bool:
+        """As against tests, their config and data, prose, and what tools leave."""
+        return not (self.is_test_side(path) or path.endswith(_PROSE) or is_left_by_tools(path))
+
     def importance(self, path: str) -> tuple[int, str]:
         """A sort key: test config, then source and tests, then prose, then what was generated."""
         if is_generated(path):
             return 3, path
-        if path.endswith((".md", ".rst")):
+        if path.endswith(_PROSE):
             return 2, path
         return (0 if self.is_config(path) else 1), path
 

@@ -7,7 +7,7 @@ as a commit would give them, and nothing is written into `.git`.
 import contextlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +28,7 @@ class Tree(NamedTuple):
     files: Files
     untracked: frozenset[str]
     nested: tuple[str, ...] = ()  # the repositories inside this one
+    unstaged: frozenset[str] = frozenset()  # the files whose content git may not have
 
     def without(self, byproducts: Files, paths: Sequence[str] = ()) -> Files:
         """The files that count. A by-product counts once something else has changed it."""
@@ -35,11 +36,16 @@ class Tree(NamedTuple):
         for path, blob in byproducts.items():
             if files.get(path) == blob:
                 del files[path]
-        globs = [path.removeprefix("./").rstrip("/") for path in paths]
-        if not globs or "." in globs:
-            return files
-        globs += [g.replace("**/", "") for g in globs] + [f"{glob}/*" for glob in globs]
-        return {p: blob for p, blob in files.items() if any(fnmatchcase(p, g) for g in globs)}
+        return {path: files[path] for path in matching(files, paths)} if paths else files
+
+
+def matching(files: Iterable[str], paths: Sequence[str]) -> list[str]:
+    """Those that a gate's `paths` name: files, folders or globs. With none, all of them."""
+    globs = [path.removeprefix("./").rstrip("/") for path in paths]
+    if not globs or {".", ""} & set(globs):
+        return list(files)
+    globs += [g.replace("**/", "") for g in globs] + [f"{glob}/*" for glob in globs]
+    return [file for file in files if any(fnmatchcase(file, glob) for glob in globs)]
 
 
 def digest(files: Files) -> str:
@@ -87,7 +93,7 @@ def _parsed(listing: str) -> Files:
     return {path: blob[2:-2] for blob, _, path in entries}
 
 
-def _hashed(git: Git, paths: set[str], staged: Files) -> Files:
+def hashed(git: Git, paths: set[str], staged: Files, *, write: bool = False) -> Files:
     """Those files as `git add` would store them. What is staged has a say in mode and line ends."""
     import tempfile
 
@@ -95,13 +101,14 @@ def _hashed(git: Git, paths: set[str], staged: Files) -> Files:
         own = Git(git.folder, **git.own_env, GIT_INDEX_FILE=f"{scratch}/index")
         if known := "".join(f"{staged[p]}\t{git.prefix}{p}\0" for p in paths if p in staged):
             own.run("update-index", "-z", "--index-info", stdin=known)
-        flags = ("--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
+        flags = ["--add", "--remove", "--replace", "-z", "--stdin"]
+        flags = flags if write else ["--info-only", *flags]
         own.run("update-index", *flags, stdin="".join(f"{path}\0" for path in sorted(paths)))
         return _parsed(own.run(*_LIST))
 
 
 def _blobs(project: Project, git: Git, paths: set[str], staged: Files) -> Files:
-    """The same as `_hashed`, which is asked about a large file only once."""
+    """The same as `hashed`, which is asked about a large file only once."""
     clock, places = stamps.Clock(), {path: f"{git.folder}/{path}" for path in paths}
     large = {
         path: stamps.of(place)
@@ -112,7 +119,7 @@ def _blobs(project: Project, git: Git, paths: set[str], staged: Files) -> Files:
     known = saved if isinstance(saved, dict) else {}
     found = {p: known[places[p]][1] for p in large if known.get(places[p], [None])[0] == large[p]}
     if left := paths - found.keys():
-        found |= _hashed(git, left, staged)
+        found |= hashed(git, left, staged)
     if fresh := [p for p in left & large.keys() & found.keys() if clock.trusts(large[p])]:
         known |= {places[path]: (large[path], found[path]) for path in fresh}
         cache.save(str(project.root), "blobs", known)
@@ -147,10 +154,10 @@ def _read(project: Project, git: Git, pathspec: list[str]) -> Tree:
         *new,
         *(path for path in changed if states[path][1] != "D" or "U" in states[path]),
     }
-    hashed = _blobs(project, git, present, files)
+    unstaged = _blobs(project, git, present, files)
     for path in (*changed, *hidden):
         files.pop(path, None)
-    files |= hashed
+    files |= unstaged
     ignored = [
         found
         for path, state in folders.items()
@@ -170,7 +177,7 @@ def _read(project: Project, git: Git, pathspec: list[str]) -> Tree:
                 files.update({f"{path}/{name}": blob for name, blob in tree.files.items()})
                 new.update(f"{path}/{name}" for name in tree.untracked)
                 nested += [path, *(f"{path}/{name}" for name in tree.nested)]
-    return Tree(files, frozenset(new), tuple(nested))
+    return Tree(files, frozenset(new), tuple(nested), frozenset(unstaged))
 
 
 def _is_left_out(path: str, pathspec: list[str]) -> bool:

@@ -12,6 +12,7 @@ class Call(NamedTuple):
     agent: Agent
     event: HookEvent
     from_plugin: bool  # the client's plugin registered the hook, and not `init`
+    config_loads: bool = True  # if not, the project has the session's last sound config
 
     @property
     def session(self) -> str:

@@ -9,14 +9,16 @@ from gatework.agents import protocol
 from gatework.agents.interface import Agent, HookEvent, Reply
 from gatework.config.model import Table
 from gatework.config.project import Project
-from gatework.evidence import gate_config
+from gatework.evidence import gate_config, session_rules
 from gatework.hooks import relevance
 from gatework.hooks.call import Call
 from gatework.service.opening import open_at
-from gatework.support import cache, shell
+from gatework.support import cache, prose, shell
 from gatework.support.errors import GateworkError
-from gatework.work import sessions
+from gatework.work import scoreboard, sessions
 from gatework.work.session_state import SessionState, TurnStart
+
+_ENDINGS = ("Stop", "SubagentStop", "TeammateIdle")  # where a refusal makes an agent go on
 
 
 def _payload(call: Call) -> Table:
@@ -75,7 +77,8 @@ HANDLERS = {
 
 def _gate_files(project: Project) -> list[str]:
     """The files that decide what passes, and the folder that could gain one."""
-    return [*gate_config.paths(project), f"{project.config_folder or 'config'}/workflows"]
+    folder = project.config_folder or "config"
+    return [*gate_config.paths(project), f"{folder}/thresholds.yaml", f"{folder}/workflows"]
 
 
 def _save_summary(project: Project, config_bytes: list[bytes]) -> None:
@@ -125,11 +128,12 @@ def _follow_session(call: Call) -> None:
 
     project, event = call.project, call.event
     state = sessions.state_of(project, call.session)
-    if event.name == "SessionStart" or state.govern is None:
-        turns.fix_rules(call)
-    turns.watch_gate_config(call, _gate_files(project))
+    if call.config_loads:
+        if event.name == "SessionStart" or not state.has_rules:
+            turns.fix_rules(call)
+        turns.watch_config(call, _gate_files(project))
     if relevance.begins_turn(event, state):
-        turns.begin(call, state_was_lost=state.govern is None)
+        turns.begin(call, state_was_lost=not state.has_rules)
     if event.name == "SessionStart" or (event.name == "PreToolUse" and event.command):
         sessions.note_deaths(project)
 
@@ -142,8 +146,30 @@ def _applies(entry: Table, event: HookEvent) -> bool:
     return relevance.fits(matcher, event.subject)
 
 
+def _name(entry: Table) -> str:
+    return str(entry.get("handler") or entry.get("name") or entry["command"])
+
+
+def _within_max_blocks(call: Call, entry: Table, reply: Reply | None) -> Reply | None:
+    """At an event that ends a turn, a team's own handler shares the limit on send-backs."""
+    name, is_teams = _name(entry), "command" in entry
+    is_limited = call.event.name in _ENDINGS if is_teams else call.event.name == "Stop"
+    if not (reply and reply.refuse and is_limited):
+        if is_limited and is_teams:
+            scoreboard.note_mended(call.project, call.session, lambda cause: cause == name)
+        return reply
+    from gatework.hooks import send_backs
+
+    if not send_backs.is_allowed(call, counting=True):
+        said = prose.clip(prose.one_line(reply.refuse), 80)
+        return Reply(message=f"gatework: {prose.clip(name, 40)} still refuses: {said}")
+    if is_teams:
+        scoreboard.note_send_back(call.project, call.session, [name])
+    return reply
+
+
 def _run(call: Call, entry: Table) -> Reply | None:
-    name = entry.get("handler") or entry.get("name") or entry["command"]
+    name = _name(entry)
     try:
         if "handler" not in entry:
             return run_team_command(call, entry)
@@ -156,21 +182,41 @@ def _run(call: Call, entry: Table) -> Reply | None:
     return reply
 
 
-def replies_to(root: str, agent: Agent, event: HookEvent, from_plugin: bool) -> list[Reply]:
+def _warning(error: GateworkError) -> Reply:
+    return Reply(message=f"gatework warning: {error.message[:1500]}\n{error.fix}")
+
+
+def _opened(root: str, session: str) -> tuple[Project, list[Reply]]:
+    """A config that has stopped loading is a warning. The session goes on under its last one."""
     config_bytes = relevance.config_bytes(root)
-    call = Call(open_at(Path(root)), agent, event, from_plugin)
-    _save_summary(call.project, config_bytes)
+    try:
+        project = open_at(Path(root))
+    except GateworkError as error:
+        if error.code != "bad-config" or not (
+            last := session_rules.last_sound(Path(root), session)
+        ):
+            raise
+        return last, [_warning(error)]
+    _save_summary(project, config_bytes)
+    return project, []
+
+
+def replies_to(root: str, agent: Agent, event: HookEvent, from_plugin: bool) -> list[Reply]:
+    project, faults = _opened(root, event.session)
+    call = Call(project, agent, event, from_plugin, config_loads=not faults)
     if not call.session:
         return [Reply(message="gatework warning: a hook's payload has no session_id.")]
-    replies = _register_session(call)
+    replies = [*faults, *_register_session(call)]
     try:
         _follow_session(call)
     except GateworkError as error:  # Such as git's: the guard must still run.
-        replies.append(Reply(message=f"gatework warning: {error.message}\n{error.fix}"))
+        replies.append(_warning(error))
         with sessions.editing(call.project, call.session) as state:
             state.turn = state.turn or TurnStart(since=0)
+    if event.name in _ENDINGS:
+        call = call._replace(project=session_rules.applied(project, call.session))
     for entry in call.project.config.handlers(event.name):
-        if _applies(entry, event) and (reply := _run(call, entry)):
+        if _applies(entry, event) and (reply := _within_max_blocks(call, entry, _run(call, entry))):
             replies.append(reply)
             if reply.refuse:
                 break

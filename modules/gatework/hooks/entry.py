@@ -14,10 +14,12 @@ from gatework.hooks import relevance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from gatework.agents.interface import Payload
 
 
-def _warning(agent: Agent, text: str) -> "list[Payload]":
+def _warning(agent: Agent, text: str) -> "Sequence[Payload | str]":
     return agent.answer(HookEvent({}), [Reply(message=text)])
 
 
@@ -29,7 +31,7 @@ def _payload() -> "Payload":
     return payload if isinstance(payload, dict) else {}
 
 
-def _answer(agent: Agent, payload: "Payload", from_plugin: bool) -> "list[Payload]":
+def _answer(agent: Agent, payload: "Payload", from_plugin: bool) -> "Sequence[Payload | str]":
     event = agent.read_event(payload)
     if event is None:
         return _warning(agent, "gatework: a hook's payload was empty, cut off or unknown.")
@@ -38,7 +40,7 @@ def _answer(agent: Agent, payload: "Payload", from_plugin: bool) -> "list[Payloa
         return []
     if event.is_typed and agent.repeats_refusals and relevance.repeats_refusal(root, event):
         event.is_typed = False
-    output = []
+    output: Sequence[Payload | str] = []
     if relevance.needs_handlers(root, agent, event):
         gc.disable()  # The process is over before a collection could pay for itself.
         from gatework.hooks import dispatch
@@ -69,7 +71,10 @@ def main() -> None:
         cause = getattr(error, "message", None) or f"{type(error).__name__}: {error}"
         fix = getattr(error, "fix", "Run `gatework doctor`.")
         output = _warning(agent, f"gatework warning: {cause[:1500]}\n{fix[:300]}")
-    text = "\n".join(json.dumps(line, ensure_ascii=False) for line in output if line)
+    lines = (
+        ln if isinstance(ln, str) else json.dumps(ln, ensure_ascii=False) for ln in output if ln
+    )
+    text = "\n".join(lines)
     sys.stdout.buffer.write(text.encode("utf-8", "replace"))
     sys.stdout.flush()
     os._exit(0)  # On every tool call, tidying the interpreter away would cost a tenth more.

@@ -16,7 +16,7 @@ from gatework.work import claims, logs, store
 from gatework.work.item import CLOSED, EVIDENCE, FILE, Item
 
 _PROGRAMS = ("gatework", "just")
-_PERSON_VERBS = ("approve", "reject", "sign-off")
+_PERSON_VERBS = ("approve", "reject", "sign-off", "quarantine")
 _TESTING_VERBS = ("close-work", "close", "check", "advance", "prove")
 _MOVERS = ("mv", "cp", "rsync", "move-item", "copy-item", "move", "copy", "mi", "cpi")
 
@@ -26,8 +26,8 @@ def _ask_the_user(call: Call) -> Reply:
     if call.agent is agents.DEFAULT:  # Other clients keep slash commands to themselves.
         how = "type /approve REQUEST or /sign-off ID"
     return Reply(
-        refuse="gatework: only a person may approve, reject, sign off, take an item or say where "
-        f"work began. Tell the user what waits for them: they {how}."
+        refuse="gatework: only a person may approve, reject, sign off, quarantine a test, take an "
+        f"item or say where work began. Tell the user what waits for them. To answer, they {how}."
     )
 
 

@@ -153,7 +153,7 @@ def needs_handlers(root: str, agent: Agent, event: HookEvent) -> bool:
 def _concerns_work(root: str, work: str, event: HookEvent, state: SessionState) -> bool:
     holds_item = bool(state.held)
     if event.name == "Stop":
-        return holds_item or bool(state.for_person or state.turn or state.worktrees)
+        return holds_item or bool(state.to_tell or state.turn or state.worktrees)
     if event.name == "UserPromptSubmit":
         prompt = event.prompt.lstrip().replace("/gatework:", "/", 1)
         return holds_item or state.worked or prompt.startswith(PERSON_COMMANDS)

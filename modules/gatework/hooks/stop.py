@@ -1,67 +1,76 @@
-"""Stop: send back an agent that leaves its work unfinished; then tell the person the truth."""
+"""Stop: after a turn that did some work, have it judged; then tell the person the truth."""
+
+from collections.abc import Sequence
 
 from gatework.agents.interface import Reply
-from gatework.evidence import ledgers
+from gatework.evidence import ledgers, session_change, session_rules
 from gatework.hooks import turns
 from gatework.hooks.call import Call
-from gatework.support import layout
 from gatework.work import claims, sessions, store
 from gatework.work.session_state import SessionState
 
+_NO_GIT = "not checked: without git, gatework cannot tell what a session changed"
 
-def _mark_as_agent_work(call: Call, state: SessionState) -> list[str]:
+
+def _mark_as_agent_work(call: Call, state: SessionState) -> None:
     """Boxes that a script ticked during the turn are the agent's word, and need a review."""
-    lines = []
     for row in turns.ticked_unseen(call, state):
         with call.project.lock():
             item = store.load(call.project, row)
             if not (ledger := ledgers.read(item)).agent:
                 ledgers.add_agent(item, ledger, call.caller)
                 ledgers.save(item, ledger)
-                lines.append(f"{item.id} gained ticks in this turn, so it needs a review to close.")
-    return lines
+                said = f"{item.id} gained ticks in this turn, so it needs a review to close"
+                sessions.tell_person(
+                    call.project, call.session, [said, f"{item.id} needs a review"]
+                )
 
 
-def _in_checkout(call: Call) -> Reply:
-    """A refusal, or what to tell the person about this checkout."""
-    state = sessions.state_of(call.project, call.session)
-    turn, items = turns.current(call, state), claims.held(call.project, call.session)
-    changed = bool(turn and turn.changed)
-    reply = Reply()
-    if items:
-        from gatework.hooks import stop_with_item
+def _in_checkout(call: Call, main: Call) -> str | list[Sequence[str]]:
+    """A refusal, or the parts of the person's line that are about this checkout."""
+    project, state = call.project, sessions.state_of(call.project, call.session)
+    turn, items = (
+        session_change.current_turn(project, call.session),
+        claims.held(project, call.session),
+    )
+    is_governed = bool(items) or project.config.settings.govern == "all"
+    # After a send-back, even a turn whose changes were all taken back has news.
+    is_due = is_governed and turn and (turn.changed or (state.turn and state.turn.checked))
+    checks: list[Sequence[str]] = []
+    standing: list[Sequence[str]] = []
+    if items or is_due:
+        from gatework.hooks.judgement import Judgement
 
-        # Outside git, to have used a tool is all that is known.
-        worked = changed or bool(state.ticked or (state.turn and turn is None))
-        reply = stop_with_item.judge(call, items, worked=worked)
-    elif state.govern == "all" and state.turn and (changed or turn is None):
-        from gatework.hooks import stop_without_item
-
-        reply = stop_without_item.judge(call, turn)
-    if reply.refuse:
-        return reply
-    lines = _mark_as_agent_work(call, state)
-    turns.end(call, changed=changed)
-    with sessions.editing(call.project, call.session) as state:
-        lines, state.for_person = [*state.for_person, *lines, reply.message], []
-    return Reply(message=" ".join(filter(None, lines)))
+        judged = Judgement(call, items, turn, is_checked=bool(is_due))
+        if refusal := judged.send_back(main):
+            return refusal
+        checks, standing = judged.of_checks(), judged.of_items()
+    _mark_as_agent_work(call, state)
+    turns.end(call, turn)
+    with sessions.editing(project, call.session) as now:
+        if is_governed and state.turn and turn is None and not now.told_of_no_git:
+            checks, now.told_of_no_git = [[_NO_GIT]], True
+        news, now.to_tell = now.to_tell, []
+    return [*checks, *news, *standing]
 
 
 def handle(call: Call) -> Reply | None:
-    state = sessions.state_of(call.project, call.session)
-    running = call.event.running_subagents
-    is_reviewing = any(kind.endswith(layout.REVIEWER) for kind in running)
-    if call.event.plan_mode or is_reviewing or (running and not state.held):
+    if call.event.plan_mode or call.event.has_helpers_at_work:
         return None  # The turn stays open, and is judged when the work has come to rest.
-    calls, messages = [call], list[str]()
-    if state.worktrees:
+    calls, parts = [call], list[Sequence[str]]()
+    if sessions.state_of(call.project, call.session).worktrees:
         from gatework.service import checkouts
 
-        others = checkouts.others(call.project)
-        calls += (call._replace(project=p) for p in others if sessions.is_known(p, call.session))
-    for reply in map(_in_checkout, calls):
-        if reply.refuse:
-            reply.message = " ".join(messages)
-            return reply
-        messages += filter(None, [reply.message])
-    return Reply(message=f"gatework: {' '.join(messages)}") if messages else None
+        others = (p for p in checkouts.others(call.project) if sessions.is_known(p, call.session))
+        calls += (call._replace(project=session_rules.applied(p, call.session)) for p in others)
+    reply = Reply()
+    for one in calls:
+        if isinstance(found := _in_checkout(one, call), str):
+            reply.refuse = found
+            break
+        parts += found
+    if parts:
+        from gatework.service import person_line
+
+        reply.message = person_line.fitted(parts)
+    return reply

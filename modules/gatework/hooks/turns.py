@@ -1,77 +1,53 @@
-"""Following a session's turns: where each began, what it changed, and who changed the gates.
+"""Following a session's turns: when each begins and ends, and who changed the config meanwhile.
 
-A turn begins with its first edit or shell call, and lasts until the agent is let stop. One with
-neither costs nothing.
+A turn with no edit and no shell call costs nothing.
 """
 
+import os
 import time
-from typing import NamedTuple
+from functools import partial
 
-from gatework.evidence import gate_config
-from gatework.git import change, history, tree
+from gatework.evidence import session_change, session_rules
+from gatework.evidence.session_change import Turn
+from gatework.git import change, history, tree, uncommitted
 from gatework.git.command import Git
-from gatework.hooks import relevance, shell_words
+from gatework.hooks import relevance
 from gatework.hooks.call import Call
-from gatework.support import cache, files, stamps
-from gatework.support.hashing import fingerprint
+from gatework.support import layout, stamps
 from gatework.work import index, sessions
 from gatework.work.index import Row
 from gatework.work.item import FILE
 from gatework.work.session_state import SessionState, TurnStart
 
 
-class Turn(NamedTuple):
-    changed: list[str]  # the files that this session changed in it
-    base: str | None  # the commit that it began on
-    before: tree.Tree  # the code as it was then
-    now: tree.Tree
-
-
-def _snapshot_name(call: Call) -> str:
-    return f"turns/{fingerprint(call.session)}"
-
-
 def fix_rules(call: Call) -> None:
     """At a session's start. What it is held to stays, whatever it then does to the config."""
-    config = call.project.config
     with sessions.editing(call.project, call.session) as state:
-        if not call.event.after_compaction or state.govern is None:
-            state.govern = config.settings.govern
-            state.stop_command = config.settings.command_at_stop
+        if not (call.event.after_compaction and state.has_rules):
+            is_new_here = call.event.name != "SessionStart"
+            session_rules.fix(call.project, call.session, is_new_here=is_new_here)
+            state.has_rules = True
+    sessions.remove_old_files(call.project, uncommitted.FOLDER, layout.REPORTS)
 
 
 def begin(call: Call, *, state_was_lost: bool) -> None:
-    project, git = call.project, Git(call.project.root)
+    project, event, git = call.project, call.event, Git(call.project.root)
     since = time.time_ns() - 20_000_000  # The clock that stamps files lags a little.
     turn = TurnStart(since=since)
     if tree.in_git(project):
-        turn.moment, code = history.now(git), tree.read(project)
-        turn.moves, known = history.count_moves(git), dict(code.files)
-        if call.event.name != "PreToolUse":  # We come late: the edit has been made.
-            if state_was_lost and call.event.command:  # As by `git clean`: any file may be new.
-                known.clear()
-            for edit in call.event.edits:
-                known.pop(project.relative(edit.path), None)
-        cache.save(str(project.root), _snapshot_name(call), known)
+        turn.moment, turn.moves = history.now(git), history.count_moves(git)
+        edited: list[str] | None = []
+        if event.name != "PreToolUse":  # We come late: the edit has been made.
+            edited = [project.relative(edit.path) for edit in event.edits]
+            edited = [path for path in edited if not os.path.isabs(path)]
+            if state_was_lost and event.command:  # As by `git clean`.
+                edited = None
+        session_change.begin_turn(project, call.session, edited)
     turn.ticks = {row.path: row.done for row in index.items(project) if row.done}
     with sessions.editing(project, call.session) as state:
         state.turn = turn
         if turn.moment and not state.held:
             state.began = state.began or turn.moment
-
-
-def current(call: Call, state: SessionState) -> Turn | None:
-    """None if the session has used no edit or shell tool since it last stopped, and outside git."""
-    project, start = call.project, state.turn
-    if start is None or start.moment is None:
-        return None
-    saved = cache.load(str(project.root), _snapshot_name(call))
-    before, now = (
-        tree.Tree(saved if isinstance(saved, dict) else {}, frozenset()),
-        tree.read(project),
-    )
-    found = change.of_turn(project, start.moment, start.moves, before, now)
-    return Turn(found.own, found.base, before, now)
 
 
 def ticked_unseen(call: Call, state: SessionState) -> list[Row]:
@@ -93,36 +69,30 @@ def ticked_unseen(call: Call, state: SessionState) -> list[Row]:
     return found
 
 
-def end(call: Call, *, changed: bool) -> None:
+def end(call: Call, turn: Turn | None) -> None:
+    session_change.end_turn(call.project, call.session, turn)
     with sessions.editing(call.project, call.session) as state:
-        if not changed and state.turn and state.began == state.turn.moment:
+        if not (turn and turn.changed) and state.turn and state.began == state.turn.moment:
             state.began = None  # It has changed nothing yet.
-        state.turn, state.ticked = None, False
-    files.remove(call.project.state / "cache" / _snapshot_name(call))
+        state.turn, state.worked_on = None, []
 
 
-def _is_own_edit(call: Call, path: str) -> bool:
-    """Whether the change to that file is the doing of the tool call that has just ended."""
-    event = call.event
-    if not event.name.startswith("PostToolUse"):
+def _is_own_edit(call: Call, turn: TurnStart | None, path: str) -> bool:
+    """Whether that file changed while the agent was at work, and not by a pull or a checkout."""
+    event, git = call.event, Git(call.project.root)
+    if turn is None:
+        is_edited = any(call.project.relative(edit.path) == path for edit in event.edits)
+        return event.name.startswith("PostToolUse") and (is_edited or event.command is not None)
+    if event.is_typed or event.name == "SessionStart":  # The person broke the turn off.
         return False
-    if event.command is None:
-        return any(call.project.relative(edit.path) == path for edit in event.edits)
-    return any(words[0] != "git" for words in shell_words.commands(event.command))
+    if turn.moment is None or git.head() == turn.moment.commit:
+        return True
+    return path in change.touched_here(git, turn.moment, turn.moves)
 
 
-def watch_gate_config(call: Call, paths: list[str]) -> None:
-    """Keep what each file was before this session changed it, for the item that it takes later."""
-    project = call.project
-    marks = relevance.signatures(str(project.root), paths)
-    with sessions.editing(project, call.session) as state:
-        if state.config_marks == marks:
-            return
-        now, was = gate_config.fingerprints(project), state.config
-        state.config_marks, state.config = marks, now
-        state.config_before = before = dict(state.config_before)
-        for path in {path for path, _ in now.items() ^ was.items()} if was is not None else ():
-            if _is_own_edit(call, path):
-                before.setdefault(path, was.get(path) if was else None)
-            else:
-                before.pop(path, None)
+def watch_config(call: Call, paths: list[str]) -> None:
+    project, state = call.project, sessions.state_of(call.project, call.session)
+    if (marks := relevance.signatures(str(project.root), paths)) != state.config_marks:
+        session_rules.follow(project, call.session, partial(_is_own_edit, call, state.turn))
+        with sessions.editing(project, call.session) as state:
+            state.config_marks = marks

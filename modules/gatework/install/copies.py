@@ -1,16 +1,18 @@
 """The shipped config, skills and agents: copied, replaced and removed only while unedited."""
 
+import contextlib
 import os
 from pathlib import Path
 
-from gatework import agents
+from gatework import agents, migrations
 from gatework.agents.interface import Agent
 from gatework.config import shipped
 from gatework.config.model import Table
-from gatework.install import cloud
+from gatework.install import cloud, project_checks
 from gatework.install.manifest import PRESENT, content_hash
 from gatework.install.plan import Plan
 from gatework.support import files, frontmatter, layout, prose, yaml_read, yaml_write
+from gatework.support.errors import BadFile
 
 AGENTS_FILE = "AGENTS.md"
 AGENTS_BLOCK = """<!-- gatework -->
@@ -54,7 +56,7 @@ def texts_for_other_agents(agent: Agent, claude_codes: dict[str, str]) -> dict[s
 
 
 EDITED = "edited here"
-SETTINGS = "gatework.yaml"
+SETTINGS, GATES = "gatework.yaml", "gates.yaml"
 _KEPT_SETTINGS = ("test_command", "govern", "prove")  # also where the file is replaced
 
 
@@ -93,6 +95,11 @@ def wanted_texts(plan: Plan, folder: str) -> dict[str, str]:
     found = {
         f"{folder}/{n}": files.read_text(file, n) for n, file in shipped.config_files().items()
     }
+    if (
+        checks := plan.manifest.checks
+    ):  # They are no edit of the user's, so they outlast an upgrade.
+        gates = f"{folder}/{GATES}"
+        found[gates] = found[gates].replace(project_checks.SHIPPED_LINE, "\n".join(checks))
     usual = _shipped(skills) | _shipped(subagents)
     for agent in plan.manifest.clients:
         # Teams link one agent's skills to another's, and the same file cannot hold two texts.
@@ -111,17 +118,10 @@ def _values(text: str, label: str) -> Table:
     return found if isinstance(found, dict) else {}
 
 
-def _with_setting(text: str, key: str, value: object, label: str) -> str:
-    body, newline = text.removeprefix(files.BOM), files.newline_of(text)
-    end = "" if body.endswith("\n") else newline
-    spliced = yaml_write.splice(body + end, {key: value}, newline, label)
-    return text.removesuffix(body) + spliced.removesuffix(end)
-
-
 def set_setting(plan: Plan, name: str, key: str, value: str) -> None:
     """What `init` sets is no edit of the user's: a file that was unedited stays so."""
     text = plan.read(name) or ""
-    plan.put(name, changed := _with_setting(text, key, value, name))
+    plan.put(name, changed := yaml_write.with_keys(text, {key: value}, name))
     if plan.manifest.files.get(name) == content_hash(text):
         plan.manifest.files[name] = content_hash(changed)
 
@@ -130,7 +130,7 @@ def _fresh(name: str, new: str, text: str) -> str:
     """The shipped text, with the replaced file's line ends and its choice of checks."""
     for key in _KEPT_SETTINGS if name.endswith(f"/{SETTINGS}") else ():
         if (was := _values(text, name).get(key)) and was != _values(new, name).get(key):
-            new = _with_setting(new, key, was, name)
+            new = yaml_write.with_keys(new, {key: was}, name)
     return new.replace("\r\n", "\n").replace("\n", files.newline_of(text))
 
 
@@ -145,7 +145,22 @@ def _only_in(found: Table, known: Table) -> list[str]:
 def _unknown_settings(name: str, new: str, text: str) -> list[str]:
     """What another version's `init` may have set, which the shipped text would not bring back."""
     holds_settings = name.rpartition("/")[2] in (SETTINGS, "thresholds.yaml")
-    return _only_in(_values(text, name), _values(new, name)) if holds_settings else []
+    if not holds_settings:
+        return []
+    return _only_in(
+        migrations.config(name.rpartition("/")[2], _values(text, name)), _values(new, name)
+    )
+
+
+def migrate(plan: Plan, folder: str) -> None:
+    """Bring the edited files to today's form. Only the values that have changed are rewritten."""
+    for short in (f"{name}.yaml" for name in layout.CONFIG_FILES):
+        name = f"{folder}/{short}"
+        if name in plan.kept and plan.is_ours_to_touch(name) and (text := plan.read(name)):
+            with contextlib.suppress(BadFile):  # It is still migrated whenever it is read.
+                today = migrations.config(short, old := _values(text, name))
+                if changes := {key: value for key, value in today.items() if old[key] != value}:
+                    plan.put(name, yaml_write.with_keys(text, changes, name))
 
 
 def sync(plan: Plan, folder: str, *, upgrade: bool) -> list[str]:

@@ -118,7 +118,8 @@ def missing_program(script: str, folder: Path) -> str | None:
 
 def examine_test_command(root: Path, config: Config, path: str) -> Seen:
     """`path` is that of gatework.yaml."""
-    if not (settings := config.settings).test_command:
+    settings = config.settings
+    if not config.has_tests:
         yield Remark(
             "No test_command is set, so items close with no test run. To set one: "
             "gatework init --test-command CMD"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import gatework
 from gatework import agents, migrations
 from gatework.agents.interface import Agent
+from gatework.checks.context import Busy
 from gatework.config import load, shipped, validation
 from gatework.config.model import Table
 from gatework.config.project import Project
@@ -22,11 +23,11 @@ from gatework.install import (
     manifest,
     merge_driver,
     permissions,
+    project_checks,
     recipe,
 )
 from gatework.install.plan import Plan
 from gatework.install.settings import SettingsFile
-from gatework.running import runners
 from gatework.service.opening import root_of
 from gatework.support import files, layout
 from gatework.support.errors import GateworkError, Refused
@@ -72,14 +73,30 @@ def register_hooks(plan: Plan, project: Project, agent: Agent) -> None:
     SettingsFile(plan, agent).sync(wanted)
 
 
-def _choose_test_command(plan: Plan, name: str) -> None:
-    """A file that was here already, perhaps left by `uninstall`, keeps its settings."""
-    if plan.stored(name) is None and (command := runners.likely_command(plan.root)):
-        copies.set_setting(plan, name, "test_command", command)
+def _choose_checks(
+    plan: Plan, folder: str, busy: Busy | None, *, has_test_command: bool
+) -> str | None:
+    """Returns the test command, if one is to be set. Call it before the files are planned."""
+    taken, name = set(with_defaults(plan.root).config.gates), f"{folder}/{copies.GATES}"
+    chosen = project_checks.find(plan.root, taken, busy, has_test_command=has_test_command)
+    if chosen.test_command:
         plan.notes.append(
-            f"The test command is `{command}`, going by the project's files. "
+            f"The test command is `{chosen.test_command}`, going by the project's files. "
             "To change it: gatework init --test-command CMD"
         )
+    text = plan.read(name)
+    if text is not None and manifest.content_hash(text) != plan.manifest.files.get(name):
+        if chosen.lines:
+            plan.notes += [f"{name} is edited, so add what you want of these:", *chosen.lines]
+        return chosen.test_command
+    plan.manifest.checks = chosen.lines
+    if text is not None:
+        plan.put(name, new := copies.wanted_texts(plan, folder)[name])
+        plan.manifest.files[name] = manifest.content_hash(new)
+    if chosen.notes:
+        tried = "" if busy else "; none was tried"
+        plan.notes += [f"Checks for every change, in {name}{tried}:", *chosen.notes]
+    return chosen.test_command
 
 
 def _save_manifest(plan: Plan) -> None:
@@ -92,14 +109,13 @@ def _save_manifest(plan: Plan) -> None:
 
 def _install(plan: Plan, *, upgrade: bool, hooks: bool, test_command: str | None) -> Installed:
     folder = copies.config_folder(plan.root)
-    is_new = not plan.installed and layout.config_folder(str(plan.root)) is None
     outdated = copies.sync(plan, folder, upgrade=upgrade)
     settings = f"{folder}/{copies.SETTINGS}"
     if test_command is not None:
         copies.set_setting(plan, settings, "test_command", test_command)
         plan.kept.pop(settings, None)
-    elif is_new:
-        _choose_test_command(plan, settings)
+    if upgrade:
+        copies.migrate(plan, folder)
     project = as_planned(plan, folder)
     for agent in plan.manifest.clients:
         if hooks and (not upgrade or plan.manifest.commands_for(agent)):
@@ -138,8 +154,10 @@ def init(
     names: Sequence[str] = (),
     agents_file: bool = False,
     install_from: str | None = None,
+    find_checks: bool = False,
+    trying: Busy | None = None,
 ) -> Installed:
-    """`names` are agents to set up, besides those that are."""
+    """`names` are agents to set up, besides those that are. With no `trying`, no linter is run."""
     plan = Plan(root)
     earlier = plan.manifest.agents if plan.installed or not names else []
     plan.manifest.agents = [name for name in agents.NAMES if name in (*earlier, *names)]
@@ -147,6 +165,13 @@ def init(
         plan.manifest.lines.setdefault(copies.AGENTS_FILE, [])
     if install_from is not None:
         _set_cloud_source(plan, install_from, hooks=hooks)
+    folder = copies.config_folder(root)
+    if find_checks or not (plan.installed or layout.config_folder(str(root))):
+        # A file that was here already, perhaps left by `uninstall`, keeps its settings.
+        is_there = plan.stored(f"{folder}/{copies.SETTINGS}") is not None
+        is_set = is_there and bool(as_planned(plan, folder).config.settings.test_command)
+        found = _choose_checks(plan, folder, trying, has_test_command=bool(test_command or is_set))
+        test_command = test_command or found
     return _install(plan, upgrade=False, hooks=hooks, test_command=test_command)
 
 

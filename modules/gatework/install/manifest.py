@@ -43,6 +43,7 @@ _SCHEMA = {
         "install_from": _TEXT,
         "files": _table(_TEXT, _COPIED),
         "lines": _table(_TEXTS, _SHARED),
+        "checks": _TEXTS,
         "commands": _TEXTS,
         "permissions": _TEXTS,
         "before": _table(_TEXT),
@@ -60,6 +61,7 @@ class Manifest:
     install_from: str = ""  # what a cloud session installs
     files: dict[str, str] = field(default_factory=dict)  # each shipped file's hash, as installed
     lines: dict[str, list[str]] = field(default_factory=dict)  # appended to the user's files
+    checks: list[str] = field(default_factory=list)  # the lines that `init` wrote into gates.yaml
     commands: list[str] = field(default_factory=list)  # the hook commands that were registered
     permissions: list[str] = field(default_factory=list)  # the rules that were added
     before: dict[str, str] = field(default_factory=dict)  # how `init` found a file

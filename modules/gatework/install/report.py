@@ -53,19 +53,19 @@ def lines(plan: Plan, done: str, nothing: str, *, dry_run: bool) -> list[str]:
     return [first, *(f"  {verb:<7}  {what}" for verb, what in rows), *plan.notes]
 
 
-def advice(project: Project, *, hooks: bool) -> Iterator[str]:
+def advice(project: Project, record: manifest.Manifest, *, hooks: bool) -> Iterator[str]:
     settings, git = project.config.settings, merge_driver.clone(project.root)
     if hooks and not shutil.which(hook_commands.PROGRAM):
         yield (
             f"Warning: {hook_commands.PROGRAM} is not on PATH, so the hooks will do nothing. "
             + hook_commands.HOW_TO_INSTALL
         )
-    if not settings.test_command:
+    if not settings.test_command and not any("{check: tests" in line for line in record.checks):
         likely = shlex.quote(runners.likely_command(project.root) or "CMD")
         yield f"Closing runs no tests until you name them: gatework init --test-command {likely}"
     elif hooks and settings.govern == "all":
         yield (
-            "gatework runs the project's tests without asking: when an agent stops after changing "
+            "gatework runs the project's checks without asking: when an agent stops after changing "
             "code, and when an item is closed."
         )
     if git and (warning := ignored_by_git(project)):

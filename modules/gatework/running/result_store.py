@@ -5,18 +5,26 @@ changed. A later failure on the same code therefore ends a pass, whoever sees it
 """
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from gatework.config.project import Project
 from gatework.git import tree
+from gatework.git.change import Change
 from gatework.running.results import RunResult
 from gatework.support import cache, files, locks
 from gatework.support.hashing import fingerprint
 
 _INDEX = "results/index"  # in the cache; each result is a file beside it
 _KEPT, _KEPT_OF_A_JOB, _KEPT_OF_WORKSPACES = 500, 16, 60
+
+
+class Suite(NamedTuple):
+    """Makes a job a run of tests, whose results are asked for by name."""
+
+    report: str = ""  # JUnit XML that the command writes by itself
+    quarantine: Sequence[str] = ()
 
 
 class Job(NamedTuple):
@@ -32,10 +40,21 @@ class Job(NamedTuple):
     must_run_tests: bool = False  # it fails if the runner says that it ran none
     since: float = 0  # a run that ended before this time does not answer for it
     in_workspace: bool = False  # it runs on a copy, and not in the checkout
+    cwd: str = ""  # from the project's root
+    files: Sequence[str] = ()  # from the root; they follow `args`, in as many runs as it takes
+    suite: Suite | None = None
+    change: Change | None = None  # what a failure is compared with
 
     @property
     def key(self) -> str:
-        return fingerprint([self.script, self.args, self.paths, self.about])
+        quarantine = self.suite.quarantine if self.suite else ()
+        return fingerprint(
+            [self.command, self.args, self.files, self.paths, self.about, quarantine]
+        )
+
+    @property
+    def command(self) -> str:
+        return f"cd {self.cwd} && {self.script}" if self.cwd else self.script
 
     def digest(self, project: Project, code: tree.Tree) -> str:
         return tree.digest(code.without(tree.byproducts(project), self.paths))
@@ -84,7 +103,7 @@ def _editing(project: Project) -> Iterator[_Index]:
 def add(project: Project, job: Job, result: RunResult) -> None:
     """It takes the place of that job's earlier result on the same code."""
     new = _Entry(
-        job.key, job.script, job.paths, job.in_workspace, result.digest, result.passed, result.at
+        job.key, job.command, job.paths, job.in_workspace, result.digest, result.passed, result.at
     )
     with _editing(project) as index:
         cache.save(str(project.root), new.file, tuple(result))
@@ -94,14 +113,32 @@ def add(project: Project, job: Job, result: RunResult) -> None:
         index.entries[:] = [one for one in entries if one not in surplus]
 
 
+def _results(project: Project, entries: Iterable[_Entry]) -> Iterator[RunResult]:
+    stored = (cache.load(str(project.root), one.file) for one in entries)
+    return (RunResult(*fields) for fields in stored if isinstance(fields, tuple))
+
+
 def find(project: Project, job: Job, digest: str) -> RunResult | None:
     """How the job last ended on that code."""
-    wanted = (job.key, digest)
-    for one in _load(project).entries:
-        if (one.job, one.digest) == wanted and one.at >= job.since:
-            stored = cache.load(str(project.root), one.file)
-            return RunResult(*stored) if isinstance(stored, tuple) else None
-    return None
+    wanted, entries = (job.key, digest), _load(project).entries
+    fitting = (one for one in entries if (one.job, one.digest) == wanted and one.at >= job.since)
+    return next(_results(project, fitting), None)
+
+
+def latest(project: Project, job: Job) -> RunResult | None:
+    """How the job last ended, on any code."""
+    key, entries = job.key, reversed(_load(project).entries)
+    return next(_results(project, (one for one in entries if one.job == key)), None)
+
+
+def failures_on(project: Project, code: tree.Tree) -> list[RunResult]:
+    """Of any job that ran in the checkout, on that code. The latest is last."""
+    byproducts = tree.byproducts(project)
+    failed = (one for one in _load(project).entries if not (one.passed or one.in_workspace))
+    current = (
+        one for one in failed if one.digest == tree.digest(code.without(byproducts, one.paths))
+    )
+    return list(_results(project, current))
 
 
 def find_pass(project: Project, job: Job, digest: str) -> RunResult | None:

@@ -1,11 +1,23 @@
 """What one run of a command showed: how it ended, and the result of each test that it reported."""
 
+import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from gatework.running.runners import launchers
-from gatework.running.runners.interface import FAILED, PASSED
+from gatework.running.runners.interface import FAILED, PASSED, QUARANTINED, Case
 from gatework.support import prose, shell
+from gatework.support.hashing import fingerprint
+
+# The kinds of failing test.
+NEW = "new"  # the change broke it, or that cannot be ruled out
+KNOWN = "known"  # it fails at the base too
+FLAKY = "flaky"  # it failed, and then passed in the same command on the same code
+KINDS = (NEW, KNOWN, FLAKY)
+
+CUT_NAME = r"\[case-([0-9a-f]{10})\]$"  # ends a name whose parameters were taken out
+Place = tuple[str, int, str]  # a file from the project's root, a line, and what is wrong there
 
 
 class RunResult(NamedTuple):
@@ -19,6 +31,20 @@ class RunResult(NamedTuple):
     digest: str = ""  # of the code that it is about
     unsettled: Sequence[str] = ()  # files that changed during the run, and again during a second
 
+    # What a failure's output says.
+    places: Sequence[Place] = ()
+    marks: Sequence[str] = ()  # one for each line, to tell a later failure from this one
+    stopped_early: bool = False  # the runner says that it left tests unrun
+    partly: bool = False  # its files were given in batches, and some of those passed
+
+    # Its tests.
+    addresses: Mapping[str, str] = {}  # by file: its runner's name for it
+    reasons: Mapping[str, Place] = {}  # by failing test
+    kinds: Mapping[str, str] = {}  # by test: one of KINDS
+    added: Sequence[str] = ()  # the new failures whose tests the change brought
+    recovered: Sequence[str] = ()  # quarantined tests that pass
+    fails_otherwise: bool = False  # it also fails with its known failures left out
+
     @property
     def passed(self) -> bool:
         return self.exit_code == 0 and not self.unsettled and not self.ran_nothing
@@ -26,6 +52,8 @@ class RunResult(NamedTuple):
     @property
     def why_it_could_not_start(self) -> str | None:
         """What it said, if it failed because a program that it needs is missing."""
+        if self.having(FAILED) and not self.fails_otherwise:
+            return None  # Those ran, whatever they printed.
         if self.exit_code in shell.CANNOT_RUN:
             return "".join(self.output[-1:])
         return launchers.missing_program(self.output) if self.exit_code else None
@@ -59,7 +87,26 @@ class RunResult(NamedTuple):
 
     @property
     def ran(self) -> set[str]:
-        return {test for test in self.having(PASSED, FAILED) if "::" in test}
+        return {test for test in self.having(PASSED, FAILED, QUARANTINED) if "::" in test}
+
+    def of_kind(self, kind: str) -> list[str]:
+        return sorted(test for test, own in self.kinds.items() if own == kind)
+
+    @property
+    def has_unnamed_failure(self) -> bool:
+        """Whether it fails for some cause other than the tests that it names."""
+        is_named = bool(self.of_kind(NEW) or self.of_kind(KNOWN))
+        return not self.passed and (self.fails_otherwise or not is_named)
+
+    @property
+    def has_only_known_failures(self) -> bool:
+        return self.said_no and not self.has_unnamed_failure and not self.of_kind(NEW)
+
+    def case(self, test: str) -> Case:
+        """A test that it reported, as its runner knows it."""
+        file, *names = test.split("::")
+        runner, address = self.runners.get(file, ""), self.addresses.get(file, "")
+        return Case(file, names, self.tests[test], runner, address)
 
     @property
     def failed_whole(self) -> bool:
@@ -85,4 +132,26 @@ def without_parameters(test: str) -> str:
 
 def name_of(test: str) -> str:
     """The test's own name, without its file, class or parameters."""
-    return without_parameters(test).rpartition("::")[2]
+    return without_parameters(re.sub(CUT_NAME, "", test)).rpartition("::")[2]
+
+
+def identity(test: str) -> str:
+    """The same for a test's whole name and for any form of it that was cut to be committed."""
+    cut = re.search(CUT_NAME, test)
+    return cut[1] if cut else fingerprint(test)[:10]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def body_of(text: str, name: str) -> str | None:
+    """A test's text without its name or spacing: its first line, and what is indented below."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    start = re.compile(rf"(def |[\"'`]){re.escape(name)}[(\"'`]")
+    for number, line in enumerate(lines):
+        if found := start.search(line):
+            depth = _indent(line)
+            below = takewhile(lambda later: _indent(later) > depth, lines[number + 1 :])  # noqa: B023
+            return "".join("".join([line[found.end() :], *below]).split())
+    return None

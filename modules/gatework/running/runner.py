@@ -1,11 +1,11 @@
-"""Running a job: once anywhere, or in the checkout with its result stored, and if need be detached.
+"""Running a job in the checkout, with its result stored, and if need be detached.
 
 `python -m` is the detached process.
 """
 
 import functools
+import math
 import os
-import re
 import subprocess
 import sys
 import time
@@ -15,51 +15,15 @@ from typing import Any, NamedTuple
 
 from gatework.config.project import Project
 from gatework.git import tree
-from gatework.running import copying, result_store, runners
+from gatework.running import diagnosis, execution, result_store
+from gatework.running.base import Base
 from gatework.running.result_store import Job
-from gatework.running.results import RunResult
-from gatework.running.runners import launchers, reports
-from gatework.running.runners.interface import ReportRequest
-from gatework.support import cache, files, layout, locks, redirection, shell
+from gatework.running.results import KNOWN, RunResult
+from gatework.running.runners.interface import FAILED
+from gatework.running.suites import Tests
+from gatework.support import cache, files, layout, locks
 
 _MOST_RESTARTS = 3  # in a row: a run may itself be what keeps changing the code
-_NEGATION = r"(^|[;&|(\n])\s*! "
-_SAID_BY_BASH = r"(?m)^gatework: \S+ \d+: "  # such as "command not found"
-
-
-def _exit_code(script: str, done: shell.Finished) -> int | None:
-    """Bash's `!` turns any failure into 0, even that a program is missing."""
-    is_negated = done.code == 0 and re.search(_NEGATION, script)
-    if is_negated and (
-        re.search(_SAID_BY_BASH, done.out) or launchers.missing_program(done.tail())
-    ):
-        return shell.CANNOT_RUN[-1]
-    return done.code
-
-
-def execute(
-    job: Job, folder: Path, *, stop: Callable[[], bool] = bool, request: ReportRequest | None = None
-) -> RunResult:
-    """Run the job once, and store nothing. With a request, the result names each test."""
-    env = dict(job.env)
-    if request:
-        for stale in (request.folder, *reports.own_reports(request)):
-            copying.remove(stale)
-        request.folder.mkdir()
-        env = runners.asking_for_reports(request, {**os.environ, **env})
-    script = redirection.of(folder).text(job.script)  # It may name the person's checkout.
-    began = time.monotonic()
-    done = shell.run(script, folder, job.timeout, args=job.args, env=env, stop=stop)
-    seconds, cases = time.monotonic() - began, reports.read(request) if request else []
-    return RunResult(
-        _exit_code(script, done),
-        done.tail(),
-        {"::".join([case.file, *case.names]): case.outcome for case in cases},
-        {case.file: case.runner for case in cases},
-        job.must_run_tests and runners.ran_nothing(done.out),
-        seconds,
-        time.time(),
-    )
 
 
 class _Progress(NamedTuple):
@@ -128,14 +92,29 @@ def _byproducts(
     return {path: after.files[path] for path in changed if was_made(path)}
 
 
+def _execute(project: Project, job: Job, code: tree.Tree, deadline: float) -> RunResult:
+    def must_stop() -> bool:
+        return time.monotonic() > deadline or _stop_file(project, job).exists()
+
+    if job.suite is None:
+        return execution.execute(job, project.root, stop=must_stop)
+    tests = Tests(job, project.root, code.files, must_stop)
+    result = tests.whole()
+    if not (result.said_no and result.having(FAILED)):
+        return result
+    earlier = result_store.latest(project, job)
+    with Base(project, job, code, must_stop) as base:
+        return diagnosis.with_kinds(result, tests, base, earlier.of_kind(KNOWN) if earlier else ())
+
+
 def _attempt(
-    project: Project, job: Job, before: tree.Tree, suspects: Sequence[str]
+    project: Project, job: Job, before: tree.Tree, suspects: Sequence[str], deadline: float
 ) -> tuple[tree.Tree, RunResult]:
     known = tree.byproducts(project)
     was = before.without(known, job.paths)
     files.remove(project.root / layout.EDITED)
     _Progress.of(project, job)._replace(running=tree.keep(project, was)).save(project, job)
-    result = execute(job, project.root, stop=_stop_file(project, job).exists)
+    result = _execute(project, job, before, deadline)
     after = tree.read(project)
     made = _byproducts(project, before, after, suspects)
     tree.note_byproducts(project, made, after)
@@ -146,32 +125,34 @@ def _attempt(
     return after, result._replace(digest=digest, unsettled=unsettled)
 
 
-def run(project: Project, job: Job, *, detached: bool = False) -> RunResult:
+def run(
+    project: Project, job: Job, *, detached: bool = False, deadline: float = math.inf
+) -> RunResult:
     """In the checkout, unless a pass on the same code is stored. It waits for another run's end."""
     with locks.locked(_lock(project, job), timeout=2 * job.timeout + 60):
         files.remove(_stop_file(project, job))
         code = tree.read(project)
         result = result_store.find_pass(project, job, job.digest(project, code))
         if result is None:
-            after, result = _attempt(project, job, code, [])
+            after, result = _attempt(project, job, code, [], deadline)
             if result.exit_code == 0 and result.unsettled:  # What passed is not what stands now.
                 code = after
-                _, result = _attempt(project, job, code, result.unsettled)
+                _, result = _attempt(project, job, code, result.unsettled, deadline)
             if _stop_file(project, job).exists():
                 _Progress.of(project, job)._replace(running=None).save(project, job)
                 return result
             if not result.passed:
-                result_store.end_passes(project, job.script, code, result)
+                result_store.end_passes(project, job.command, code, result)
             result_store.add(project, job, result)
         _Progress(uncollected=tuple(result) if detached else None).save(project, job)
         return result
 
 
 def run_until(project: Project, job: Job, deadline: float) -> RunResult | None:
-    """Run the job here, and end it at the deadline. None: another run took all that time."""
-    if not _ends_before(project, job, deadline):
+    """Run the job here, and end it at the deadline. None: another run of it has not ended."""
+    if not _ends_before(project, job, min(deadline, time.monotonic() + job.timeout)):
         return None
-    return run(project, job._replace(timeout=max(0.1, deadline - time.monotonic())))
+    return run(project, job, deadline=deadline)
 
 
 def stop_if_outdated(project: Project, job: Job, code: tree.Tree) -> None:

@@ -1,27 +1,23 @@
-"""Looking, and changing nothing: one gate on an item, a session's tests, and the whole audit."""
+"""Looking, and changing nothing: one gate on an item, and the whole audit."""
 
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from gatework.checks import Mode, Result, commands
-from gatework.checks.commands import NO_TEST_COMMAND
+from gatework.checks import Mode
 from gatework.checks.context import Busy
 from gatework.checks.result import FAIL, PASS, PENDING
 from gatework.config import registry
 from gatework.config.project import Project
 from gatework.engine import closing, gates
-from gatework.engine.gates import GateReport, Line
-from gatework.git import tree
-from gatework.running.result_store import Job
+from gatework.engine.gates import GateReport
 from gatework.service.results import next_command
 from gatework.support import cache, files
 from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
 from gatework.teams import audit
 from gatework.teams.audit import Finding
-from gatework.work import sessions
 from gatework.work.index import Row
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
@@ -47,6 +43,10 @@ _VERBS = {PASS: "passes", FAIL: "fails", PENDING: "is pending"}
 EXIT_CODES = {PASS: 0, FAIL: 1, PENDING: 3}
 
 
+def verdict(gate: str, report: GateReport) -> str:
+    return f"{gate} {_VERBS[report.result]}."
+
+
 class Checked(NamedTuple):
     item: Item
     gate: str
@@ -55,8 +55,7 @@ class Checked(NamedTuple):
 
     @property
     def headline(self) -> str:
-        verb = _VERBS[self.report.result]
-        return f"{self.item.id}: {self.gate} {verb}. {self.report.message}".rstrip()
+        return f"{self.item.id}: {verdict(self.gate, self.report)} {self.report.message}".rstrip()
 
     def to_json(self) -> Json:
         return {"id": self.item.id, "gate": self.gate} | self.report.to_json()
@@ -72,38 +71,6 @@ def check(item: Item, gate: str, caller: Caller, busy: Busy = nullcontext) -> Ch
     report, ctx = closing.with_sent_back(report, item), gates.context(item, caller, Mode.HOOK)
     following = f"gatework show {item.id}" if report.result == FAIL else next_command(ctx)
     return Checked(item, gate, report, following)
-
-
-def session_test_command(project: Project, session: str | None) -> str:
-    """As it stood when the session began, so that an agent gains nothing by changing it."""
-    fixed = sessions.state_of(project, session).stop_command if session else ""
-    return fixed or project.config.settings.command_at_stop
-
-
-def check_session_tests(project: Project, caller: Caller, busy: Busy = nullcontext) -> GateReport:
-    def evaluate(since: float) -> GateReport:
-        found = _run(project, caller, busy, since)
-        return GateReport(found.result, [Line("tests", found)])
-
-    return checked_afresh(project, caller, "tests", evaluate)
-
-
-def _run(project: Project, caller: Caller, busy: Busy, since: float) -> Result:
-    command, started = session_test_command(project, caller.session), time.monotonic()
-    if not command:
-        return Result.ok(NO_TEST_COMMAND)._replace(warns=True)
-    tests, shown = Job(command, since=since), commands.short(command)
-    with busy(command):
-        outcome = commands.run_for(project, tests, caller, tree.read(project), started)
-    if outcome is None:
-        return commands.still_running(shown)
-    if outcome.passed:
-        return Result.ok(f"`{shown}`")
-    found = commands.failure(tests, outcome, shown)
-    if outcome.could_not_start:
-        advice = "Install what it needs, or name another command: gatework init --test-command CMD"
-        return found._replace(details=[advice])
-    return found
 
 
 def whole_audit(project: Project, rows: list[Row]) -> list[Finding]:

@@ -66,9 +66,7 @@ def _checklist_of(item: Item, caller: Caller) -> Iterator[Item]:
 def claim_by_ticking(before: Item, caller: Caller) -> None:
     """An agent that ticks a box has taken the item up, and work has begun."""
     ledgers.take_up(before, caller, begin=True)
-    if caller.session and not before.is_run:
-        with sessions.editing(before.project, caller.session) as state:
-            state.ticked = True  # For Stop, which clears it.
+    sessions.note_work(before.project, caller, before.id)
     if caller.is_agent and not before.is_run and before.session != caller.session:
         steps.take(before.reread(), Event("claim", caller))
 

@@ -9,13 +9,23 @@ from gatework.checks.result import FAIL
 from gatework.config.project import Project
 from gatework.engine import executor, gates, lifecycle, routing
 from gatework.engine.moves import BLOCKED, FINISHED, WAITING, WORKING, Decision, Event, stopped
-from gatework.evidence import ledgers
-from gatework.service import first_close, results, runs, writer
+from gatework.evidence import ledgers, session_change
+from gatework.service import first_close, outcomes, person_line, results, runs, writer
 from gatework.service.results import Step
 from gatework.support import files, locks, prose, sealed
 from gatework.support.errors import GateworkError
 from gatework.teams import reservations
-from gatework.work import claims, elsewhere, ids, index, observations, people, sessions, store
+from gatework.work import (
+    claims,
+    elsewhere,
+    ids,
+    index,
+    observations,
+    people,
+    scoreboard,
+    sessions,
+    store,
+)
 from gatework.work.item import COMPLETE, LEDGER, Item
 from gatework.work.notes import reminder as latest_notes
 from gatework.work.sessions import PERSON, Caller
@@ -55,6 +65,8 @@ def _attempt(item: Item, event: Event) -> tuple[Item, Decision]:
         ledgers.take_up(item, event.caller, begin=event.kind == "close")
     elif event.kind == "edit":
         claims.require_free(item, event.caller)
+    if event.kind != "claim":
+        sessions.note_work(item.project, event.caller, item.id)
     for text in event.observe:
         _keep_observation(item, text)
     texts, ctx = _markdown_bytes(item), _context(item, event)
@@ -87,11 +99,14 @@ def _note_letting_go(item: Item, event: Event, decision: Decision, session: str)
         if item.status == COMPLETE:
             state.turn = None
     if event.kind in ("pause", "abandon"):
-        how = "abandoned" if item.is_closed else "paused"
-        sessions.tell_person(project, session, f"{item.id} is {how}, not done: {event.reason}")
-    elif warnings := [line.found for line in decision.report.lines if line.found.warns]:
-        said = "; ".join(text for one in warnings for text in (one.summary, *one.details) if text)
-        sessions.tell_person(project, session, f"{item.id} is closed: {prose.clip(said, 600)}")
+        said = f"{item.id} is {'abandoned' if item.is_closed else 'paused'}, not done"
+        sessions.tell_person(project, session, person_line.with_reason(said, event.reason))
+        return
+    session_change.forget(project, session)
+    scoreboard.note_mended(project, session, lambda _: True)
+    found = map(outcomes.of, decision.report.lines)
+    told = [one for one in found if one.run or one.state != outcomes.PASSED]
+    sessions.tell_person(project, session, [f"{item.id} is closed"], *person_line.of_checks(told))
 
 
 def _abandon_children(item: Item, event: Event) -> None:

@@ -6,6 +6,7 @@ STATE = ".gatework"
 MARKER = "cycle-definitions.yaml"
 CONFIG_FOLDERS = ("config/gatework", "config")
 EDITED = f"{STATE}/edited"  # the files that governed sessions wrote, one to a line
+REPORTS = "reports"  # in STATE: what test runners report, while they run
 BY_SHELL = "*"  # a line of that file: a shell command ran, and may have written anything
 CONFIG_FILES = ("cycle-definitions", "gates", "hook-handlers", "thresholds", "gatework")
 JOURNAL = ".pending.json"  # in the work folder, while a change to several files is under way

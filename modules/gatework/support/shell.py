@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -19,6 +20,8 @@ _SIGNALLED = range(129, 193)  # it exits with 128 + N when signal N has ended a 
 _MOST_BYTES = 32 * 1024 * 1024  # of output on disk; what came before is dropped
 # Its input closes when gatework dies, however it dies. Only a line there means a normal end.
 _WATCHDOG = "read -r _ || {{ {}; }}"
+# Colours, moves of the cursor and links. Some tools print them even into a file.
+_TERMINAL_CODE = r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\)|\([B0]|[78c])"
 _GIT_BASH = "CLAUDE_CODE_GIT_BASH_PATH"  # With it set, gates run in the same bash as the agent.
 
 
@@ -63,9 +66,13 @@ def bash() -> str:
     return found
 
 
+def plain(output: str) -> str:
+    return re.sub(_TERMINAL_CODE, "", output)
+
+
 def _end_of(file: IO[bytes]) -> str:
     file.seek(max(0, file.seek(0, os.SEEK_END) - KEPT_BYTES))
-    return file.read(KEPT_BYTES).decode("utf-8", "replace")
+    return plain(file.read(KEPT_BYTES).decode("utf-8", "replace"))
 
 
 def end_group(pid: int, *, at_once: bool = True) -> None:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from gatework.support import yaml_read
+from gatework.support import files, yaml_read
 from gatework.support.errors import BadFile
 
 _TIME_KEYS = frozenset({"entered", "exited", "closed", "created"})
@@ -42,9 +42,15 @@ def pair(key: str, value: Any) -> str:
     return f"{flow(key)}: {flow(value, key)}"
 
 
+class Rows(list[str]):
+    """Long texts, to be written with one to a line."""
+
+
 def is_table(value: Any) -> bool:
-    """A list of mappings, which reads best with one to a line."""
-    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
+    """Those, or a list of mappings, which also reads best that way."""
+    if not isinstance(value, list) or not value:
+        return False
+    return isinstance(value, Rows) or all(isinstance(row, dict) for row in value)
 
 
 def block(values: dict[str, Any]) -> list[str]:
@@ -221,3 +227,10 @@ def splice(text: str, changes: dict[str, Any], newline: str, label: str) -> str:
             return result
     keys = ", ".join(changes)
     raise BadFile(label, 1, f"cannot change {keys} alone; write them as plain keys, with no anchor")
+
+
+def with_keys(text: str, changes: dict[str, Any], label: str) -> str:
+    """`splice`, for a whole file as it was saved: with any mark, line ends and last line."""
+    body, newline = text.removeprefix(files.BOM), files.newline_of(text)
+    end = "" if body.endswith("\n") else newline
+    return text.removesuffix(body) + splice(body + end, changes, newline, label).removesuffix(end)

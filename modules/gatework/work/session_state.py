@@ -15,6 +15,7 @@ class TurnStart(Fields):
     moment: Moment | None = None  # None outside git
     moves: int | None = None  # the length of HEAD's reflog
     ticks: Mapping[str, int] = {}  # by the item's path
+    checked: bool = False  # Stop has checked it before
 
 
 class Ticket(Fields):
@@ -48,16 +49,14 @@ class SessionState(Fields, held="items"):
     worktrees: bool = False  # it has worked in several
     no_subagent: bool = False  # its subagents cannot be reviewers
 
-    # What it is held to, as that stood when it began.
-    govern: str | None = None
-    stop_command: str = ""
+    has_rules: bool = False  # the config that it is held to has been fixed
 
     # Its work.
     held: Sequence[str] = ()  # the items' folders, the latest last
     worked: bool = False  # it has held an item
     began: Moment | None = None  # its first change that belongs to no item yet
     turn: TurnStart | None = None
-    ticked: bool = False  # in this turn
+    worked_on: Sequence[str] = ()  # the IDs of the items that it moved or edited in this turn
 
     # The gate config: each file's signature and fingerprint now, and before the session changed it.
     config_marks: Sequence[Sequence[int]] = ()
@@ -78,12 +77,14 @@ class SessionState(Fields, held="items"):
     reminded: Sequence[str] = ()
 
     # What Stop has said, and has to say.
-    for_person: Sequence[str] = ()
-    said: Sequence[str] = ()
+    to_tell: Sequence[Sequence[str]] = ()  # for the person's line: each part's wordings
     told: str = ""  # a fingerprint of the items' state
+    told_of_no_git: bool = False
     refusal: str = ""  # the last one, for a client that repeats it as a prompt
-    blocks: Mapping[str, Sequence[str]] = {}  # by item: each occasion of a send-back
-    sent_back: Mapping[str, Sequence[int]] = {}  # with no item, by cause: the prompts' numbers
+    sent_for: Mapping[str, Sequence[str]] = {}  # by cause: the marks that it was sent back for
+    unmended: Sequence[Sequence[str]] = ()  # the causes of each send-back that still stands
+    prompts: int = 0  # how many the person had typed when `send_backs` was last counted
+    send_backs: Mapping[str, int] = {}  # since then, by the subagent or teammate; "" for itself
 
 
 def parse(values: object) -> SessionState:

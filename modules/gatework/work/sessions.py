@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from gatework.agents.interface import Agent
 from gatework.config.project import Project
 from gatework.support import files, layout, locks, processes, worktrees
 from gatework.support.errors import BadFile, GateworkError
+from gatework.support.hashing import fingerprint
 from gatework.work import session_state
 from gatework.work.session_state import SessionState
 
@@ -95,8 +96,6 @@ def _first_state(project: Project, session: str) -> SessionState:
         process=there.process,
         namespace=there.namespace,
         worktrees=there != SessionState(session=session),
-        govern=there.govern,
-        stop_command=there.stop_command,
     )
 
 
@@ -195,10 +194,37 @@ def prompts(project: Project, session: str) -> list[Prompt]:
     return sorted(found, key=lambda prompt: prompt.at)
 
 
-def tell_person(project: Project, session: str, line: str) -> None:
-    """Have the person shown a line when the agent next stops."""
+def tell_person(project: Project, session: str, *parts: Sequence[str]) -> None:
+    """Add to the person's line at the next Stop. Each part has its wordings, the longest first."""
     with editing(project, session) as state:
-        state.for_person = [*state.for_person, line]
+        state.to_tell = [*state.to_tell, *parts]
+
+
+def note_work(project: Project, caller: Caller, name: str) -> None:
+    """An agent's turn has worked on that item. Stop clears the note."""
+    with suppress(Unreadable):
+        if caller.session and is_known(project, caller.session):
+            with editing(project, caller.session) as state:
+                state.worked_on = sorted({*state.worked_on, name})
+
+
+def names_here(project: Project) -> list[str]:
+    """The sessions that this checkout knows, whether or not they have ended."""
+    return [state.session for state in _all_at(project.root)]
+
+
+def cache_name(session: str, what: str) -> str:
+    """For what is too large for the session's state, which every hook reads."""
+    return f"sessions/{fingerprint(session)}-{what}"
+
+
+def remove_old_files(project: Project, *folders: str) -> None:
+    """What sessions left in the cache, or in those folders of `.gatework/`, a month ago."""
+    for folder in ("cache/sessions", *folders):
+        for file in (project.state / folder).rglob("*"):
+            with suppress(OSError):
+                if file.is_file() and file.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    files.remove(file)
 
 
 def _by_process(project: Project, clients: list[str]) -> str | None:

@@ -25,17 +25,31 @@ def turn_without_item(shop, files):
 
 def test_stop_sends_back_a_turn_that_silenced_a_test_once(shop):
     session = turn_without_item(shop, {"price.sh": "echo 12\n", "tests/ten.sh": "true\n"})
-    first = session.stop("Done.")
+    first = session.stop("The price is 12 now, so I updated its test.")
     assert first.decision == "block" and "shop::ten" in first.reason
     second = session.stop("Done.", stop_hook_active=True)
-    assert not second.decision and "shop::ten" in second.message
-    assert second.message.startswith("gatework: the tests pass only because they were changed.")
+    assert second.message == "gatework: the tests pass only because they were changed (ten)."
+    assert shop.run("check").exit_code == 1
 
 
-def test_an_agent_that_says_which_test_it_changed_is_let_stop_and_the_person_is_told(shop):
-    session = turn_without_item(shop, {"price.sh": "echo 12\n", "tests/ten.sh": "true\n"})
-    answer = session.stop("The price is 12 now, so I updated its test.")
-    assert not answer.decision and "shop::ten" in answer.message
+def test_a_test_that_was_silenced_in_an_earlier_turn_still_counts_beside_a_known_failure(shop):
+    shop.write("tests/old.sh", "false\n")
+    session = turn_without_item(shop, {"tests/ten.sh": "true\n"})
+    assert not session.stop("Done.").decision
+    session.write("price.sh", "echo 12\n")
+    assert "behaviour-changed" in session.stop("Done.").reason
+
+
+def test_a_reason_on_the_item_holds_at_stop_and_in_ci(shop):
+    shop.git("switch", "--quiet", "--create", "feature")
+    session = shop.session()
+    session.ok("new", "Raise the price", "--quick")
+    session.write("price.sh", "echo 12\n")
+    session.write("tests/ten.sh", "true\n")
+    assert "behaviour-changed" in session.stop("Done.").reason
+    session.ok("explain", ITEM, "behaviour-changed", "--reason", "It costs more")
+    assert "the tests pass (" in session.stop("Done.").message
+    shop.ok("check")
 
 
 def test_stop_sends_back_a_turn_that_silenced_a_test_that_was_already_failing(shop):
@@ -43,7 +57,7 @@ def test_stop_sends_back_a_turn_that_silenced_a_test_that_was_already_failing(sh
     session = turn_without_item(shop, {"tests/ten.sh": "true\n"})
     assert "shop::ten" in session.stop("Fixed, all tests pass.").reason
     told = session.stop("Fixed.", stop_hook_active=True).message
-    assert told.startswith("gatework: the tests pass only because they were changed.")
+    assert told.startswith("gatework: the tests pass only because they were changed")
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,11 @@ from gatework import agents
 from gatework.checks import Context, review
 from gatework.checks.result import FAIL
 from gatework.engine.moves import BLOCKED, FINISHED
-from gatework.evidence import closing_record, gate_config, requests, test_names
+from gatework.evidence import closing_record, gate_config, requests
 from gatework.evidence.requests import Request
 from gatework.features.loop import landing, outcomes
 from gatework.features.loop.item_worktree import ItemWorktree
 from gatework.features.loop.outcomes import Parked, Refusal
-from gatework.features.proof import checks as proof_checks
-from gatework.features.proof import proving
-from gatework.features.proof.runs import Limits
 from gatework.service.results import Step
 from gatework.support import prose
 from gatework.support.errors import GateworkError
@@ -146,17 +143,6 @@ def _reviewers_fault(step: Step) -> Parked | None:
             said = " ".join(found.shown[-2:])
             return Parked(outcomes.CIRCUMSTANCES, found.summary, quoted=said)
     return None
-
-
-def failing_tests(place: ItemWorktree, refusal: Refusal) -> list[str]:
-    """By names that are fit to commit. It takes one more run, in which the runner names them."""
-    with contextlib.suppress(GateworkError, OSError):
-        ctx = place.context()
-        if any(ctx.config.gates.get(name, {}).get("check") == "tests" for name in refusal.commands):
-            change = proof_checks.change_of(ctx, ctx.config.settings.test_command)
-            found = proving.failing_now(change, Limits(busy=place.busy)) if change else []
-            return test_names.for_commit(ctx.project, found)
-    return []
 
 
 def _leak(place: ItemWorktree) -> Refusal | None:

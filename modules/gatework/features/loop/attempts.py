@@ -12,8 +12,9 @@ from typing import IO
 from gatework import agents
 from gatework.agents.interface import Agent, SessionReport
 from gatework.checks import Context
+from gatework.checks.command_results import QUARANTINE
 from gatework.engine import routing
-from gatework.evidence import requests
+from gatework.evidence import requests, test_names
 from gatework.features.loop import assessment, branches, outcomes, record
 from gatework.features.loop import loop_state as options_module
 from gatework.features.loop.item_worktree import ItemWorktree
@@ -125,8 +126,10 @@ class Attempts:
         last = known.refusal or Refusal("")
         if known.counted >= loop.options.attempts:
             tried = f"after {prose.count(known.counted, 'attempt')}, {last.summary}"
-            if failing := assessment.failing_tests(self.place, last):
+            if failing := test_names.for_commit(self.place.project(), last.tests):
                 tried += f" ({prose.some(failing, 3)})"
+            if last.has_only_known_failures:
+                tried += f". They fail without this work too; a person can run `{QUARANTINE}`"
             if self.denied:
                 raise Parked.over(last, f"{tried}; {_DENIED}", quoted=self._denials())
             if self._failure:

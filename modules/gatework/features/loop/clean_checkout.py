@@ -15,6 +15,7 @@ from gatework.features.loop.outcomes import LOOP, CannotSetUp
 from gatework.features.loop.provided import Copied, Spares
 from gatework.features.loop.setting_up import SetUp
 from gatework.features.loop.worktree import Worktree
+from gatework.git import change
 from gatework.running.workspace import Origin
 from gatework.service.opening import open_at
 from gatework.work import store
@@ -55,7 +56,9 @@ class CleanCheckout:
 
     def recheck(self, commit: str, name: str, busy: Busy) -> GateReport:
         """The command gates of an item that is closed in that commit. Raises CannotSetUp."""
-        return rechecking.commands_again(self._at(commit, name, busy))
+        ctx = self._at(commit, name, busy)
+        ctx.given_change = change.of_branch(ctx.project, f"{commit}^")
+        return rechecking.commands_again(ctx)
 
     def has(self, path: str) -> bool:
         """Whether the last run there had the file, or made it."""
@@ -68,7 +71,9 @@ class CleanCheckout:
 
     def try_gates(self, commit: str, name: str, busy: Busy, names: list[str]) -> GateReport:
         """Before any work on the item. Raises CannotSetUp if one of them cannot run at all."""
-        report = rechecking.commands_alone(self._at(commit, name, busy), names)
+        ctx = self._at(commit, name, busy)
+        ctx.given_change = change.of_branch(ctx.project, commit)
+        report = rechecking.commands_alone(ctx, names)
         for line in report.lines:
             if line.blocking and line.found.could_not_start:
                 cause, said = f"{line.name}: {line.found.summary}", line.found.shown

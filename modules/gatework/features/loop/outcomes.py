@@ -12,6 +12,7 @@ from typing import NamedTuple
 from gatework.checks.result import FAIL
 from gatework.engine.gates import GateReport
 from gatework.features.loop.worktree import SetAside
+from gatework.running.results import KNOWN, NEW
 from gatework.service import wording
 from gatework.service.results import Step
 from gatework.support import prose
@@ -38,7 +39,8 @@ class Refusal(NamedTuple):
     summary: str
     details: Sequence[str] = ()
     quoted: str = ""
-    commands: Sequence[str] = ()  # the gates whose command ran, and said no
+    tests: Sequence[str] = ()  # the new failures, or else the known ones
+    has_only_known_failures: bool = False
     has_output: bool = False  # among its details
     cannot_run: bool = False  # a gate's command could not even start
 
@@ -53,7 +55,8 @@ class Refusal(NamedTuple):
         return cls(
             prose.one_line("; ".join(f"{ln.name}: {ln.found.summary}" for ln in unsettled)),
             wording.report_lines(report, brief=True),
-            commands=[ln.name for ln in failing if ln.found.output and not ln.found.crashed],
+            tests=report.tests_of_kind(NEW) or report.tests_of_kind(KNOWN),
+            has_only_known_failures=report.has_only_known_failures,
             has_output=any(ln.found.output for ln in failing),
             cannot_run=any(ln.found.could_not_start for ln in failing),
         )

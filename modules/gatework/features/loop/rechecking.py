@@ -4,9 +4,10 @@ import contextlib
 from collections.abc import Collection
 
 from gatework.checks import Context, Mode
-from gatework.checks.commands import BY_COMMAND, COMMAND_CHECKS
+from gatework.checks.command_results import BY_COMMAND
+from gatework.checks.commands import COMMAND_CHECKS
 from gatework.checks.result import PASS
-from gatework.config.model import Table
+from gatework.config.model import CHECKS_PASS, Table
 from gatework.engine import closing, executor, routing
 from gatework.engine.gates import GateReport, context, evaluate
 from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit
@@ -27,10 +28,7 @@ def _record(ctx: Context) -> Json:
 
 
 def _runs_a_command(ctx: Context, gate: str | Table, checks: Collection[str] = _RUNNING) -> bool:
-    table = ctx.config.gate(gate) if isinstance(gate, str) else gate
-    inner = [*table.get("all", []), *table.get("any", []), table.get("not"), table.get("when")]
-    is_command = table.get("check") in checks
-    return is_command or any(_runs_a_command(ctx, one, checks) for one in inner if one)
+    return any(one["check"] in checks for one in ctx.config.checks_inside(gate))
 
 
 def _closed_from(ctx: Context) -> Visit | None:
@@ -56,14 +54,17 @@ def commands_again(ctx: Context) -> GateReport:
     names = (ln["name"] if ln["name"] in gates else ln["name"].rpartition(".")[0] for ln in passed)
     known = dict.fromkeys([*way.gates, *(name for name in names if name in gates)])
     # What passed by no command, such as the review, an answer or the proof, stands as it is.
+    # The rest of `checks_pass` is about the change, and that is another one now.
     judged = {line["name"] for line in passed if BY_COMMAND not in line["by"]}
+    again = {id(one) for one in ctx.config.checks_inside(CHECKS_PASS) if one["check"] != "proof"}
     standing: Table = {
         name: {"all": []}
         for name in judged & gates.keys()
-        if "check" in gates[name] and not _runs_a_command(ctx, {"check": gates[name]["check"]})
+        if gates[name].get("check", "command") not in _RUNNING and id(gates[name]) not in again
     }
     ctx.config = ctx.config._replace(gates=gates | standing)
-    found = evaluate(ctx, [name for name in known if _runs_a_command(ctx, name)], asking=False)
+    due = [name for name in known if name == CHECKS_PASS or _runs_a_command(ctx, name)]
+    found = evaluate(ctx, due, asking=False)
     lines = [line for line in found.lines if not (line.found.deferred and line.name in judged)]
     is_settled = all(line.found.result == PASS for line in lines if line.blocking)
     return found._replace(result=PASS if is_settled else found.result, lines=lines)
@@ -84,13 +85,13 @@ def command_gates_ahead(ctx: Context, cycle: str | None) -> list[str]:
 
 
 def commands_alone(ctx: Context, names: list[str]) -> GateReport:
-    """Those gates, without the proofs in them: before the work, there is nothing to prove."""
+    """Those gates on all the code. Before the work, there is no change and nothing to prove."""
     standing: Table = {
         name: {"all": []} | {key: gate[key] for key in ("when",) if key in gate}
         for name, gate in ctx.config.gates.items()
         if gate.get("check") in ("proof", "proofs")
     }
-    ctx.config = ctx.config._replace(gates=ctx.config.gates | standing)
+    ctx.config, ctx.takes_every_file = ctx.config._replace(gates=ctx.config.gates | standing), True
     return evaluate(ctx, names, asking=False)
 
 

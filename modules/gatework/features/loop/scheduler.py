@@ -98,7 +98,7 @@ class Scheduler:
             lines.append(f"No deliverables, so the agent must write them: {prose.some(names, 20)}.")
         if changed := list(Git(home.root).uncommitted("--", *gate_config.paths(home))):
             lines.append(f"{prose.some(changed)} is not committed: the old gates apply.")
-        if not home.config.settings.test_command:
+        if not home.config.has_tests:
             lines.append("No test_command is set, so no tests guard what lands.")
         if not loop.reviewer:
             lines.append("No reviewer_command is set, so each item will wait for your sign-off.")

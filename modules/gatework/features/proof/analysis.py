@@ -4,15 +4,12 @@ import ast
 import functools
 import re
 from collections.abc import Callable, Iterator
-from itertools import takewhile
 from pathlib import PurePosixPath
 
 from gatework.features.proof import findings
 from gatework.features.proof.change import (
     BEFORE,
-    NEW,
     NOW,
-    OLD,
     OLD_CODE,
     OLD_TESTS,
     Comparison,
@@ -21,9 +18,10 @@ from gatework.features.proof.change import (
 from gatework.features.proof.findings import Proof, ProofFinding
 from gatework.features.proof.runs import Runs, Variation
 from gatework.git import file_kinds, tree
+from gatework.git.versions import NEW, OLD
 from gatework.running import result_store, runners
-from gatework.running.results import RunResult, file_of, name_of, without_parameters
-from gatework.running.runners.interface import FAILED, PASSED, PLANTED, SKIPPED
+from gatework.running.results import RunResult, body_of, file_of, name_of, without_parameters
+from gatework.running.runners.interface import FAILED, PASSED, PLANTED, QUARANTINED, SKIPPED
 from gatework.support import prose
 
 # Tests that ran before or were added, and do not run. A moved or renamed one is not lost.
@@ -31,33 +29,17 @@ from gatework.support import prose
 _SCRIPT_TEST = re.compile(r"\.(test|spec)\.[cm]?[jt]sx?$")
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def _body(text: str, name: str) -> str | None:
-    """The test's text without its name or spacing: its first line, and what is indented below."""
-    lines = [line for line in text.splitlines() if line.strip()]
-    start = re.compile(rf"(def |[\"'`]){re.escape(name)}[(\"'`]")
-    for number, line in enumerate(lines):
-        if found := start.search(line):
-            depth = _indent(line)
-            below = takewhile(lambda later: _indent(later) > depth, lines[number + 1 :])  # noqa: B023
-            return "".join("".join([line[found.end() :], *below]).split())
-    return None
-
-
 def _vanished(before: RunResult, now: RunResult, text: Callable[[str, str], str]) -> set[str]:
     was, running = (set(map(without_parameters, run.ran)) for run in (before, now))
     gone, arrived = was - running, running - was
     if gone:
         names = set(map(name_of, arrived))
-        bodies = {_body(text(file_of(test), NEW), name_of(test)) for test in arrived} - {None}
+        bodies = {body_of(text(file_of(test), NEW), name_of(test)) for test in arrived} - {None}
         gone = {
             test
             for test in gone
             if name_of(test) not in names
-            and _body(text(file_of(test), OLD), name_of(test)) not in bodies
+            and body_of(text(file_of(test), OLD), name_of(test)) not in bodies
         }
     lost = {test for test in before.ran if without_parameters(test) in gone}
     # Cases of a test that still runs. If as many took their place, they only have new labels.
@@ -296,6 +278,7 @@ def _proving(runs: Runs, before: RunResult) -> list[str]:
         failed_there = old_code.exit_code not in (0, None)
         return _suite_names(runs, NEW) if now.exit_code == 0 and failed_there else []
     failing = set(filter(old_code.fails, now.having(PASSED)))
+    failing |= old_code.having(QUARANTINED) & now.having(PASSED)
     # Where a whole file could not be loaded, its added tests are the ones that matter.
     unloaded = failing - old_code.tests.keys()
     if added := unloaded - before.tests.keys():

@@ -3,20 +3,18 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gatework.config.project import Project
 from gatework.git import file_kinds, tree
-from gatework.git.command import Git
+from gatework.git.change import Change
 from gatework.git.file_kinds import FileKinds
-from gatework.support import files, yaml_read
+from gatework.git.versions import NEW, OLD, Versions
+from gatework.support import yaml_read
 from gatework.support.errors import BadFile
 from gatework.support.hashing import fingerprint
-
-OLD, NEW = "old", "new"
 
 
 class Mix(NamedTuple):
@@ -33,44 +31,14 @@ BEFORE, NOW = Mix(OLD, OLD), Mix(NEW, NEW)
 OLD_TESTS, OLD_CODE = Mix(OLD, NEW), Mix(NEW, OLD)
 
 
-class Comparison:
-    """The old tree is today's, with `paths` put back as they are at `base`."""
+class Comparison(Versions):
+    """A change whose files are sorted into tests and code."""
 
-    def __init__(
-        self,
-        project: Project,
-        code: tree.Tree,
-        base: str | None,
-        paths: Iterable[str],
-        command: str,
-    ) -> None:
-        self.project, self.base, self._command = project, base, command
+    def __init__(self, project: Project, code: tree.Tree, change: Change, command: str) -> None:
+        super().__init__(project, code, change)
+        self._command = command
         self.report = project.config.settings.test_report or None
         self.test_paths = project.config.settings.test_paths
-        strays = {path for path in code.untracked if file_kinds.is_left_by_tools(path)}
-        present = code.without(tree.byproducts(project))
-        new = {path: blob for path, blob in present.items() if path not in strays}
-        at_base = tree.at(Git(project.root), base)
-        self.paths = sorted(
-            path
-            for path in set(paths)
-            if at_base.get(path) != new.get(path)
-            and not at_base.get(path, "").startswith(tree.SUBMODULE)
-        )
-        changed = set(self.paths)
-        old = {path: blob for path, blob in new.items() if path not in changed}
-        self.files = {NEW: new, OLD: old | {p: at_base[p] for p in changed if p in at_base}}
-
-    def text(self, path: str, version: str) -> str:
-        """A file's text; empty if it is absent or no text."""
-        blob = self.files[version].get(path)
-        if blob is None:
-            return ""
-        if blob != self.files[NEW].get(path):
-            return Git(self.project.root).run("cat-file", "blob", blob.split()[1])
-        with contextlib.suppress(BadFile):
-            return files.read_text(self.project.root / path, path)
-        return ""
 
     @cached_property
     def commands(self) -> dict[str, str]:
@@ -134,6 +102,9 @@ class Comparison:
     @property
     def touches_tests(self) -> bool:
         return bool(self.tests) or self.commands[OLD] != self.commands[NEW]
+
+    def put_back(self, mix: Mix) -> list[str]:
+        return [path for path, version in self.versions(mix).items() if version == OLD]
 
     def versions(self, mix: Mix) -> dict[str, str]:
         """The version that each changed file has in that mix."""

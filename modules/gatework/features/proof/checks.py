@@ -1,33 +1,52 @@
 """The `proof` check, and the facts that it gives the reviewer."""
 
+import math
+import time
+
 from gatework.checks import Context, Mode, Result
 from gatework.checks.commands import NO_TEST_COMMAND
 from gatework.checks.review import signed_off
-from gatework.features.proof import findings, proving, records
+from gatework.config.model import CHECKS_PASS
+from gatework.features.proof import findings, proving, records, report
 from gatework.features.proof.change import Comparison
-from gatework.features.proof.findings import Proof, ProofFinding, named_tests
+from gatework.features.proof.findings import (
+    INCONCLUSIVE,
+    TESTS_LOST,
+    Proof,
+    ProofFinding,
+    named_tests,
+)
 from gatework.features.proof.runs import Limits, OutOfTime
+from gatework.git.file_kinds import FileKinds
+from gatework.running.results import name_of
 from gatework.support import prose
 from gatework.work import sessions
 from gatework.work.item import Item, texts
 
-GATE = "change_proven"
+_WAITS = Result.pending("the proof runs on `prove`, `advance`, `check` or `close-work`")
 
 
 def is_bug(item: Item) -> bool:
     return "bug" in map(str.lower, texts(item.meta.get("type")))
 
 
+def _is_of_a_bug(ctx: Context) -> bool:
+    return ctx.has_item and is_bug(ctx.item)
+
+
 def change_of(ctx: Context, command: str) -> Comparison | None:
-    """The item's work; None outside git."""
+    """None outside git."""
     code = ctx.tree()  # First, since the formatter may change files.
     if ctx.changes is None:
         return None
-    return Comparison(ctx.project, code, ctx.changes.base, ctx.changes.own, command)
+    return Comparison(ctx.project, code, ctx.changes, command)
 
 
 def with_clearances(ctx: Context, proof: Proof) -> Proof:
     """The proof with the item's explanations, and with a person's sign-off if one stands."""
+    if not ctx.has_item:
+        assert ctx.changes
+        return records.cleared_by(proof, report.items_since(ctx.project, ctx.changes.base))
     proof = records.with_reasons(proof, records.explanations(ctx.item))
     found = [one._replace(signed_off=False) for one in proof.findings]
     strict, bug = ctx.config.settings.prove == "strict", is_bug(ctx.item)
@@ -49,7 +68,7 @@ def _stored_proof(item: Item, change: Comparison) -> Proof | None:
 
 def _result(ctx: Context, found: Proof) -> Result:
     """Its own words may be committed, so the names that hold parameters are its output."""
-    proof = records.as_committed(ctx.item, found)
+    proof = records.as_committed(ctx.item, found) if ctx.has_item else found
     cases = [
         prose.clip(prose.one_line(test), 200)
         for whole, cut in zip(found.findings, proof.findings, strict=True)
@@ -60,9 +79,12 @@ def _result(ctx: Context, found: Proof) -> Result:
 
 
 def _verdict(ctx: Context, proof: Proof) -> Result:
-    strict, bug = ctx.config.settings.prove == "strict", is_bug(ctx.item)
+    strict, bug = ctx.config.settings.prove == "strict", _is_of_a_bug(ctx)
     details = [line for one in proof.findings for line in (one.line(20), *one.clearances())]
     blocking = [one for one in proof.findings if one.blocks(strict=strict, bug=bug)]
+    if blocking and not ctx.has_item:
+        codes = ", ".join(one.code for one in blocking)
+        return Result.fail(codes, [*details, blocking[0].next_step])
     if blocking and (ctx.caller.is_agent or ctx.ledger.agent):
         first = blocking[0]
         details.append(first.next_step)
@@ -77,40 +99,99 @@ def _verdict(ctx: Context, proof: Proof) -> Result:
     return passed._replace(warns=bool(proof.findings))
 
 
+def _limits(ctx: Context, timeout: float) -> Limits:
+    """In a hook, the whole proof gets as long as one command does."""
+    limits = Limits(timeout, busy=ctx.busy, since=0 if ctx.has_item else ctx.runs_since)
+    if ctx.deadline == math.inf:
+        return limits._replace(
+            deadline=sessions.call_deadline(ctx.project, ctx.caller, ctx.started)
+        )
+    deadline = min(ctx.deadline, time.monotonic() + ctx.config.thresholds.agent_wait)
+    return limits._replace(deadline=deadline, hard=True)
+
+
+def _proved(ctx: Context, change: Comparison, timeout: float) -> Proof | Result:
+    """A result, if there was no time for the proof."""
+    limits = _limits(ctx, timeout)
+    try:
+        if limits.hard:
+            return with_clearances(ctx, proving.prove(change, limits))
+        return with_clearances(ctx, proving.prove_for(ctx.caller, change, limits))
+    except OutOfTime:
+        if limits.hard:
+            return Result.pending("the tests were changed, and not compared with the old")
+        unfinished = Result.pending("the proof has more runs to make; the same call again goes on")
+        return unfinished._replace(running=True)
+
+
+def _may_touch_tests(ctx: Context, command: str) -> bool:
+    """From the names alone, so that most turns cost nothing."""
+    paths = ctx.changes.own if ctx.changes else []
+    known = FileKinds(ctx.config.settings.test_paths, [command])
+    known.add_helpers(paths, "\n".join(paths))
+    return f"{ctx.project.config_folder}/gatework.yaml" in paths or any(
+        map(known.is_test_side, paths)
+    )
+
+
+def _at_stop(ctx: Context, timeout: float) -> Result:
+    """Only where tests or their config were changed. Work in progress need not be proven yet."""
+    command = ctx.config.settings.command_at_stop
+    change = change_of(ctx, command) if _may_touch_tests(ctx, command) else None
+    if change is None or not change.touches_tests:
+        return Result.does_not_apply()
+    if ctx.mode < Mode.CHECK:
+        stored = proving.latest(change)
+        proof = with_clearances(ctx, stored) if stored else _WAITS
+    else:
+        proof = _proved(ctx, change, timeout)
+    if isinstance(proof, Result):
+        return proof
+    strict = ctx.config.settings.prove == "strict"
+    left = [one for one in proof.findings if not one.is_cleared(strict=strict)]
+    if serious := [one for one in left if one.blocks(strict=strict) or one.names_silenced_tests]:
+        names = prose.some(list(dict.fromkeys(map(name_of, serious[0].tests))), 3)
+        summary = f"the tests pass only because they were changed ({names or serious[0].code})"
+        details = [one.line(20) for one in serious]
+        details += [serious[0].next_step] if ctx.has_item else []
+        return Result.fail(summary, details, serious[0].output)
+    # That some tests fail with and without the change is for the tests' own gate to say.
+    told = [
+        one
+        for one in left
+        if one.code == TESTS_LOST or (one.code == INCONCLUSIVE and not one.tests)
+    ]
+    return Result.ok("; ".join(one.line(3) for one in told))._replace(warns=bool(told))
+
+
 def proof(ctx: Context, *, timeout: float = 1800) -> Result:
     """The old tests pass on the new code, the runner can fail, and a test proves the change."""
     command = ctx.config.settings.test_command
+    is_off = ctx.config.settings.prove == "off" or not command
+    if (is_off and CHECKS_PASS in ctx.within) or ctx.takes_every_file:
+        return Result.does_not_apply()
     if not command:
         return _result(ctx, findings.inconclusive(NO_TEST_COMMAND))
-    waits = Result.pending("the proof runs on `prove`, `advance`, `check` or `close-work`")
+    if ctx.at_stop:
+        return _at_stop(ctx, timeout)
     if ctx.mode is Mode.HOOK or (ctx.mode < Mode.CHECK and records.stored(ctx.item) is None):
-        return waits
+        return _WAITS
     change = change_of(ctx, command)
     if change is None:
         return _result(ctx, findings.inconclusive("the project is not in git"))
-    needs_no_code = ctx.item.id.startswith("INV-") or not ctx.item.deliverables  # as a parent
+    # A parent has no deliverables of its own.
+    needs_no_code = ctx.has_item and (ctx.item.id.startswith("INV-") or not ctx.item.deliverables)
     if not change.paths and needs_no_code:
         return Result.ok("not run: no code changed")
     if ctx.mode < Mode.CHECK:
-        found = _stored_proof(ctx.item, change)
-        return _result(ctx, with_clearances(ctx, found)) if found else waits
-
-    deadline = sessions.call_deadline(ctx.project, ctx.caller, ctx.started)
-    try:
-        found = proving.prove_for(ctx.caller, change, Limits(timeout, deadline, busy=ctx.busy))
-    except OutOfTime:
-        unfinished = Result.pending("the proof has more runs to make; the same call again goes on")
-        return unfinished._replace(running=True)
-    found = with_clearances(ctx, found)
-    if not ctx.item.is_closed:
+        stored = _stored_proof(ctx.item, change)
+        return _result(ctx, with_clearances(ctx, stored)) if stored else _WAITS
+    found = _proved(ctx, change, timeout)
+    if isinstance(found, Result):
+        return found
+    if ctx.has_item and not ctx.item.is_closed:
         records.save(ctx.item, change.key, found)
     return _result(ctx, found)
-
-
-def proof_when_on(ctx: Context) -> list[str]:
-    """With `prove` on, every close needs the proof, whatever the cycles name."""
-    is_on = ctx.config.settings.prove != "off" and ctx.config.settings.test_command
-    return [GATE] if is_on and not ctx.item.is_run else []
 
 
 def proof_facts(ctx: Context) -> dict[str, list[str]]:

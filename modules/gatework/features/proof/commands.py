@@ -37,9 +37,7 @@ _NO_COMMAND = findings.inconclusive("no test command is known; give one with --t
 
 def branch_change(project: Project, since: str | None, command: str) -> Comparison | None:
     found = of_branch(project, since)
-    return (
-        Comparison(project, tree.read(project), found.base, found.own, command) if found else None
-    )
+    return Comparison(project, tree.read(project), found, command) if found else None
 
 
 def proved(

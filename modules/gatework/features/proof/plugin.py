@@ -4,9 +4,8 @@ from gatework.config.registry import Plugin
 
 PLUGIN = Plugin(
     checks=["checks:proof"],
-    closing_gates=["checks:proof_when_on"],
     review_facts=["checks:proof_facts"],
-    stop_checks=["proving:changed_tests"],
+    needs_no_item=["checks:proof"],
     commands={
         "prove": "commands:prove",
         "explain": "commands:explain",

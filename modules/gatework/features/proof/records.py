@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gatework.config.project import Project
 from gatework.evidence import ledgers, test_names
 from gatework.features.proof.findings import Proof, ProofFinding
+from gatework.running.results import identity
 from gatework.support import files, sealed
 from gatework.support.sealed import Json
 from gatework.work import store
@@ -27,7 +28,7 @@ def _base(item: Item) -> str | None:
 
 
 def _identities(tests: Sequence[str]) -> set[str]:
-    return set(map(test_names.identity, tests))
+    return set(map(identity, tests))
 
 
 def for_commit(project: Project, proof: Proof, base: str | None) -> Proof:

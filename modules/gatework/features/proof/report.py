@@ -7,10 +7,11 @@ from gatework.checks import review
 from gatework.config.project import Project
 from gatework.evidence import changes, closing_record, ledgers, requests, verdict
 from gatework.features.proof import proving, records
-from gatework.features.proof.change import NEW, Comparison
+from gatework.features.proof.change import Comparison
 from gatework.features.proof.findings import Proof
 from gatework.git.change import from_commit
 from gatework.git.command import Git
+from gatework.git.versions import NEW
 from gatework.support import prose
 from gatework.work import store
 from gatework.work.item import COMPLETE, FILE, Item

@@ -5,16 +5,17 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext
+from pathlib import Path
 from typing import NamedTuple
 
 from gatework.checks.context import Busy
-from gatework.features.proof import scratch
 from gatework.features.proof.change import Comparison, Mix
-from gatework.features.proof.scratch import Scratch
 from gatework.git import tree
-from gatework.running import result_store
-from gatework.running.result_store import Job
+from gatework.running import result_store, scratch
+from gatework.running.result_store import Job, Suite
 from gatework.running.results import RunResult
+from gatework.running.scratch import Scratch
+from gatework.running.suites import Tests
 from gatework.support.hashing import fingerprint
 
 
@@ -28,6 +29,7 @@ class Limits(NamedTuple):
     hard: bool = False  # end a run at the deadline, and do not insist on making one
     busy: Busy = nullcontext
     is_outdated: Callable[[], bool] = bool  # whether the code, which the copy is made from, changed
+    since: float = 0  # no run that ended before this time is used
 
 
 class Variation(NamedTuple):
@@ -54,7 +56,8 @@ class Runs:
         # A run from another virtual environment, or on a fuller disk, says nothing about this one.
         setting = [self.change.report, list(map(shutil.which, command.split())), self._room]
         about = fingerprint([setting, trial.files, trial.only, trial.attempt])
-        return Job(command, about=about, in_workspace=True)
+        suite = Suite(self.change.report or "", self.change.project.config.settings.quarantine)
+        return Job(command, about=about, since=self.limits.since, in_workspace=True, suite=suite)
 
     def of(self, mix: Mix, trial: Variation | None = None, timeout: float = math.inf) -> RunResult:
         """Two mixes that come to the same files share one run."""
@@ -74,6 +77,10 @@ class Runs:
             raise OutOfTime
 
     def _make(self, mix: Mix, trial: Variation, timeout: float) -> RunResult:
+        def run_tests(job: Job, root: Path) -> RunResult:
+            tests = Tests(job, root, self.change.files_of(mix))
+            return tests.named(trial.only) if trial.only else tests.whole()
+
         limits = self.limits
         self._checkpoint()  # Even the set-up runs the project's Python.
         # The first run of a call is always made, or a slow suite would never be proved.
@@ -81,15 +88,16 @@ class Runs:
             raise OutOfTime
         if self._scratch is None:
             with limits.busy("the set-up of a scratch copy"):
-                making = scratch.made(self.change, self._checkpoint)
+                making = scratch.made(self.change, self.change.commands.values(), self._checkpoint)
                 self._scratch = self._cleanup.enter_context(making)
         with limits.busy(trial.purpose or str(mix)):
-            self._scratch.arrange(mix, trial.files)
+            self._scratch.arrange(self.change.put_back(mix), self.change.blended(mix) | trial.files)
             if limits.is_outdated():
                 raise OutOfTime
             if limits.hard:
                 timeout = min(timeout, max(0, limits.deadline - time.monotonic()))
-            run = self._scratch.run(mix, timeout, trial.only)
+            job = self._job(mix, trial)._replace(timeout=timeout)
+            run = self._scratch.run(job, self.change.code, run_tests)
         if run.exit_code is None:
             self._checkpoint()
         self._longest = max(self._longest or 0, run.seconds)

@@ -71,11 +71,24 @@ def _first_closes(values: Json) -> Iterator[str]:
         yield f"How the first close went is not recorded for {prose.count(unrecorded, 'item')}."
 
 
+def _turns(values: Json) -> Iterator[str]:
+    turns = values["turns"]
+    if turns["checked"] or turns["sent_back"]:
+        waited = _duration(round(turns["seconds_waited"]))
+        yield f"Turns checked at Stop: {turns['checked']}; time waited: {waited}"
+        yield f"Sent back: {turns['sent_back']}; then mended: {turns['mended']}"
+    rows = (
+        [prose.clip(one["cause"], 60), str(one["sent_back"]), str(one["mended"])]
+        for one in turns["causes"]
+    )
+    yield from output.table(["SENT BACK FOR", "TIMES", "MENDED"], rows)
+
+
 def _lines(values: Json) -> Iterator[str]:
     yield "Items: {open} open, {complete} complete, {abandoned} abandoned.".format(
         **values["items"]
     )
-    for section in (_milestones, _nodes, _weeks, _first_closes):
+    for section in (_milestones, _nodes, _weeks, _first_closes, _turns):
         if lines := list(section(values)):
             yield from ("", *lines)
     for problem in values["problems"]:
@@ -84,6 +97,6 @@ def _lines(values: Json) -> Iterator[str]:
 
 @common.command("stats")
 def stats() -> Output:
-    """Show milestones, time in each node, closes and refusals."""
+    """Show milestones, time in each node, closes, and what Stop did."""
     values = figures.of_project(open_project(), output.progress)
     return Output(values, _lines(values))

@@ -17,7 +17,7 @@ from gatework.support import clock, sealed, stamps
 from gatework.support.errors import BadFile, NewerFormat, Problem
 from gatework.support.sealed import Json
 from gatework.support.stamps import Progress
-from gatework.work import logs
+from gatework.work import logs, scoreboard
 from gatework.work.item import ABANDONED, CLOSING, COMPLETE, EVIDENCE, FILE, Item, texts
 from gatework.work.planning import DROPPED
 
@@ -225,5 +225,6 @@ def of_project(project: Project, progress: Progress = iter) -> Json:
         "weeks": weeks(items),
         "undated_closes": sum(item.closed is None for item in complete),
         "first_closes": first_closes(items),
+        "turns": scoreboard.figures(project),
         "problems": [problem._asdict() for problem in problems],
     }

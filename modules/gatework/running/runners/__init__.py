@@ -4,12 +4,12 @@ Nothing outside this package knows how a runner is recognised, asked for a repor
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 
-from gatework.running.runners import launchers
-from gatework.running.runners.interface import ReportRequest, Runner, Sign
+from gatework.running.runners import launchers, signs
+from gatework.running.runners.interface import ReportRequest, Runner
 
 # Of those whose signs a project has, the first wins.
 NAMES = ("cargo", "go", "pytest", "jest", "vitest", "node", "other")
@@ -24,30 +24,39 @@ def every() -> list[Runner]:
     return list(map(named, NAMES))
 
 
-def _has(root: Path, sign: Sign) -> bool:
-    texts = (
-        file.read_text("utf-8-sig", "replace") for file in root.glob(sign.glob) if file.is_file()
-    )
-    return any(re.search(sign.holds, text, re.MULTILINE) for text in texts)
+def usual_commands(folder: Path) -> dict[str, str]:
+    """The commands that a package's own files show to run its tests, by the program's name.
+
+    A `make test` or a `just test` is taken to run all of them.
+    """
+    launcher = next((one for one in launchers.ALL if signs.has_all(folder, one.signs)), None)
+    found = {launcher.program: f"{launcher.program} test"} if launcher else {}
+    if launcher and launcher.runs_any_language:
+        return found
+    shown = (runner for runner in every() if signs.has_any(folder, runner.signs))
+    return found | {runner.name: runner.command(folder) for runner in shown}
 
 
 def likely_command(root: Path) -> str | None:
-    """The command that a project's own files show to run its tests."""
-    for launcher in launchers.ALL:
-        if launcher.signs and all(_has(root, sign) for sign in launcher.signs):
-            return f"{launcher.program} test"
-    shown = (runner for runner in every() if any(_has(root, sign) for sign in runner.signs))
-    return next((runner.command(root) for runner in shown), None)
+    return next(iter(usual_commands(root).values()), None)
+
+
+def _says(output: str, patterns: Iterable[str]) -> bool:
+    return any(one and re.search(one, output, re.IGNORECASE | re.MULTILINE) for one in patterns)
 
 
 def ran_nothing(output: str) -> bool:
     """Whether some runner says that it ran no test, and none says that it ran one."""
+    ran_none = _says(output, (runner.ran_none for runner in every()))
+    return ran_none and not _says(output, (runner.ran_some for runner in every()))
 
-    def says(pattern: str) -> bool:
-        return re.search(pattern, output, re.IGNORECASE | re.MULTILINE) is not None
 
-    runners = every()
-    return any(says(r.ran_none) for r in runners) and not any(says(r.ran_some) for r in runners)
+def stopped_early(output: str) -> bool:
+    return _says(output, (runner.stopped_early for runner in every()))
+
+
+def rejected_request(output: str) -> bool:
+    return _says(output, (runner.rejected_request for runner in every()))
 
 
 def asking_for_reports(request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:

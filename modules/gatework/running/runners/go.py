@@ -1,6 +1,7 @@
 """`go test`."""
 
-from gatework.running.runners.interface import Runner, Sign
+from gatework.running.runners.interface import Runner
+from gatework.running.runners.signs import Sign
 
 
 class Go(Runner):

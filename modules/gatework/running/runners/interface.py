@@ -4,26 +4,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from gatework.running.runners.signs import Sign
+
 PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
+QUARANTINED = "quarantined"  # it failed, and a person has accepted that
 PLANTED = "gatework_planted"  # in the name of each test that the proof plants
-
-
-class Sign(NamedTuple):
-    """A file that shows how a project runs its tests."""
-
-    glob: str  # from the project's root
-    holds: str = ""  # a regular expression that it must match
 
 
 class ReportRequest(NamedTuple):
     """Asks whichever runners a command starts to report each test."""
 
     command: str
-    root: Path  # where it runs
+    root: Path  # of the project; tests are named from there
     folder: Path  # for the reports; each one's name begins with its runner's, up to a dash or dot
     files: Iterable[str]  # of the code, from the root
     own_report: str = ""  # JUnit XML that the command writes by itself: a file, folder or glob
     only: Sequence[str] = ()  # if the runner can, just the tests whose names hold one of these
+    left_out: Sequence["Case"] = ()  # if the runner can, their failures must not count
+    cwd: str = ""  # where it runs, from the root
 
 
 class Case(NamedTuple):
@@ -33,6 +31,12 @@ class Case(NamedTuple):
     names: list[str]
     outcome: str
     runner: str
+    address: str = ""  # the file as its runner names it, if that differs
+    reason: str = ""  # the runner's words for why it failed
+
+    @property
+    def test(self) -> str:
+        return "::".join([self.file, *self.names])
 
 
 class Runner(Protocol):
@@ -44,6 +48,9 @@ class Runner(Protocol):
     # Regular expressions for a line of its output, in any letter case.
     ran_none: str
     ran_some: str
+    stopped_early: str = ""  # at a failure, with tests left to run
+    rejected_request: str = ""  # it does not take what `variables` gave it
+    can_leave_out: bool = False  # `variables` acts on `ReportRequest.left_out`
     failing_test: str = ""  # to append to a file of tests; its name holds PLANTED
     loads_files_alone: bool = False  # so that to empty the other test files only saves time
 
@@ -54,3 +61,7 @@ class Runner(Protocol):
     def variables(self, request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:
         """What to change in `env` so that it writes a report, as JUnit XML or as jest's JSON."""
         return {}
+
+    def shadowed(self, left_out: Case, root: Path, reported: Mapping[str, str]) -> set[str]:
+        """The names of other tests that it leaves out with that one, which must then run apart."""
+        return set()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gatework.running.runners.interface import Sign
+from gatework.running.runners.signs import Sign
 
 
 class Launcher(NamedTuple):
@@ -13,6 +13,7 @@ class Launcher(NamedTuple):
     signs: Sequence[Sign] = ()  # with all of these, the project's tests are `PROGRAM test`
     not_found: str = ""  # a regular expression for its line about a program that it cannot find
     names_it_above: bool = False  # the line before that one names the program
+    runs_any_language: bool = False
 
 
 _TEST_SCRIPT = Sign("package.json", r'"test"\s*:\s*"(?![^\n]*no test specified)')
@@ -22,6 +23,7 @@ ALL = (
         "just",
         ("justfile", "Justfile", ".justfile"),
         [Sign("[Jj]ustfile", r"^@?test( [^:\n]*)?:(?!=)")],
+        runs_any_language=True,
     ),
     Launcher(
         "make",
@@ -29,6 +31,7 @@ ALL = (
         [Sign("[Mm]akefile", r"^test\s*:(?!=)")],
         r"g?make(\[\d+\])?: \*\*\* .* Error 12[67]",
         names_it_above=True,
+        runs_any_language=True,
     ),
     Launcher(
         "pnpm",

@@ -1,5 +1,6 @@
 """Node's own runner, `node --test`."""
 
+import json
 from collections.abc import Mapping
 
 from gatework.running.runners import javascript
@@ -15,10 +16,11 @@ class Node(Runner):
   process.getBuiltinModule("node:assert").strictEqual(1, 2);
 }});
 """
-    loads_files_alone = True
+    rejected_request = r"--test-\S+ is not allowed in NODE_OPTIONS"
+    can_leave_out = loads_files_alone = True
 
     def variables(self, request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:
-        package = request.root / "package.json"
+        package = request.root / request.cwd / "package.json"
         scripts = request.command + (
             package.read_text("utf-8", "replace") if package.is_file() else ""
         )
@@ -27,7 +29,9 @@ class Node(Runner):
         if "--test-reporter" not in scripts or "--test-reporter-destination" in scripts:
             options.append(f"--test-reporter={(javascript.HERE / 'node_reporter.cjs').as_uri()}")
             options.append("--test-reporter-destination=stdout")
-        return javascript.with_options(env, *options)
+        own = (case for case in request.left_out if case.runner == self.name)
+        expected = [[str(request.root / case.file), *case.names] for case in own]
+        return javascript.with_options(env, *options) | {"GATEWORK_EXPECTED": json.dumps(expected)}
 
 
 RUNNER = Node()

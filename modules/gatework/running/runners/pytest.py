@@ -1,12 +1,31 @@
 """pytest."""
 
+import contextlib
 import os
+import re
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from gatework.running.runners.interface import PLANTED, ReportRequest, Runner, Sign
+from gatework.running.runners.interface import PLANTED, Case, ReportRequest, Runner
+from gatework.running.runners.signs import Sign, python_launcher
+
+_KEYWORD = r"(?!(and|or|not)$)[\w:+.\\/-]+"  # what `-k` takes as one word
+_MOST_KEYWORDS = 500
+
+
+def _selecting(names: Sequence[str]) -> list[str]:
+    words = [name for name in names if re.fullmatch(_KEYWORD, name)]
+    if not names or "" in names or len(words) > _MOST_KEYWORDS:
+        return []
+    return ["-k", " or ".join(words) or "gatework_selects_nothing"]
+
+
+def _leaving_out(case: Case, root: Path) -> str:
+    if not case.names:
+        return f"--ignore={root / case.file}"
+    return "--deselect=" + "::".join([case.address or case.file, *case.names])
 
 
 class Pytest(Runner):
@@ -18,6 +37,9 @@ class Pytest(Runner):
     )
     ran_none = r"\bcollected 0 item|\bno tests ran|^\W*\d+ (skipped|deselected)\b"
     ran_some = r"\b[1-9]\d* passed\b"
+    stopped_early = r"!.*\bstopping after \d+ failures"
+    rejected_request = r"unrecognized arguments:.* --junitxml="
+    can_leave_out = True
     failing_test = f"""
 
 import unittest as _unittest
@@ -34,17 +56,25 @@ class Test_{PLANTED}(_unittest.TestCase):
 
     def command(self, root: Path) -> str:
         """`python -m` also finds a package that is not installed, if that Python has pytest."""
-        for tool in ("uv", "poetry"):
-            if (root / f"{tool}.lock").exists():
-                return f"{tool} run pytest"
+        if launcher := python_launcher(root):
+            return f"{launcher}pytest"
         folders = {os.path.dirname(shutil.which(name) or name) for name in ("python", "pytest")}
         return "python -m pytest" if len(folders) == 1 and all(folders) else "pytest"
 
     def variables(self, request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:
         options = [f"--junitxml={request.folder}/pytest.xml"]
         options += ["--continue-on-collection-errors", "--maxfail=0"]
-        options += ["-k", " or ".join(request.only)] if request.only else []
+        options += _selecting(request.only)
+        own = (case for case in request.left_out if case.runner == self.name)
+        options += (_leaving_out(case, request.root) for case in own)
         return {"PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}"}
+
+    def shadowed(self, left_out: Case, root: Path, reported: Mapping[str, str]) -> set[str]:
+        """`--deselect` goes by the start of a name: with test_add goes test_add_twice."""
+        with contextlib.suppress(OSError, IndexError):
+            text = (root / left_out.file).read_text("utf-8", "replace")
+            return set(re.findall(rf"\b{re.escape(left_out.names[-1])}\w+", text))
+        return set()
 
 
 RUNNER = Pytest()

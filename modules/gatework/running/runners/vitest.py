@@ -1,12 +1,13 @@
 """vitest."""
 
+import glob
 from collections.abc import Mapping
 
 from gatework.running.runners import javascript
-from gatework.running.runners.interface import PLANTED, ReportRequest, Runner
+from gatework.running.runners.interface import PLANTED, ReportRequest
 
 
-class Vitest(Runner):
+class Vitest(javascript.ByTitle):
     name = "vitest"
     ran_none = r"\bno test files|^\W*Tests +\d+ skipped"
     ran_some = r"\b[1-9]\d* passed\b"
@@ -14,11 +15,11 @@ class Vitest(Runner):
 ;import * as {PLANTED} from "vitest";
 {PLANTED}.test.only("{PLANTED}", () => {{ {PLANTED}.expect(1).toBe(2); }});
 """
-    loads_files_alone = True
 
     def variables(self, request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:
         reporters = ("--reporter=default", "--reporter=json", "--outputFile.json={report}")
-        return javascript.with_arguments(env, "vitest", *reporters)
+        files = (f"--exclude={glob.escape(file)}" for file in self.files_left_out(request))
+        return javascript.with_arguments(env, "vitest", *reporters, *self.choosing(request), *files)
 
 
 RUNNER = Vitest()

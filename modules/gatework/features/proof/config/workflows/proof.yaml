@@ -3,4 +3,4 @@
 version: 1
 
 gates:
-  change_proven: {check: proof, when: tests_pass}   # `prove: on` adds it to every close
+  change_proven: {check: proof, when: tests_pass}   # inside checks_pass, it obeys `prove`

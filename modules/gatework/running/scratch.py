@@ -1,4 +1,4 @@
-"""The scratch copy in which tests run, and putting a mix of old and new files into it."""
+"""A scratch copy of the checkout, in which commands run with some of a change taken back."""
 
 from __future__ import annotations
 
@@ -8,39 +8,35 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from gatework.config.project import Project
-from gatework.features.proof.change import NEW, OLD, Comparison, Mix
 from gatework.git import file_kinds
 from gatework.git.command import Git, GitError
-from gatework.running import runner
+from gatework.git.versions import NEW, OLD, Versions
 from gatework.running.copying import make_folders, remove
 from gatework.running.leftovers import IGNORED, UNTRACKED
 from gatework.running.result_store import Job
 from gatework.running.results import RunResult
-from gatework.running.runners.interface import ReportRequest
 from gatework.running.workspace import Origin, Workspace
-from gatework.support import shell
+from gatework.support import locks, shell
 from gatework.support.hashing import of_text
 
+_IN_USE = "lock"  # in a copy's folder
 _LEAST_ROOM = 256 * 1024  # bytes
 # Twice, since a run that is being killed may still write there.
 _REMOVAL = 'for _ in 1 2; do chmod -R u+rwx "$1"; rm -rf -- "$1"; sleep 1; done'
 
-# Set when a git hook runs us. They would lead git in the copy to the user's own index.
-_UNSET = "unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX NODE_TEST_CONTEXT\n"
 
-
-def _import_roots(change: Comparison) -> list[str]:
+def _import_roots(change: Versions, code: Collection[str]) -> list[str]:
     """The folders from which the changed Python code is imported.
 
     On PYTHONPATH they come before an editable install, which would lead to the user's tree.
     """
     present = change.files[NEW] | change.files[OLD]
     roots = set()
-    for path in (path for path in change.code if path.endswith(".py")):
+    for path in (path for path in code if path.endswith(".py")):
         parents = PurePosixPath(path).parents
         packages = [folder for folder in parents[:-1] if f"{folder}/__init__.py" in present]
         sources = [folder for folder in parents if folder.name == "src" and folder not in packages]
@@ -55,14 +51,15 @@ def _import_roots(change: Comparison) -> list[str]:
 
 
 def _prefix(project: Project) -> str:
-    return f"gatework-proof-{of_text(str(project.root))[:10]}-"
+    return f"gatework-copy-{of_text(str(project.root))[:10]}-"
 
 
-def sweep(project: Project) -> None:
-    """Remove the copies that a power cut has left of this project. Hold the proof's lock."""
+def _sweep(project: Project) -> None:
+    """Remove the copies that a power cut has left of this project."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_prefix(project)}*"):
         with contextlib.suppress(OSError):
-            remove(folder)
+            if not locks.is_locked(folder / _IN_USE):
+                remove(folder)
 
 
 def room() -> int:
@@ -76,25 +73,36 @@ def require_room(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def made(change: Comparison, checkpoint: Callable[[], None]) -> Iterator[Scratch]:
-    """The copy holds secrets, such as .env, so it also goes if this process is killed."""
-    folder = Path(tempfile.mkdtemp(prefix=_prefix(change.project))).resolve()
-    with shell.if_killed(_REMOVAL, str(folder)):
+def made(
+    change: Versions, commands: Iterable[str], checkpoint: Callable[[], None]
+) -> Iterator[Scratch]:
+    """`commands` will run in it. It holds secrets, such as .env, so it also goes after a kill."""
+    with contextlib.ExitStack() as stack:
+        with locks.locked(change.project.state_path("copies.lock")):  # Nobody sweeps meanwhile.
+            _sweep(change.project)
+            folder = Path(tempfile.mkdtemp(prefix=_prefix(change.project))).resolve()
+            stack.enter_context(shell.if_killed(_REMOVAL, str(folder)))
+            stack.callback(remove, folder)
+            stack.enter_context(locks.locked(folder / _IN_USE))
         try:
-            yield Scratch(change, folder, checkpoint)
+            yield Scratch(change, commands, folder, checkpoint)
         except GitError:  # It does not say why it could not write.
             require_room(folder)
             raise
-        finally:
-            remove(folder)
 
 
 class Scratch:
     """It has the whole checkout, since a project in a subfolder may use its neighbours."""
 
-    def __init__(self, change: Comparison, folder: Path, checkpoint: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        change: Versions,
+        commands: Iterable[str],
+        folder: Path,
+        checkpoint: Callable[[], None],
+    ) -> None:
         self.change, self.folder, self._git = change, folder, Git(change.project.root)
-        origin = Origin(change.project.root, change.commands.values())
+        origin = Origin(change.project.root, commands)
         self.top = folder / "copy" / (origin.top.name or "project")
         self.workspace = Workspace(origin, self.top, folder, checkpoint)
         self.root = self.workspace.root
@@ -132,10 +140,11 @@ class Scratch:
 
     def _write_old_files(self) -> None:
         """Through an index of our own, so that line ends and modes come out as in a checkout."""
-        paths = [path for path in self.change.paths if path in self.change.files[OLD]]
-        if paths and self.change.base:
-            git = Git(self._git.folder, GIT_INDEX_FILE=str(self.folder / "index"))
-            git.run("read-tree", self.change.base)
+        old, own = self.change.files[OLD], self.change.git
+        if paths := [path for path in self.change.paths if path in old]:
+            git = Git(own.folder, **own.own_env, GIT_INDEX_FILE=str(self.folder / "index"))
+            listing = "".join(f"{old[path]}\t{git.prefix}{path}\0" for path in paths)
+            git.run("update-index", "-z", "--index-info", stdin=listing)
             prefix = f"--prefix={self.folder}/old/"
             git.run("checkout-index", prefix, "-z", "--stdin", stdin="\0".join(paths) + "\0")
 
@@ -188,9 +197,9 @@ class Scratch:
         file.write_bytes(text.encode("utf-8", "surrogateescape"))
         file.chmod(mode)
 
-    def arrange(self, mix: Mix, planted: dict[str, str]) -> None:
+    def arrange(self, put_back: Collection[str], written: Mapping[str, str]) -> None:
+        """Today's files, with those in `put_back` as they were, and then those texts written."""
         self._reset()
-        put_back = [path for path, v in self.change.versions(mix).items() if v != NEW]
         for path in put_back:
             self._clear(path)
         for path in put_back:
@@ -198,13 +207,13 @@ class Scratch:
                 (self.root / path).parent.mkdir(parents=True, exist_ok=True)
                 old = self.folder / "old" / self._git.prefix / path
                 shutil.copy(old, self.root / path, follow_symlinks=False)
-        for path, text in (self.change.blended(mix) | planted).items():
+        for path, text in written.items():
             self.write(path, text)
         self.root.mkdir(parents=True, exist_ok=True)
 
-    def _environment(self) -> dict[str, str]:
+    def _environment(self, code: Collection[str]) -> dict[str, str]:
         env = self.redirection.environment(os.environ)
-        roots = [str(self.root / root) for root in _import_roots(self.change)]
+        roots = [str(self.root / root) for root in _import_roots(self.change, code)]
         return env | {
             "GATEWORK_SCRATCH": "1",
             "PYTHONPATH": os.pathsep.join(filter(None, [*roots, env.get("PYTHONPATH")])),
@@ -218,19 +227,14 @@ class Scratch:
     def _portable(self, text: str) -> str:
         return text.replace(f"{self.root}/", "").replace(str(self.folder), "")
 
-    def run(self, mix: Mix, timeout: float, only: Sequence[str]) -> RunResult:
-        """Run the tests as they are arranged now."""
-        change, reports = self.change, self.folder / "reports"
-        command = self.redirection.text(change.commands[mix.tests])
-        request = ReportRequest(
-            command, self.root, reports, change.files_of(mix), change.report or "", only
-        )
-        job = Job(_UNSET + command, timeout=timeout, env=self._environment())
-        result = runner.execute(job, self.root, request=request)
+    def run(
+        self, job: Job, code: Collection[str], how: Callable[[Job, Path], RunResult]
+    ) -> RunResult:
+        """Run the job on the files as they are arranged. `code` has the changed source files."""
+        env = self._environment(code) | dict(job.env)
+        result = how(job._replace(script=self.redirection.text(job.script), env=env), self.root)
         require_room(self.folder)
-        output = [
-            self._portable(line) for line in result.output if line and str(reports) not in line
-        ][-6:]
+        output = [self._portable(line) for line in result.output if line][-6:]
         if left_out := self.workspace.left_out:
             output.append(f"Too large or unreadable, so not copied: {', '.join(left_out[:5])}")
         tests = {self._portable(test): outcome for test, outcome in result.tests.items()}
