@@ -12,8 +12,8 @@ from gatework.running.runners.interface import FAILED, PASSED, Case
 from gatework.running.suites import Tests, can_leave_out
 
 _REPEATS, _SECONDS_FOR_REPEATS = 6, 10  # of the failing tests alone
-_TRIES_AT_BASE, _SECONDS_FOR_TRIES = 12, 60  # of a test that fails now and then
-_MOST_WHOLE_RUNS = 4  # after the first
+_TRIES_AT_BASE, _SECONDS_FOR_TRIES = 20, 60  # of a test that fails now and then
+_WHOLE_RUNS, _SECONDS_FOR_WHOLE_RUNS = 10, 60  # after the first; two are made in any case
 
 
 class _Diagnosis:
@@ -26,8 +26,8 @@ class _Diagnosis:
         self.shown: dict[str, RunResult] = {}  # by test: the first whole run that it failed in
 
     def of(self, first: RunResult) -> RunResult:
-        last, left_out = first, list[Case]()
-        for runs_left in range(_MOST_WHOLE_RUNS, -1, -1):
+        last, left_out, seconds = first, list[Case](), 0.0
+        for made in range(_WHOLE_RUNS + 1):
             self.learn_from(last)
             # A known failure may hide the rest of the command, as in `pytest && mypy`.
             harmless = (self.shown[t].case(t) for t, kind in self.kinds.items() if kind != NEW)
@@ -36,9 +36,11 @@ class _Diagnosis:
             has_flaked = bool(self.flaky & last.having(FAILED))
             hides_the_rest = any(case.test in last.having(FAILED) for case in wanted)
             needs_rest = has_flaked or (hides_the_rest and wanted != left_out)
-            if not (self.unsteady or (may_pass and needs_rest)) or not runs_left:
+            is_spent = made == _WHOLE_RUNS or (made >= 2 and seconds > _SECONDS_FOR_WHOLE_RUNS)
+            if is_spent or not (self.unsteady or (may_pass and needs_rest)):
                 break
             last, left_out = self.tests.whole(wanted), wanted
+            seconds += last.seconds
             if last.exit_code is None:
                 break
         for test in sorted(self.unsteady):
@@ -81,7 +83,14 @@ class _Diagnosis:
     def before(self, tests: set[str]) -> RunResult | None:
         stored = self.base.stored
         is_enough = stored and (stored.tests or stored.passed) and not stored.stopped_early
-        return stored if is_enough else self.base.of_tests(tests)
+        if is_enough:
+            return stored
+        run = self.base.of_tests(tests)
+        if run and tests & run.having(PASSED) and run.seconds < _SECONDS_FOR_REPEATS:
+            again = self.base.of_tests(tests, attempt=1)  # One pass may have been luck.
+            failed = dict.fromkeys(again.having(FAILED) if again else (), FAILED)
+            return run._replace(tests={**run.tests, **failed})
+        return run
 
     def compare(self, tests: set[str], before: RunResult | None) -> None:
         for test in tests:

@@ -2,9 +2,9 @@
 
 import pytest
 
+from harness.calculator import SOURCE
 from harness.project import Project
 
-SOURCE = "def add(a, b):\n    return a + b\n\n\ndef half(n):\n    return n / 2\n"
 TESTS = """\
 from calc import add, half
 
