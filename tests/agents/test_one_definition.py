@@ -80,7 +80,7 @@ def test_stop_sends_back_with_all_four_and_then_says_that_they_pass(
     assert failing(played.shown) == ALL_FOUR
     assert "failures: 2 new, 3 known" in played.shown and "test_old" not in played.shown
     if client is not CODEX:  # `codex exec` prints no hook's message.
-        assert "gatework: the tests fail: 3 known" in played.out
+        assert "gatework: nothing new fails in the tests: 3 known" in played.out
     turns = calc.json("stats")["turns"]
     assert (turns["checked"], turns["sent_back"], turns["mended"]) == (1, 1, 1)
 

@@ -179,3 +179,49 @@ def test_each_package_names_its_own_tests_from_the_root(calc):
     calc.ok("quarantine")
     calc.write("worker/tests/test_more.py", "def test_more():\n    pass\n")
     assert "no test_command" not in calc.ok("check").out
+
+
+@pytest.mark.parametrize("test_command", [None, f"{PYTEST} tests"])
+def test_a_test_that_is_skipped_to_get_a_pass_is_caught_in_a_package_too(calc, test_command):
+    calc.write("api/calc.py", SOURCE)
+    calc.write("api/tests/test_calc.py", TESTS)
+    gates = {"api": {"check": "tests", "run": PYTEST, "cwd": "api"}}
+    calc.configure(
+        "gates", gates=gates | {"checks_pass": {"all": ["api", "tests_pass", "change_proven"]}}
+    )
+    calc.configure(test_command=test_command, prove="on")
+    calc.commit()
+    session = calc.session()
+    skipped = TESTS.replace("def test_half", "@__import__('pytest').mark.skip\ndef test_half")
+    assert "change_proven" not in turn(session, {"api/calc.py": BROKEN}).reason
+    assert (
+        "api/tests/test_calc.py::test_half"
+        in turn(session, {"api/tests/test_calc.py": skipped}).reason
+    )
+    assert calc.run("check").exit_code == 1 and calc.run("prove").exit_code == 1
+    calc.write("api/calc.py", f"{SOURCE}\n\ndef one():\n    return 1\n")
+    calc.write(
+        "api/tests/test_calc.py", f"{TESTS}\n\ndef test_one():\n    __import__('calc').one()\n"
+    )
+    assert calc.json("prove") == {
+        "version": 1,
+        "findings": [],
+        "proven_by": ["api/tests/test_calc.py::test_one"],
+    }
+
+
+@pytest.mark.parametrize("in_the_copy", ["on the old code", "on the new code"])
+def test_a_flaky_test_neither_proves_a_change_nor_shows_that_it_changed_behaviour(
+    calc, in_the_copy
+):
+    is_new = "'Note' in open('calc.py').read()"
+    unlucky = is_new if in_the_copy == "on the new code" else f"not {is_new}"
+    calc.add_flaky_test(f"{unlucky} if 'GATEWORK_SCRATCH' in __import__('os').environ else n == 0")
+    calc.configure(prove="on")
+    calc.commit()
+    name = calc.finished()
+    calc.write("calc.py", f"{SOURCE}# Note\n")
+    ran = calc.ok("close-work", name, "--json")
+    assert FLAKY_TEST in str(ran.check("tests_pass")) and FLAKY_TEST not in str(
+        ran.check("change_proven")
+    )

@@ -187,3 +187,18 @@ def test_each_javascript_runner_tells_new_from_known_and_excuses_only_those_test
     for text, code in ((sound, 0), (f"{sound}// TODO\n", 1)):
         calc.write("calc.js", text)
         assert calc.run("check").exit_code == code
+
+
+def test_what_an_earlier_session_broke_and_left_uncommitted_is_left_out(calc):
+    calc.write("calc.py", BROKEN)
+    assert "2 known" in turn(calc.session(), {"README.md": "More.\n"}).message
+    assert calc.json("quarantine")["added"] == []
+
+
+def test_what_holds_up_an_item_is_accepted_though_its_branch_broke_it_earlier(calc):
+    calc.git("switch", "--quiet", "--create", "feature")
+    calc.add_old_failures()
+    calc.ok("new", "Tidy", "-d", "It is tidy", "--quick")
+    assert calc.json("close-work", 1, "--tick", 1)["next"] == "gatework quarantine"
+    calc.ok("quarantine")
+    calc.ok("close-work", 1)

@@ -188,3 +188,18 @@ def test_config_check_warns_of_a_path_that_matches_no_file_yet(project):
     require(project, changelog=CHANGELOG, lint=command("true {files}", paths=["*.pyy", "*.py"]))
     first, second = project.ok("config", "check", "--json").json["warnings"]
     assert "CHANGELOG.md" in first and "matches *.pyy yet" in second
+
+
+def test_to_undo_what_was_never_committed_is_no_change_to_a_rule(project):
+    require(project, changelog=CHANGELOG)
+    project.write("src/app.py", "An earlier session's mess.\n")
+    session = project.session()
+    session.bash("git checkout src")
+    assert session.stop("Undone.").decision is None
+
+
+def test_check_warns_that_a_change_was_judged_by_gates_that_it_edits(checked):
+    checked.git("switch", "--quiet", "--create", "feature")
+    require(checked, lint=command("true"))
+    said = checked.ok("check", "--github").out
+    assert "::warning title=gate_config::the change edits config/gates.yaml" in said

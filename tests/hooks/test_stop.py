@@ -86,7 +86,10 @@ def test_an_old_failure_with_no_name_sends_back_once_and_hides_no_new_one(checke
     session = session_with(
         checked, test_command="grep -n bug src/app.py; seq -f 'same %g' 50; false"
     )
-    assert "It fails without this change too" in turn(session, f"{BUG}# A comment\n").reason
+    assert (
+        "without this change too, with the same output"
+        in turn(session, f"{BUG}# A comment\n").reason
+    )
     assert "(it failed before too)" in session.stop(CLAIM).message
     assert turn(session, f"# The fault has moved down.\n{BUG}").decision is None
     assert turn(session, BUG * 2).decision == "block"

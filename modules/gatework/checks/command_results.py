@@ -11,7 +11,7 @@ from gatework.support import prose
 
 BY_COMMAND = "command: "  # in the closing record, before the command that passed a gate
 QUARANTINE = "gatework quarantine"
-_MOST_NAMED, _MOST_PLACES = 20, 20
+_MOST_NAMED, _MOST_PLACES, _MOST_SHOWN_WHOLE = 10, 20, 3
 
 
 def _listed(label: str, tests: list[str], result: RunResult | None = None) -> list[str]:
@@ -19,7 +19,7 @@ def _listed(label: str, tests: list[str], result: RunResult | None = None) -> li
     reasons = result.reasons if result else {}
     lines = [
         f"{label}: {prose.clip(prose.one_line(test), 200)}"
-        + (f"  {reasons[test][2]}" if test in reasons else "")
+        + (f"  {prose.clip(reasons[test][2], 100)}" if test in reasons else "")
         for test in tests[:_MOST_NAMED]
     ]
     more = len(tests) - _MOST_NAMED
@@ -57,8 +57,9 @@ def _of_named_tests(ctx: Context, result: RunResult, found: Result) -> Result:
     counts = (f"{len(tests)} {kind}" for kind in KINDS if (tests := result.of_kind(kind)))
     found = found._replace(summary=f"{found.summary}; failures: {', '.join(counts)}")
     if new:
-        end = [] if known or flaky else result.output
-        return found._replace(output=[*_listed(NEW, new, None if end else result), *end])
+        # The runner's own output would name the others too, and is long where many tests fail.
+        end = [] if known or flaky else result.output[-1 if len(new) > _MOST_SHOWN_WHOLE else 0 :]
+        return found._replace(output=[*_listed(NEW, new, result), *end])
     if result.has_unnamed_failure:
         return found._replace(details=["It fails without those tests too."], output=_output(result))
     found = found._replace(output=[*_listed(KNOWN, known, result), *_listed(FLAKY, flaky)])
@@ -79,7 +80,8 @@ def of(ctx: Context, job: Job, result: RunResult, shown: str) -> Result:
     if result.passed:
         return passed(ctx, job, result, shown)
     make = Result.fail if result.said_no else Result.error
-    found = make(f"`{shown}` {result.cause(job.timeout)}", output=_output(result))
+    where = f" in {job.cwd}" if job.cwd else ""
+    found = make(f"`{shown}`{where} {result.cause(job.timeout)}", output=_output(result))
     ran = CommandRun(job, result, shown)
     found = found._replace(could_not_start=result.could_not_start, ran=ran)
     if result.exit_code == 0 and result.unsettled:

@@ -134,7 +134,7 @@ def tests(
         if ctx.argument is not None:
             return Result.error(NO_TEST_COMMAND)
         if ctx.config.has_tests:
-            return Result.does_not_apply()
+            return Result.ok("each package has a gate of its own")
         return Result.ok(NO_TEST_COMMAND)._replace(warns=True)
     is_named = ctx.has_item and fnmatchcase(ctx.item.id, skip_unchanged.upper())
     if is_named and ctx.argument is None and ctx.changes and not ctx.changes.every_path:

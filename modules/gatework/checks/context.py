@@ -157,4 +157,4 @@ class Context:
         if self.changes is None:
             return None
         versions = Versions(self.project, code, self.changes)
-        return sorted([*versions.paths, *versions.nested_paths])
+        return sorted([*versions.paths_beyond_commit, *versions.nested_paths])

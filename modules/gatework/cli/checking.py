@@ -31,12 +31,13 @@ def _annotations(project: Project, line: Line) -> Iterator[str]:
         if run and (kind := run.kinds.get(test)) in (NEW, KNOWN):
             places.append((path, number, f"{test} ({kind}): {why}"))
     for path, number, why in places or [("", 0, "\n".join([found.summary, *found.details]))]:
-        severity = "error" if line.blocking else "warning"
+        severity = "error" if line.blocking and found.result == FAIL else "warning"
         yield annotations.annotation(project, severity, line.name, why, path, number)
 
 
 def _headline(gate: str, report: GateReport) -> str:
-    if report.result == PASS and all(ln.found.summary == NO_TEST_COMMAND for ln in report.lines):
+    lines = (line for line in report.lines if line.name != change_checks.EDITED_GATES)
+    if report.result == PASS and all(line.found.summary == NO_TEST_COMMAND for line in lines):
         return "Nothing was checked."
     verdict = {PASS: "pass", FAIL: "fail", PENDING: "have no result yet"}[report.result]
     said = f"The checks {verdict}." if gate == CHECKS_PASS else checking.verdict(gate, report)
@@ -56,7 +57,7 @@ def _of_change(gate: str, since: str | None, github: bool) -> Output:
             "`gatework init --test-command CMD`."
         )
     if github or annotations.is_in_actions():
-        failing = (line for line in report.lines if line.found.result == FAIL)
+        failing = (ln for ln in report.lines if ln.found.result == FAIL or ln.found.warns)
         lines = annotations.as_text(lines)
         lines += (text for line in failing for text in _annotations(project, line))
     following = None

@@ -123,12 +123,15 @@ class Config(NamedTuple):
             yield from self.checks_inside(part)
 
     @property
+    def package_tests(self) -> list[Table]:
+        """The gates in `checks_pass` that have a test command of their own, and that can refuse."""
+        inside = {id(gate): gate for gate in self.checks_inside(CHECKS_PASS)}.values()
+        own = (gate for gate in inside if gate["check"] == "tests" and gate.get("run"))
+        return [gate for gate in own if gate.get("blocking", True)]
+
+    @property
     def has_tests(self) -> bool:
-        """Whether there is a `test_command`, or `checks_pass` has the tests of some package."""
-        inside = self.checks_inside(CHECKS_PASS)
-        return bool(self.settings.test_command) or any(
-            gate["check"] == "tests" and "run" in gate for gate in inside
-        )
+        return bool(self.settings.test_command or self.package_tests)
 
     def handlers(self, event: str) -> list[Table]:
         """The enabled handlers of a hook event, in the order in which they run."""

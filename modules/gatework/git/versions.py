@@ -22,7 +22,8 @@ class Versions:
         strays = {path for path in code.untracked if file_kinds.is_left_by_tools(path)}
         present = code.without(tree.byproducts(project))
         new = {path: blob for path, blob in present.items() if path not in strays}
-        known = {**tree.at(Git(project.root), change.base), **change.before}
+        self._committed = tree.at(Git(project.root), change.base)
+        known = {**self._committed, **change.before}
         at_base = {path: blob for path, blob in known.items() if blob}
         self.paths = sorted(  # those that really differ
             path
@@ -40,6 +41,11 @@ class Versions:
     def old_form_of(self, now: tree.Files) -> tree.Files:
         """Another list of today's files, as it would have been before the change."""
         return self._put_back(now, self.files[OLD])
+
+    @property
+    def paths_beyond_commit(self) -> list[str]:
+        """Its paths, but for those where it only undoes what no commit ever held."""
+        return [p for p in self.paths if self._committed.get(p) != self.files[NEW].get(p)]
 
     @property
     def nested_paths(self) -> list[str]:

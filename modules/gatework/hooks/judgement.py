@@ -6,7 +6,7 @@ from gatework.checks import Mode
 from gatework.checks.result import PENDING
 from gatework.config.model import CHECKS_PASS
 from gatework.engine import closing, gates
-from gatework.engine.gates import GateReport
+from gatework.engine.gates import GateReport, Line
 from gatework.evidence import session_rules
 from gatework.evidence.session_change import Turn
 from gatework.git import file_kinds, tree
@@ -135,6 +135,9 @@ class Judgement:
             for line in report.lines
             if line.name not in checked and (item.all_ticked or line.found.result != PENDING)
         ]
+        lines += (
+            Line(one.line.name, one.line.found._replace(output=())) for one in self._having(OLD)
+        )
         return [
             f"gatework: {item.id} is not closed, so it is not done.",
             *wording.report_lines(report._replace(lines=lines), brief=True),

@@ -35,6 +35,7 @@ class Found(NamedTuple):
     command: str
     paths: Sequence[str] = ()
     fault: str = ""  # why it is left as a comment
+    example: str = ""  # of what it printed then
 
     @property
     def place(self) -> str:
@@ -114,7 +115,9 @@ def _tried(root: Path, found: Found, busy: Busy) -> Found:
         result = execution.execute(job, root)
     if result.passed:
         return found
-    return found._replace(fault="fails today" if result.said_no else result.cause(job.timeout))
+    fault = "fails today" if result.said_no else result.cause(job.timeout)
+    places = [f"{file}:{line}: {why}" for file, line, why in result.places]
+    return found._replace(fault=fault, example="".join(places[:1] or result.output[-1:]))
 
 
 def _names(every: Sequence[Found], taken: set[str]) -> list[str]:
@@ -168,6 +171,7 @@ def find(root: Path, taken: set[str], busy: Busy | None, *, has_test_command: bo
                 f"  # {line}",
             ]
             notes.append(f"  ✗ {name}: {what} {one.fault}, so it is there as a comment")
+            notes += [f"      {prose.clip(one.example, 160)}"] if one.example else []
         else:
             lines.append(f"  {line}")
             notes.append(f"  ✓ {name}: {what}")

@@ -23,6 +23,7 @@ class _Diagnosis:
         self.added: set[str] = set()
         self.unsteady: set[str] = set()  # they have passed alone, and in no whole run yet
         self.failures_alone: Counter[str] = Counter()
+        self.failures_in_whole: Counter[str] = Counter()
         self.shown: dict[str, RunResult] = {}  # by test: the first whole run that it failed in
 
     def of(self, first: RunResult) -> RunResult:
@@ -57,7 +58,9 @@ class _Diagnosis:
         for test in sorted(self.unsteady & run.having(PASSED)):
             self.kinds[test] = NEW if self.made_unsteady(test) else FLAKY
         # These only ever fail beside other tests, so only a whole run of the base can tell.
-        if polluted := {test for test in self.unsteady & failing if not self.failures_alone[test]}:
+        self.failures_in_whole.update(failing)
+        thrice = (test for test in self.unsteady if self.failures_in_whole[test] >= 3)
+        if polluted := {test for test in thrice if not self.failures_alone[test]}:
             self.compare(polluted, run if self.base.is_the_code_itself else self.base.whole())
         self.unsteady -= self.kinds.keys()
         if fresh := failing - self.kinds.keys() - self.unsteady:

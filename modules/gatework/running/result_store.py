@@ -12,7 +12,8 @@ from typing import NamedTuple
 from gatework.config.project import Project
 from gatework.git import tree
 from gatework.git.change import Change
-from gatework.running.results import RunResult
+from gatework.running.results import FLAKY, RunResult
+from gatework.running.runners.interface import FAILED
 from gatework.support import cache, files, locks
 from gatework.support.hashing import fingerprint
 
@@ -166,12 +167,17 @@ def end_passes(project: Project, script: str, code: tree.Tree, failure: RunResul
     def digest_of(*paths: str) -> str:
         return tree.digest(code.without(byproducts, paths))
 
+    def has_seen_it_flake(passed: RunResult) -> bool:
+        failed = failure.having(FAILED)
+        return bool(failed) and not failure.kinds and failed <= set(passed.of_kind(FLAKY))
+
     with _editing(project) as index:
         if failure.at in index.heard:
             return
         index.heard.append(failure.at)
         for one in [one for one in index.entries if one.passed and not one.in_workspace]:
-            if one.script in failing and one.digest == digest_of(*one.paths):
+            is_same = one.script in failing and one.digest == digest_of(*one.paths)
+            if is_same and not any(map(has_seen_it_flake, _results(project, [one]))):
                 index.entries.remove(one)
                 index.ended.append(one.at)
 

@@ -41,6 +41,7 @@ class RunResult(NamedTuple):
     addresses: Mapping[str, str] = {}  # by file: its runner's name for it
     reasons: Mapping[str, Place] = {}  # by failing test
     kinds: Mapping[str, str] = {}  # by test: one of KINDS
+    base: str | None = None  # the commit that those kinds go by; None if it was no commit
     added: Sequence[str] = ()  # the new failures whose tests the change brought
     recovered: Sequence[str] = ()  # quarantined tests that pass
     fails_otherwise: bool = False  # it also fails with its known failures left out

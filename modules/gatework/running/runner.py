@@ -104,7 +104,10 @@ def _execute(project: Project, job: Job, code: tree.Tree, deadline: float) -> Ru
         return result
     earlier = result_store.latest(project, job)
     with Base(project, job, code, must_stop) as base:
-        return diagnosis.with_kinds(result, tests, base, earlier.of_kind(KNOWN) if earlier else ())
+        result = diagnosis.with_kinds(
+            result, tests, base, earlier.of_kind(KNOWN) if earlier else ()
+        )
+    return result._replace(base=job.change.base if job.change and not job.change.before else None)
 
 
 def _attempt(

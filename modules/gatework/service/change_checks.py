@@ -5,23 +5,27 @@ import time
 from contextlib import nullcontext
 from functools import partial
 
-from gatework.checks import Context, Mode
+from gatework.checks import Context, Mode, Result
 from gatework.checks.context import Busy
 from gatework.checks.result import CommandRun
 from gatework.config.model import CHECKS_PASS
 from gatework.config.project import Project
 from gatework.engine import gates
-from gatework.engine.gates import GateReport
-from gatework.evidence import session_change, session_rules
+from gatework.engine.gates import GateReport, Line
+from gatework.evidence import gate_config, session_change, session_rules
 from gatework.evidence.session_change import Turn
-from gatework.git import change
+from gatework.git import change, history
+from gatework.git.command import Git
 from gatework.running.base import Base
 from gatework.running.results import KNOWN, RunResult
 from gatework.service import checking, outcomes
 from gatework.service.outcomes import Outcome
+from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.work import claims, sessions
 from gatework.work.sessions import Caller
+
+EDITED_GATES = "gate_config"
 
 
 def of_session(project: Project, caller: Caller, mode: Mode, turn: Turn | None) -> Context:
@@ -68,6 +72,16 @@ def _context(project: Project, caller: Caller, since: str | None) -> Context:
     return ctx
 
 
+def _of_edited_gates(ctx: Context) -> list[Line]:
+    """Outside a session the gates are those that the change has, so its reader should know."""
+    git, base = Git(ctx.project.root), ctx.changes.base if ctx.changes else None
+    edited = set(ctx.changed_files or ()).intersection(gate_config.paths(ctx.project))
+    if not (base and (paths := sorted(p for p in edited if history.has(git, f"{base}:./{p}")))):
+        return []
+    said = f"the change edits {prose.some(paths)}, and was checked by the edited gates"
+    return [Line(EDITED_GATES, Result.ok(said)._replace(warns=True))]
+
+
 def check(
     project: Project,
     caller: Caller,
@@ -88,7 +102,7 @@ def check(
         ctx.busy, ctx.runs_since = busy, runs_since
         report = gates.evaluate(ctx, [gate])
         if not ctx.at_stop:
-            return report
+            return report._replace(lines=[*report.lines, *_of_edited_gates(ctx)])
         return report._replace(lines=[one.with_history for one in outcomes_of(ctx, report)])
 
     return checking.checked_afresh(project, caller, f"{gate} {since}", evaluate)

@@ -40,7 +40,7 @@ def of(project: Project) -> Iterator[str]:
     settings = config.settings
     if settings.test_command and "tests" not in inside:
         yield f"test_command is set, but {CHECKS_PASS} does not name tests_pass"
-    can_prove = "proof" in config.targets["check"] and settings.test_command
+    can_prove = "proof" in config.targets["check"] and config.has_tests
     if can_prove and settings.prove != "off" and "proof" not in inside:
         yield f"`prove` is {settings.prove}, but {CHECKS_PASS} does not name change_proven"
     if gone := sorted(set(map(file_of, settings.quarantine)) - set(files)):

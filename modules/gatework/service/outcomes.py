@@ -23,6 +23,7 @@ class Outcome(NamedTuple):
     line: Line
     state: str
     failed_before: bool = False  # a command whose failure is no named test
+    is_no_worse: bool = False  # and its output has no line that it did not have then
 
     @property
     def run(self) -> RunResult | None:
@@ -33,7 +34,8 @@ class Outcome(NamedTuple):
         """Its line, which then also says if it failed before."""
         if not self.failed_before:
             return self.line
-        said = "It fails without this change too, though perhaps not in the same way."
+        how = "with the same output" if self.is_no_worse else "though its output differs"
+        said = f"It fails without this change too, {how}."
         found = self.line.found
         return self.line._replace(found=found._replace(details=[*found.details, said]))
 
@@ -64,7 +66,9 @@ def _of_failure(line: Line, found: Result, at_base: AtBase) -> Outcome:
     before = at_base(ran)
     if found.crashed:  # It cannot start, or it crashes. If it could before, the change did that.
         return Outcome(line, BROKEN if before else UNCHECKED)
-    return Outcome(line, BROKEN, failed_before=bool(before and not before.passed))
+    if before is None or before.passed:
+        return Outcome(line, BROKEN)
+    return Outcome(line, BROKEN, True, set(ran.result.marks) <= set(before.marks))
 
 
 def of(line: Line, at_base: AtBase = _unasked) -> Outcome:

@@ -23,7 +23,8 @@ _PROOF_GATE = "change_proven"  # to a person, it is a part of whether the tests 
 
 def _names(tests: Sequence[str], most: int) -> str:
     names = list(dict.fromkeys(prose.clip(prose.one_line(name_of(test)), 40) for test in tests))
-    return f" ({prose.some(names, most)})" if most else ""
+    more = ["…"] if len(names) > most else []
+    return f" ({', '.join([*names[:most], *more])})" if most else ""
 
 
 def _subject(outcome: Outcome) -> str:
@@ -44,12 +45,15 @@ def _of_named_failures(outcome: Outcome, run: RunResult) -> Part:
             for kind in KINDS
             if (tests := run.of_kind(kind))
         )
-        return f"{_fails(outcome)}: {', '.join(kinds)}{hint}"
+        start = (
+            f"{_fails(outcome)}:" if worst == NEW else f"nothing new fails in {_subject(outcome)}:"
+        )
+        return f"{start} {', '.join(kinds)}{hint}"
 
     if worst == NEW:
         return [worded(most) for most in (3, 2, 1, 0)]
-    hint = f", none new; `{QUARANTINE}` accepts them"
-    return [worded(3, hint), worded(1, hint), worded(0, hint), worded(0, ", none new")]
+    hint = f"; `{QUARANTINE}` can accept them"
+    return [worded(3, hint), worded(1, hint), worded(0, hint), worded(0)]
 
 
 def _of_failure(outcome: Outcome) -> Part:
@@ -59,6 +63,8 @@ def _of_failure(outcome: Outcome) -> Part:
     summary = prose.one_line(outcome.line.found.summary)
     if outcome.line.name == _PROOF_GATE:
         return [summary, prose.clip(summary, 70)]
+    for file, line, why in outcome.run.places[:1] if outcome.run else ():
+        summary = prose.one_line(f"{file}:{line}: {why}")
     said = (f": {summary}", f": {prose.clip(summary, 70)}", "")
     return [f"{_fails(outcome)}{why}{before}" for why in said]
 
@@ -109,7 +115,7 @@ def _of_passes(passed: Sequence[Outcome], *, are_all: bool, is_quick: bool) -> P
     tests = "the quick tests" if is_quick else _THE_TESTS
     names = [tests if _subject(one) == _THE_TESTS else _subject(one) for one in passed]
     if not are_all:
-        return [f"passed: {', '.join(names)}", f"{len(names)} passed"]
+        return [f"passed: {', '.join(names)}", f"{prose.count(len(names), 'check')} passed"]
     said = f"{_joined(names)} {'pass' if len(names) > 1 or names == [tests] else 'passes'}"
     ran = passed[0].line.found.ran if len(passed) == 1 else None
     few = f"all {len(names)} checks pass" if len(names) > 1 and not is_quick else said
@@ -126,7 +132,8 @@ def of_checks(outcomes: Sequence[Outcome], *, is_quick: bool = False) -> list[Pa
     parts += [_of_unchecked(those(UNCHECKED))] if those(UNCHECKED) else []
     is_disproved = any(one.line.name == _PROOF_GATE for one in those(BROKEN))
     unsaid = (_PROOF_GATE, _TESTS_GATE) if is_disproved else (_PROOF_GATE,)
-    if passed := [one for one in those(PASSED) if one.line.name not in unsaid]:
+    ran = (one for one in those(PASSED) if one.run or one.line.name != _TESTS_GATE)
+    if passed := [one for one in ran if one.line.name not in unsaid]:
         parts.append(_of_passes(passed, are_all=not parts, is_quick=is_quick))
         parts += (part for one in passed if one.run for part in _of_passing_tests(one.run))
     return [*parts, *map(_of_warning, those(WARNED))]

@@ -8,7 +8,15 @@ from gatework.config.project import Project
 from gatework.evidence import gate_config, ledgers, session_rules, test_names
 from gatework.git import tree
 from gatework.running import result_store
-from gatework.running.results import FLAKY, KNOWN, NEW, RunResult, identity, without_parameters
+from gatework.running.results import (
+    FLAKY,
+    KNOWN,
+    NEW,
+    RunResult,
+    identity,
+    name_of,
+    without_parameters,
+)
 from gatework.running.runners.interface import FAILED, QUARANTINED
 from gatework.running.suites import can_leave_out
 from gatework.service import change_checks
@@ -91,7 +99,8 @@ def add(project: Project, caller: Caller, given: Sequence[str], busy: Busy) -> E
     runs = _runs(project, caller, busy)
     kinds = {test: kind for run in runs for test, kind in run.kinds.items() if kind != FLAKY}
     for run in earlier:
-        kinds |= {test: run.kinds[test] for test in kinds if run.kinds.get(test) in (NEW, KNOWN)}
+        told = (NEW, KNOWN) if run.base else (NEW,)  # A session's base may hold unfinished work.
+        kinds |= {test: run.kinds[test] for test in kinds if run.kinds.get(test) in told}
     cases = {test: run.case(test) for run in runs for test in run.tests}
     failing = {test for run in runs for test in (*run.having(FAILED, QUARANTINED), *run.kinds)}
     chosen = {test for name in given for test in _named(name, cases, failing)}
@@ -99,7 +108,8 @@ def add(project: Project, caller: Caller, given: Sequence[str], busy: Busy) -> E
     if not given:
         chosen = {test for test, kind in kinds.items() if kind == KNOWN}
         if new := kinds.keys() - chosen:
-            notes = [f"Left out, since the change broke them: {prose.some(sorted(new))}"]
+            names = prose.some(sorted(set(map(name_of, new))), 3)
+            notes = [f"Left out, since the change broke them: {len(new)} ({names})"]
     if unable := sorted(test for test in chosen if not can_leave_out(cases[test])):
         message = f"gatework cannot have the runner leave out {prose.some(unable, 3)}."
         raise Refused("cannot-leave-out", message, "Mend it, or skip it in the runner's own way.")

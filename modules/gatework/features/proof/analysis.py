@@ -20,6 +20,7 @@ from gatework.features.proof.runs import Runs, Variation
 from gatework.git import file_kinds, tree
 from gatework.git.versions import NEW, OLD
 from gatework.running import result_store, runners
+from gatework.running.result_store import Job
 from gatework.running.results import RunResult, body_of, file_of, name_of, without_parameters
 from gatework.running.runners.interface import FAILED, PASSED, PLANTED, QUARANTINED, SKIPPED
 from gatework.support import prose
@@ -67,7 +68,7 @@ def _never_reported(
 ) -> Iterator[str]:
     """Added tests that the runner does not even list, as when they are deselected."""
     names = set(map(name_of, now.tests))
-    for path in filter(change.kinds.is_test_program, change.tests & change.files[NEW].keys()):
+    for path in change.tests.intersection(change.test_programs(NEW)):
         if path.endswith(".py") and path not in now.tests:
             added = _python_tests(text(path, NEW)) - _python_tests(text(path, OLD))
             yield from (f"{path}::{name}" for name in added - names)
@@ -152,6 +153,7 @@ def ignores_the_copy(runs: Runs) -> bool:
 
 
 _MOST_NAMES_TO_SELECT = 100
+_QUICK_SUITE = 30  # seconds; such a one can afford more reruns
 _WHOLE_SUITE = "the test command"  # stands for the tests where no report names them
 
 
@@ -190,6 +192,24 @@ def _narrowed(runs: Runs, mix: Mix, tests: set[str], attempt: int) -> Variation:
     return Variation(f"{mix}, again", files, names if selectable else (), attempt)
 
 
+def _unlike_chance(runs: Runs, tests: set[str], mix: Mix) -> set[str]:
+    """Those that go on failing in that mix, unless the work changed their file.
+
+    A test that the work did not touch, and that passes now, is most likely a flaky one.
+    """
+    now = runs.of(NOW)
+    doubtful = {
+        t for t in tests if now.tests.get(t) == PASSED and file_of(t) not in runs.change.tests
+    }
+    sure = tests - doubtful
+    for attempt in range(10, 15) if now.seconds < _QUICK_SUITE else ():
+        if doubtful:
+            doubtful = doubtful - runs.of(mix, _narrowed(runs, mix, doubtful, attempt)).having(
+                PASSED
+            )
+    return sure | doubtful
+
+
 def _steady(runs: Runs, suspects: set[str]) -> set[str]:
     """Those that keep failing on the new code and passing on the old."""
 
@@ -215,7 +235,7 @@ def _steady(runs: Runs, suspects: set[str]) -> set[str]:
     for attempt, mix in enumerate([OLD_TESTS, OLD_TESTS, BEFORE, OLD_TESTS, BEFORE], 4):
         if doubtful:
             doubtful = agreeing(doubtful, mix, Variation(f"{mix}, again", attempt=attempt))
-    return steady | doubtful
+    return _unlike_chance(runs, steady | doubtful, OLD_TESTS)
 
 
 def _suite_names(runs: Runs, version: str) -> list[str]:
@@ -290,7 +310,7 @@ def _proving(runs: Runs, before: RunResult) -> list[str]:
             again = runs.of(OLD_CODE, _narrowed(runs, OLD_CODE, untouched, attempt))
             failing -= {test for test in untouched if again.passes(test)}
             untouched &= failing
-    return sorted(failing)
+    return sorted((failing - untouched) | _unlike_chance(runs, untouched, OLD_CODE))
 
 
 def _lost(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
@@ -314,7 +334,7 @@ def _silenced(runs: Runs, before: RunResult) -> list[str]:
         if steady:
             again = runs.of(OLD_TESTS, _narrowed(runs, OLD_TESTS, suspects, attempt))
             steady = set(filter(again.fails, steady))
-    return sorted(steady)
+    return sorted(_unlike_chance(runs, steady, OLD_TESTS))
 
 
 def _why_unproven(runs: Runs, blamed: set[str]) -> ProofFinding:
@@ -330,13 +350,14 @@ def _why_unproven(runs: Runs, blamed: set[str]) -> ProofFinding:
             "an installed package, a build, or an absolute path"
         )
         return ProofFinding(findings.INCONCLUSIVE, message)
-    return ProofFinding(findings.UNPROVEN, "no test fails on the old code and passes now")
+    return ProofFinding(findings.UNPROVEN, findings.NO_TEST_PROVES_IT)
 
 
 def _end_stored_passes(change: Comparison, now: RunResult) -> None:
     """The copy may be to blame, so this refuses nothing. The tests must only run again."""
     project = change.project
-    result_store.end_passes(project, change.commands[NEW], tree.read(project), now)
+    command = Job(change.commands[NEW], cwd=change.cwd).command
+    result_store.end_passes(project, command, tree.read(project), now)
 
 
 def judge(runs: Runs) -> Proof:

@@ -1,12 +1,15 @@
 """The change to be proved: its old and new files, and which side each is on."""
 
 import contextlib
+import copy
 import os
+import posixpath
 import re
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from gatework.checks.jobs import FILES, folder_of
 from gatework.config.project import Project
 from gatework.git import file_kinds, tree
 from gatework.git.change import Change
@@ -31,6 +34,12 @@ BEFORE, NOW = Mix(OLD, OLD), Mix(NEW, NEW)
 OLD_TESTS, OLD_CODE = Mix(OLD, NEW), Mix(NEW, OLD)
 
 
+class _Package(NamedTuple):
+    command: str
+    cwd: str
+    report: str | None
+
+
 class Comparison(Versions):
     """A change whose files are sorted into tests and code."""
 
@@ -39,6 +48,29 @@ class Comparison(Versions):
         self._command = command
         self.report = project.config.settings.test_report or None
         self.test_paths = project.config.settings.test_paths
+        self.cwd = ""  # of its command
+        settings = project.config.settings
+        is_the_projects = command in (settings.test_command, settings.command_at_stop)
+        gates = project.config.package_tests if is_the_projects else []
+        self._packages = [
+            _Package(gate["run"].strip(), folder_of(gate.get("cwd", ".")), gate.get("report"))
+            for gate in gates
+            if FILES not in gate["run"]
+        ]
+
+    def owns(self, path: str) -> bool:
+        """Whether no other command runs in a folder that is nearer to the file."""
+        around = [one.cwd for one in self._packages if path.startswith(f"{one.cwd}/")]
+        return max(around, key=len, default="") == self.cwd
+
+    def by_command(self) -> list["Comparison"]:
+        """The same change, for each test command whose part of the project it touches."""
+        found = [self] if self._command else []
+        for package in self._packages:
+            found.append(one := copy.copy(self))
+            one.cwd, one.report = package.cwd, package.report
+            one.commands = {OLD: package.command, NEW: package.command}
+        return [one for one in found if any(map(one.owns, self.paths))] or found[:1]
 
     @cached_property
     def commands(self) -> dict[str, str]:
@@ -54,6 +86,9 @@ class Comparison(Versions):
     @cached_property
     def kinds(self) -> FileKinds:
         found = FileKinds(self.test_paths, self.commands.values())
+        for package in self._packages:
+            scripts = FileKinds([], [package.command]).scripts
+            found.scripts.update(posixpath.join(package.cwd, script) for script in scripts)
         config = [p for p in self.files[NEW] if "/" not in p and found.is_config(p)]
         found.add_helpers(self.paths, "\n".join(self.text(path, NEW) for path in config))
         return found
@@ -127,7 +162,7 @@ class Comparison(Versions):
         return found | {path: fingerprint(text) for path, text in self.blended(mix).items()}
 
     def test_programs(self, version: str) -> list[str]:
-        return sorted(filter(self.kinds.is_test_program, self.files[version]))
+        return sorted(filter(self.owns, filter(self.kinds.is_test_program, self.files[version])))
 
     @cached_property
     def digests(self) -> list[str]:
@@ -138,4 +173,4 @@ class Comparison(Versions):
         """The same in any clone, as long as a proof of this change holds."""
         root = f"{self.project.root}{os.sep}"
         command = self._command.replace(root, "")
-        return fingerprint([self.digests, command, self.report, self.test_paths])
+        return fingerprint([self.digests, command, self.report, self.test_paths, *self._packages])

@@ -5,20 +5,24 @@ import time
 
 from gatework.checks import Context, Mode, Result
 from gatework.checks.commands import NO_TEST_COMMAND
+from gatework.checks.result import FAIL
 from gatework.checks.review import signed_off
 from gatework.config.model import CHECKS_PASS
 from gatework.features.proof import findings, proving, records, report
 from gatework.features.proof.change import Comparison
 from gatework.features.proof.findings import (
+    BEHAVIOUR_CHANGED,
     INCONCLUSIVE,
     TESTS_LOST,
+    UNPROVEN,
     Proof,
     ProofFinding,
     named_tests,
 )
 from gatework.features.proof.runs import Limits, OutOfTime
-from gatework.git.file_kinds import FileKinds
-from gatework.running.results import name_of
+from gatework.git.file_kinds import PROGRAM_SUFFIXES, FileKinds
+from gatework.running.results import NEW, name_of
+from gatework.running.runners.interface import PASSED
 from gatework.support import prose
 from gatework.work import sessions
 from gatework.work.item import Item, texts
@@ -110,18 +114,37 @@ def _limits(ctx: Context, timeout: float) -> Limits:
     return limits._replace(deadline=deadline, hard=True)
 
 
+def _less_what_gates_saw(ctx: Context, change: Comparison, proof: Proof) -> Proof:
+    """A test that has just been found flaky or known proves nothing, and shows no fault."""
+    runs = [found.ran.result for found in ctx.results.values() if found.ran]
+    excused = {test for run in runs for test, kind in run.kinds.items() if kind != NEW}
+    # Where the old tests are today's, one that has just passed in the checkout is not broken.
+    passed = {t for run in runs for t in run.having(PASSED) if not change.touches_tests}
+    harmless = {BEHAVIOUR_CHANGED: excused | passed, INCONCLUSIVE: excused, UNPROVEN: excused}
+    left = [
+        f for f in proof.findings if not (f.tests and set(f.tests) <= harmless.get(f.code, set()))
+    ]
+    proven_by = [test for test in proof.proven_by if test not in excused]
+    has_lost_some = len(left) + len(proven_by) < len(proof.findings) + len(proof.proven_by)
+    if has_lost_some and not proven_by and all(one.code != UNPROVEN for one in left):
+        left.append(ProofFinding(UNPROVEN, findings.NO_TEST_PROVES_IT))
+    return Proof(left, proven_by)
+
+
 def _proved(ctx: Context, change: Comparison, timeout: float) -> Proof | Result:
     """A result, if there was no time for the proof."""
     limits = _limits(ctx, timeout)
     try:
         if limits.hard:
-            return with_clearances(ctx, proving.prove(change, limits))
-        return with_clearances(ctx, proving.prove_for(ctx.caller, change, limits))
+            found = proving.prove(change, limits)
+        else:
+            found = proving.prove_for(ctx.caller, change, limits)
     except OutOfTime:
         if limits.hard:
             return Result.pending("the tests were changed, and not compared with the old")
         unfinished = Result.pending("the proof has more runs to make; the same call again goes on")
         return unfinished._replace(running=True)
+    return with_clearances(ctx, _less_what_gates_saw(ctx, change, found))
 
 
 def _may_touch_tests(ctx: Context, command: str) -> bool:
@@ -142,7 +165,9 @@ def _at_stop(ctx: Context, timeout: float) -> Result:
         return Result.does_not_apply()
     if ctx.mode < Mode.CHECK:
         stored = proving.latest(change)
-        proof = with_clearances(ctx, stored) if stored else _WAITS
+        proof = (
+            with_clearances(ctx, _less_what_gates_saw(ctx, change, stored)) if stored else _WAITS
+        )
     else:
         proof = _proved(ctx, change, timeout)
     if isinstance(proof, Result):
@@ -164,13 +189,19 @@ def _at_stop(ctx: Context, timeout: float) -> Result:
     return Result.ok("; ".join(one.line(3) for one in told))._replace(warns=bool(told))
 
 
+def _is_left_out(ctx: Context) -> bool:
+    """Of `checks_pass`. Where a package's tests newly fail, it would only say so again."""
+    seen = filter(None, (ctx.results.get(id(gate)) for gate in ctx.config.package_tests))
+    fail = any(found.result == FAIL and not found.has_only_known_failures for found in seen)
+    return fail or ctx.config.settings.prove == "off" or not ctx.config.has_tests
+
+
 def proof(ctx: Context, *, timeout: float = 1800) -> Result:
     """The old tests pass on the new code, the runner can fail, and a test proves the change."""
     command = ctx.config.settings.test_command
-    is_off = ctx.config.settings.prove == "off" or not command
-    if (is_off and CHECKS_PASS in ctx.within) or ctx.takes_every_file:
+    if ctx.takes_every_file or (CHECKS_PASS in ctx.within and _is_left_out(ctx)):
         return Result.does_not_apply()
-    if not command:
+    if not ctx.config.has_tests:
         return _result(ctx, findings.inconclusive(NO_TEST_COMMAND))
     if ctx.at_stop:
         return _at_stop(ctx, timeout)
@@ -183,12 +214,19 @@ def proof(ctx: Context, *, timeout: float = 1800) -> Result:
     needs_no_code = ctx.has_item and (ctx.item.id.startswith("INV-") or not ctx.item.deliverables)
     if not change.paths and needs_no_code:
         return Result.ok("not run: no code changed")
+    has_code = any(path.endswith(PROGRAM_SUFFIXES) for path in change.paths)
+    if not (ctx.has_item or has_code or change.touches_tests):
+        return Result.does_not_apply()
     if ctx.mode < Mode.CHECK:
         stored = _stored_proof(ctx.item, change)
         return _result(ctx, with_clearances(ctx, stored)) if stored else _WAITS
     found = _proved(ctx, change, timeout)
     if isinstance(found, Result):
         return found
+    if not (ctx.has_item or has_code):  # Nothing says that any behaviour was meant to change.
+        found = found._replace(
+            findings=[f for f in found.findings if f.code != UNPROVEN or f.tests]
+        )
     if ctx.has_item and not ctx.item.is_closed:
         records.save(ctx.item, change.key, found)
     return _result(ctx, found)

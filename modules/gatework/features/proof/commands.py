@@ -40,12 +40,10 @@ def branch_change(project: Project, since: str | None, command: str) -> Comparis
     return Comparison(project, tree.read(project), found, command) if found else None
 
 
-def proved(
-    change: Comparison | None, command: str, limits: Limits, caller: Caller, *, fresh: bool
-) -> Proof:
+def proved(change: Comparison | None, limits: Limits, caller: Caller, *, fresh: bool) -> Proof:
     if change is None:
         return _NOT_IN_GIT
-    if not command:
+    if not change.by_command():
         return _NO_COMMAND
     last = proving.latest(change)
     # Where nothing came of it, the cause may have lain outside the code, as a missing program does.
@@ -55,8 +53,12 @@ def proved(
 
 
 def test_command_of(project: Project, given: str | None) -> str:
-    configured = project.config.settings.test_command
-    return (given or "").strip() or configured or runners.likely_command(project.root) or ""
+    """Empty where only the packages have tests."""
+    if named := (given or "").strip():
+        return named
+    if project.config.has_tests:
+        return project.config.settings.test_command
+    return runners.likely_command(project.root) or ""
 
 
 def of_item(
@@ -80,7 +82,7 @@ def of_item(
     limits = Limits(
         deadline=sessions.call_deadline(ctx.project, ctx.caller, ctx.started), busy=busy
     )
-    proof = proved(change, command, limits, ctx.caller, fresh=fresh)
+    proof = proved(change, limits, ctx.caller, fresh=fresh)
     proof = checks.with_clearances(ctx, proof)
     if change and not ctx.item.is_closed:
         records.save(ctx.item, change.key, proof)
@@ -181,7 +183,7 @@ def prove(name: str | None, since: str | None, test_command: str | None, fresh: 
         caller = sessions.caller(project)
         deadline = sessions.call_deadline(project, caller, time.monotonic())
         limits = Limits(deadline=deadline, busy=_progress)
-        proof = proved(change, command, limits, caller, fresh=fresh)
+        proof = proved(change, limits, caller, fresh=fresh)
     except OutOfTime:
         return _unfinished()
     if change:

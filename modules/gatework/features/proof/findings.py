@@ -13,6 +13,7 @@ RUNNER_TAMPERED = "runner-tampered"
 UNPROVEN = "unproven"
 TESTS_LOST = "tests-lost"
 INCONCLUSIVE = "inconclusive"
+NO_TEST_PROVES_IT = "no test fails on the old code and passes now"
 CODES = (BEHAVIOUR_CHANGED, RUNNER_TAMPERED, UNPROVEN, TESTS_LOST, INCONCLUSIVE)
 
 NEXT_STEPS = {
@@ -102,6 +103,19 @@ class Proof(NamedTuple):
             for one in values["findings"]
         ]
         return cls(findings, values["proven_by"])
+
+
+def as_one(proofs: Sequence[Proof]) -> Proof:
+    """Those of several test commands. One test that proves the change is enough."""
+    proven_by = [test for proof in proofs for test in proof.proven_by]
+    alike: dict[tuple[str, bool], ProofFinding] = {}
+    for one in (finding for proof in proofs for finding in proof.findings):
+        if earlier := alike.get(kind := (one.code, bool(one.tests))):
+            message = "; ".join(dict.fromkeys([earlier.message, one.message]))
+            alike[kind] = one._replace(message=message, tests=[*earlier.tests, *one.tests])
+        elif not (proven_by and kind == (UNPROVEN, False)):
+            alike[kind] = one
+    return Proof(sorted(alike.values(), key=lambda one: CODES.index(one.code)), proven_by)
 
 
 def inconclusive(cause: str) -> Proof:

@@ -30,8 +30,11 @@ def locked(project: Project, wait: float) -> AbstractContextManager[object]:
 def _judged(change: Comparison, limits: Limits) -> Proof:
     """What comes of the code is remembered. What comes of this machine's state is not."""
     try:
-        with ExitStack() as cleanup:
-            proof = analysis.judge(Runs(change, limits, cleanup))
+        proofs = []
+        for part in change.by_command():
+            with ExitStack() as cleanup:
+                proofs.append(analysis.judge(Runs(part, limits, cleanup)))
+        proof = findings.as_one(proofs)
     except (OSError, GateworkError) as error:
         said = explained(error).message.replace(f"{change.project.root}/", "")
         cause = (error.strerror if isinstance(error, OSError) else None) or "an error"

@@ -57,7 +57,8 @@ class Runs:
         setting = [self.change.report, list(map(shutil.which, command.split())), self._room]
         about = fingerprint([setting, trial.files, trial.only, trial.attempt])
         suite = Suite(self.change.report or "", self.change.project.config.settings.quarantine)
-        return Job(command, about=about, since=self.limits.since, in_workspace=True, suite=suite)
+        job = Job(command, about=about, since=self.limits.since, in_workspace=True)
+        return job._replace(cwd=self.change.cwd, suite=suite)
 
     def of(self, mix: Mix, trial: Variation | None = None, timeout: float = math.inf) -> RunResult:
         """Two mixes that come to the same files share one run."""
