@@ -4,17 +4,21 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gatework.config.project import Project
 from gatework.git import file_kinds, tree
 from gatework.git.versions import NEW, OLD, Versions
-from gatework.running import execution, result_store, scratch
+from gatework.running import execution, result_store
 from gatework.running.result_store import Job
 from gatework.running.results import RunResult, body_of, file_of, name_of
 from gatework.running.runners.interface import Case
 from gatework.running.suites import Tests
 from gatework.support.errors import GateworkError
 from gatework.support.hashing import fingerprint
+
+if TYPE_CHECKING:
+    from gatework.running.scratch import Scratch
 
 
 class Base(ExitStack):
@@ -83,7 +87,9 @@ class Base(ExitStack):
             raise TimeoutError
 
     @cached_property
-    def _copy(self) -> scratch.Scratch:
+    def _copy(self) -> "Scratch":
+        from gatework.running import scratch  # Slow to import, and needed only after a failure.
+
         assert self._versions
         commands = [self._job.script, self._project.config.settings.test_command]
         return self.enter_context(scratch.made(self._versions, commands, self._checkpoint))

@@ -122,6 +122,13 @@ def _of_passes(passed: Sequence[Outcome], *, are_all: bool, is_quick: bool) -> P
     return [*([f"{said} (`{ran.shown}`)"] if ran else []), said, few]
 
 
+def _is_worth_naming(passed: Outcome, *, is_disproved: bool) -> bool:
+    """Tests are not said to pass where they did not run, or pass only because they were changed."""
+    if ran := passed.line.found.ran:
+        return not (is_disproved and ran.job.suite)
+    return passed.line.name not in (_TESTS_GATE, _PROOF_GATE)
+
+
 def of_checks(outcomes: Sequence[Outcome], *, is_quick: bool = False) -> list[Part]:
     """With `is_quick`, `stop_command` has stood in for the tests."""
 
@@ -131,9 +138,7 @@ def of_checks(outcomes: Sequence[Outcome], *, is_quick: bool = False) -> list[Pa
     parts = [_of_failure(one) for one in those(BROKEN, OLD)]
     parts += [_of_unchecked(those(UNCHECKED))] if those(UNCHECKED) else []
     is_disproved = any(one.line.name == _PROOF_GATE for one in those(BROKEN))
-    unsaid = (_PROOF_GATE, _TESTS_GATE) if is_disproved else (_PROOF_GATE,)
-    ran = (one for one in those(PASSED) if one.run or one.line.name != _TESTS_GATE)
-    if passed := [one for one in ran if one.line.name not in unsaid]:
+    if passed := [one for one in those(PASSED) if _is_worth_naming(one, is_disproved=is_disproved)]:
         parts.append(_of_passes(passed, are_all=not parts, is_quick=is_quick))
         parts += (part for one in passed if one.run for part in _of_passing_tests(one.run))
     return [*parts, *map(_of_warning, those(WARNED))]
