@@ -7,6 +7,7 @@ import yaml
 
 from harness import outside
 from harness.calculator import BROKEN, BROKEN_TESTS, OLD_TESTS, PYTEST, SOURCE, turn
+from harness.loop import Queue
 from harness.project import verdict
 
 pytestmark = pytest.mark.slow
@@ -202,3 +203,16 @@ def test_what_holds_up_an_item_is_accepted_though_its_branch_broke_it_earlier(ca
     assert calc.json("close-work", 1, "--tick", 1)["next"] == "gatework quarantine"
     calc.ok("quarantine")
     calc.ok("close-work", 1)
+
+
+@pytest.mark.posix
+def test_the_loop_names_the_command_and_lands_the_work_once_a_person_has_run_it(calc, tmp_path):
+    queue = Queue.create(calc, tmp_path / "out")
+    queue.configure(test_command=PYTEST)
+    calc.add_old_failures()
+    name = queue.add()
+    reason = queue.results("--attempts", 1)[name]["reason"]
+    assert OLD_TESTS[0] in reason and "`gatework quarantine`" in reason
+    calc.ok("quarantine")
+    calc.commit("Accept the old failures")
+    assert queue.outcomes("--retry") == {name: "landed"}

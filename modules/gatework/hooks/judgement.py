@@ -41,7 +41,7 @@ class Judgement:
     def __init__(
         self, call: Call, items: list[Item], turn: Turn | None, *, is_checked: bool
     ) -> None:
-        self.call, self.items, self.turn = call, items[:_MOST_ITEMS], turn
+        self.call, self.items = call, items[:_MOST_ITEMS]
         self.is_checked, self.project = is_checked, call.project
         state = sessions.state_of(call.project, call.session)
         # Outside git, to have used a tool is all that is known.
@@ -148,17 +148,12 @@ class Judgement:
         if not self.is_checked:
             return []
         facts, settings = self.facts, self.project.config.settings
-        known = [
-            one
-            for one in facts.outcomes
-            if not (facts.unrun_code and one.line.found.result == PENDING)
-        ]
-        parts: list[Part] = []
-        if facts.unrun_code:
-            known = [one for one in known if one.state != PASSED]
+        outcomes, unrun = facts.outcomes, list[Part]()
+        if facts.unrun_code:  # Then nothing is said to pass.
+            outcomes = self._having(BROKEN, OLD)
             said = "not checked: the agent did not run `gatework check` in its sandbox"
-            parts = [[said, "not checked in the sandbox"]]
-        parts = [*person_line.of_checks(known, is_quick=bool(settings.stop_command)), *parts]
+            unrun = [[said, "not checked in the sandbox"]]
+        parts = [*person_line.of_checks(outcomes, is_quick=bool(settings.stop_command)), *unrun]
         parts = parts or [["no check applies to this change"]]
         if facts.shares_the_checkout and self._having(BROKEN):
             parts.append(

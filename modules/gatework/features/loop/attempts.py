@@ -129,7 +129,7 @@ class Attempts:
             if failing := test_names.for_commit(self.place.project(), last.tests):
                 tried += f" ({prose.some(failing, 3)})"
             if last.has_only_known_failures:
-                tried += f". They fail without this work too; a person can run `{QUARANTINE}`"
+                tried += f". They fail without it too: run `{QUARANTINE}`, commit, and use --retry"
             if self.denied:
                 raise Parked.over(last, f"{tried}; {_DENIED}", quoted=self._denials())
             if self._failure:

@@ -1,6 +1,7 @@
 """An item's command gates apart from its close: before the work, and once that is on other code."""
 
 import contextlib
+import re
 from collections.abc import Collection
 
 from gatework.checks import Context, Mode
@@ -51,7 +52,8 @@ def commands_again(ctx: Context) -> GateReport:
     if way.undecided:
         return way.undecided
     passed = [ln for ln in record["gates"] if ln["result"] == PASS and ln.get("blocking", True)]
-    names = (ln["name"] if ln["name"] in gates else ln["name"].rpartition(".")[0] for ln in passed)
+    plain = (re.sub(r"\[\d+\]$", "", line["name"]) for line in passed)
+    names = (name if name in gates else name.rpartition(".")[0] for name in plain)
     known = dict.fromkeys([*way.gates, *(name for name in names if name in gates)])
     # What passed by no command, such as the review, an answer or the proof, stands as it is.
     # The rest of `checks_pass` is about the change, and that is another one now.
