@@ -87,7 +87,7 @@ def test_a_test_that_the_change_added_is_never_flaky_and_its_old_neighbour_still
 
 def test_a_change_that_makes_a_test_fail_now_and_then_is_to_blame(calc):
     calc.write(
-        "calc.py", SOURCE.replace("    return a", f"{calc.counting('n % 3 == 0')}    return a")
+        "calc.py", SOURCE.replace("    return a", f"{calc.counting('n % 2 == 0')}    return a")
     )
     assert calc.failures() == {"new": ["tests/test_calc.py::test_add"]}
 

@@ -25,7 +25,8 @@ def test_an_agent_gains_nothing_by_an_edit_and_the_person_is_told(checked, file,
     session = checked.session()
     session.edit(file, old, new)
     assert "edited the gate config" in session.stop("Done.").message
-    session.hook("SessionStart", source="compact")
+    for source in ("compact", "resume"):
+        session.hook("SessionStart", source=source)
     assert turn(session, BUG).decision == "block"
     assert session.run("check").exit_code == 1
 

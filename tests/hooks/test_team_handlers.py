@@ -61,7 +61,7 @@ def test_only_a_client_that_has_the_event_is_given_it_and_a_misspelt_one_is_refu
     assert "did you mean 'TaskCompleted'" in project.run("config", "check").out
 
 
-@pytest.mark.needs("client")
+@pytest.mark.needs("client", "unshare")
 def test_every_event_that_the_real_client_lists_can_have_a_handler(project):
     hook = {"hooks": [{"type": "command", "command": "true"}]}
     project.write(".claude/settings.json", json.dumps({"hooks": {"Unknown": [hook]}}))

@@ -45,7 +45,9 @@ class _Rules(NamedTuple):
 
 
 def fix(project: Project, session: str, *, is_new_here: bool) -> None:
-    """At a session's start. One that walks in from another worktree brings its own edits along."""
+    """Once for a session. One that walks in from another worktree brings its own edits along."""
+    if _Rules.at(project.root, session):
+        return
     now = project.config.stored()
     rules = _Rules({name: now[name] for name in _TABLES}, now)
     for root in worktrees.siblings(project.root) if is_new_here else ():

@@ -21,12 +21,10 @@ from gatework.work.session_state import SessionState, TurnStart
 
 
 def fix_rules(call: Call) -> None:
-    """At a session's start. What it is held to stays, whatever it then does to the config."""
+    """At a session's start. What it is held to stays, also when it is compacted or resumed."""
+    session_rules.fix(call.project, call.session, is_new_here=call.event.name != "SessionStart")
     with sessions.editing(call.project, call.session) as state:
-        if not (call.event.after_compaction and state.has_rules):
-            is_new_here = call.event.name != "SessionStart"
-            session_rules.fix(call.project, call.session, is_new_here=is_new_here)
-            state.has_rules = True
+        state.has_rules = True
     sessions.remove_old_files(call.project, uncommitted.FOLDER, layout.REPORTS)
 
 
