@@ -4,8 +4,8 @@ import os
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
+import psutil
 import pytest
 
 from harness import documents
@@ -16,11 +16,8 @@ pytestmark = pytest.mark.slow
 
 def listening(pid):
     """The addresses that a process's own TCP sockets listen on, as the kernel has them."""
-    own = {os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()}
-    tables = [table.read_text() for table in Path(f"/proc/{pid}/net").glob("tcp*")]
-    rows = [line.split() for table in tables for line in table.splitlines()[1:]]
-    ours = (row[1].split(":") for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own)
-    return [(".".join(map(str, bytes.fromhex(at)[::-1])), int(port, 16)) for at, port in ours]
+    own = psutil.Process(pid).net_connections("tcp")
+    return [tuple(one.laddr) for one in own if one.status == psutil.CONN_LISTEN]
 
 
 def test_it_listens_on_loopback_only_at_the_address_that_it_prints(project, running):
