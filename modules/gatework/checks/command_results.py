@@ -4,7 +4,7 @@ from gatework.checks import Context, Result
 from gatework.checks.result import CommandRun
 from gatework.evidence import test_names
 from gatework.running.result_store import Job
-from gatework.running.results import FLAKY, KINDS, KNOWN, NEW, RunResult
+from gatework.running.results import FLAKY, KINDS, KNOWN, NEW, RunResult, place_text
 from gatework.running.runners.interface import QUARANTINED
 from gatework.running.suites import can_leave_out
 from gatework.support import prose
@@ -47,7 +47,7 @@ def _output(result: RunResult) -> list[str]:
     """The end of it, after the faults that came too early to be in that."""
     end = prose.one_line(" ".join(result.output))
     unseen = (place for place in result.places if prose.one_line(place[2])[:100] not in end)
-    earlier = [f"{file}:{line}: {why}" for file, line, why in unseen]
+    earlier = [place_text(place) for place in unseen]
     return [*earlier[:_MOST_PLACES], *result.output]
 
 

@@ -30,8 +30,8 @@ def _annotations(project: Project, line: Line) -> Iterator[str]:
     for test, (path, number, why) in run.reasons.items() if run else ():
         if run and (kind := run.kinds.get(test)) in (NEW, KNOWN):
             places.append((path, number, f"{test} ({kind}): {why}"))
+    severity = "error" if line.blocking and found.result == FAIL else "warning"
     for path, number, why in places or [("", 0, "\n".join([found.summary, *found.details]))]:
-        severity = "error" if line.blocking and found.result == FAIL else "warning"
         yield annotations.annotation(project, severity, line.name, why, path, number)
 
 

@@ -115,7 +115,7 @@ def _failures(ctx: Context, at: Visit) -> int:
 
 
 def _on_fail(ctx: Context, at: Visit, report: GateReport, target: str) -> Decision:
-    failed = ", ".join(ln.name for ln in report.lines if ln.blocking and ln.found.result == FAIL)
+    failed = ", ".join(line.name for line in report.failing)
     limit = ctx.config.thresholds.circuit_breaker
     if _failures(ctx, at) + 1 >= limit:
         note = f"Circuit breaker: {at.phase.name} failed {limit} times."

@@ -19,6 +19,7 @@ from gatework.config.model import Config, Table
 from gatework.config.project import Project
 from gatework.config.registry import GATE_KEYS
 from gatework.running import result_store
+from gatework.running.results import RunResult
 from gatework.support import files, sealed
 from gatework.support.errors import GateworkError
 from gatework.work.item import EVIDENCE, Item
@@ -64,10 +65,19 @@ class GateReport(NamedTuple):
     def failing(self) -> list[Line]:
         return [line for line in self.lines if line.blocking and line.found.result == FAIL]
 
+    @property
+    def next_command(self) -> str | None:
+        """The first that a failing line offers."""
+        return next((line.found.next for line in self.failing if line.found.next), None)
+
+    @property
+    def runs(self) -> list[RunResult]:
+        """Those that its lines rest on."""
+        return [line.found.ran.result for line in self.lines if line.found.ran]
+
     def tests_of_kind(self, kind: str) -> list[str]:
         """The failing tests that are new, known or flaky."""
-        runs = (line.found.ran.result for line in self.lines if line.found.ran)
-        return sorted({test for run in runs for test in run.of_kind(kind)})
+        return sorted({test for run in self.runs for test in run.of_kind(kind)})
 
     @property
     def has_only_known_failures(self) -> bool:
@@ -139,13 +149,13 @@ def _folded(result: str, summary: str, lines: Sequence[Line]) -> Result:
     said = ((ln.name, text) for ln in lines for text in (ln.found.summary, *ln.found.details))
     details = [f"{name}: {text}" for name, text in said if text]
     output = [f"{line.name}: {text}" for line in lines for text in line.found.output if text]
-    waiting = GateReport(lines=lines).waiting_on if result == PENDING else None
+    report = GateReport(lines=lines)
+    waiting = report.waiting_on if result == PENDING else None
     found = waiting or Result(PENDING if result == _LATER else result, deferred=result == _LATER)
-    crashed = result == FAIL and GateReport(lines=lines).crashed
+    crashed = result == FAIL and report.crashed
     lacks = crashed and any(line.blocking and line.found.could_not_start for line in lines)
     if result == FAIL:
-        failing = GateReport(lines=lines).failing
-        found = found._replace(next=next((ln.found.next for ln in failing if ln.found.next), None))
+        found = found._replace(next=report.next_command)
     found = found._replace(by="", ran=None, crashed=crashed, could_not_start=lacks)
     return found._replace(summary=summary, details=details, output=output)
 

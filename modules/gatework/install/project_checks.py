@@ -15,6 +15,7 @@ from gatework.install import linters
 from gatework.install.linters import GO, JAVASCRIPT, MANIFESTS, PYTHON, RUST
 from gatework.running import execution, runners
 from gatework.running.result_store import Job
+from gatework.running.results import place_text
 from gatework.running.runners import signs
 from gatework.running.runners.signs import Sign
 from gatework.support import prose, yaml_write
@@ -116,7 +117,7 @@ def _tried(root: Path, found: Found, busy: Busy) -> Found:
     if result.passed:
         return found
     fault = "fails today" if result.said_no else result.cause(job.timeout)
-    places = [f"{file}:{line}: {why}" for file, line, why in result.places]
+    places = [place_text(place) for place in result.places]
     return found._replace(fault=fault, example="".join(places[:1] or result.output[-1:]))
 
 

@@ -156,3 +156,8 @@ def body_of(text: str, name: str) -> str | None:
             below = takewhile(lambda later: _indent(later) > depth, lines[number + 1 :])  # noqa: B023
             return "".join("".join([line[found.end() :], *below]).split())
     return None
+
+
+def place_text(place: Place) -> str:
+    file, line, why = place
+    return f"{file}:{line}: {why}"

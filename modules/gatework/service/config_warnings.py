@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gatework.checks import jobs
+from gatework.checks.commands import COMMAND_CHECKS
 from gatework.config.model import CHECKS_PASS, Table
 from gatework.config.project import Project
 from gatework.git import tree
@@ -21,7 +22,7 @@ def _own_checks(gate: object) -> Iterator[Table]:
 
 
 def _of_check(project: Project, check: Table, files: list[str]) -> Iterator[str]:
-    cwd = check.get("cwd", ".") if check["check"] in ("command", "tests") else "."
+    cwd = check.get("cwd", ".") if check["check"] in COMMAND_CHECKS else "."
     if not (project.root / cwd).is_dir():
         yield f"its cwd, {cwd}, is no folder"
     elif check["check"] == "changed" or jobs.FILES in str(check.get("run")):

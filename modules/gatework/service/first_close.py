@@ -3,7 +3,6 @@
 import contextlib
 
 from gatework.checks import Context
-from gatework.checks.result import FAIL
 from gatework.engine import routing
 from gatework.engine.moves import BLOCKED, Decision, Event
 from gatework.evidence import requests, verdict
@@ -33,8 +32,7 @@ def _reasons(item: Item, decision: Decision) -> list[str]:
         return [REVIEW]
     if decision.state != BLOCKED:
         return []
-    lines = decision.report.lines
-    return sorted({line.name for line in lines if line.blocking and line.found.result == FAIL})
+    return sorted({line.name for line in decision.report.failing})
 
 
 def _keep_refusal(ctx: Context, decision: Decision) -> bool:

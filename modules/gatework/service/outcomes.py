@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gatework.checks import Result
 from gatework.checks.commands import NO_TEST_COMMAND
 from gatework.checks.result import FAIL, PASS, CommandRun
 from gatework.engine.gates import Line
@@ -55,8 +54,8 @@ def _unasked(_: CommandRun) -> None:
     return None
 
 
-def _of_failure(line: Line, found: Result, at_base: AtBase) -> Outcome:
-    ran = found.ran
+def _of_failure(line: Line, at_base: AtBase) -> Outcome:
+    found, ran = line.found, line.found.ran
     if ran is None:
         return Outcome(line, UNCHECKED if found.crashed else BROKEN)
     if not ran.result.has_unnamed_failure:
@@ -77,4 +76,4 @@ def of(line: Line, at_base: AtBase = _unasked) -> Outcome:
         return Outcome(line, WARNED if found.warns and not found.ran else PASSED)
     if found.result != FAIL:
         return Outcome(line, UNCHECKED)
-    return _of_failure(line, found, at_base) if line.blocking else Outcome(line, WARNED)
+    return _of_failure(line, at_base) if line.blocking else Outcome(line, WARNED)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from gatework.checks.command_results import QUARANTINE
 from gatework.evidence import requests
-from gatework.running.results import FLAKY, KINDS, KNOWN, NEW, RunResult, name_of
+from gatework.running.results import FLAKY, KINDS, KNOWN, NEW, RunResult, name_of, place_text
 from gatework.running.runners.interface import QUARANTINED
 from gatework.service import wording
 from gatework.service.outcomes import BROKEN, OLD, PASSED, UNCHECKED, WARNED, Outcome
@@ -63,8 +63,8 @@ def _of_failure(outcome: Outcome) -> Part:
     summary = prose.one_line(outcome.line.found.summary)
     if outcome.line.name == _PROOF_GATE:
         return [summary, prose.clip(summary, 70)]
-    for file, line, why in outcome.run.places[:1] if outcome.run else ():
-        summary = prose.one_line(f"{file}:{line}: {why}")
+    if outcome.run and outcome.run.places:
+        summary = prose.one_line(place_text(outcome.run.places[0]))
     said = (f": {summary}", f": {prose.clip(summary, 70)}", "")
     return [f"{_fails(outcome)}{why}{before}" for why in said]
 

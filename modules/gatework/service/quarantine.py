@@ -61,7 +61,7 @@ def _named(given: str, among: Collection[str], failing: Collection[str]) -> list
 
 def _runs(project: Project, caller: Caller, busy: Busy) -> list[RunResult]:
     report = change_checks.check_tests(project, caller, busy)
-    runs = [line.found.ran.result for line in report.lines if line.found.ran]
+    runs = report.runs
     if not any(run.tests for run in runs):
         why = next((f" {line.found.summary}." for line in report.lines if line.found.summary), "")
         fix = "Only pytest, jest, vitest and `node --test` can be told to leave a test out."

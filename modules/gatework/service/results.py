@@ -8,7 +8,6 @@ from typing import NamedTuple
 from gatework import agents
 from gatework.checks import Context, Mode
 from gatework.checks.items import owes_observation
-from gatework.checks.result import FAIL
 from gatework.config import registry
 from gatework.config.model import Cycle
 from gatework.config.project import Project
@@ -269,8 +268,7 @@ def of(first: Item, ctx: Context, event: Event, decision: Decision, notes: list[
     if decision.state == BLOCKED and (event.kind == "start" or refuses_person):
         following = f"gatework show {item.id}"
     if decision.state == BLOCKED:
-        failed = (ln.found for ln in decision.report.lines if ln.blocking)
-        following = next((f.next for f in failed if f.result == FAIL and f.next), following)
+        following = decision.report.next_command or following
     answering = waiting and (waiting.next or (request and command_to_answer(ctx, request)))
     at = routing.here(ctx) if moved or event.kind == "start" else None
     report = decision.report

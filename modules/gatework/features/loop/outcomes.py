@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gatework.checks.result import FAIL
 from gatework.engine.gates import GateReport
 from gatework.features.loop.worktree import SetAside
 from gatework.running.results import KNOWN, NEW
@@ -50,7 +49,7 @@ class Refusal(NamedTuple):
     @classmethod
     def of_report(cls, report: GateReport) -> Refusal:
         lines = [ln for ln in report.lines if ln.blocking and not ln.found.deferred]
-        failing = [ln for ln in lines if ln.found.result == FAIL]
+        failing = report.failing
         unsettled = failing or [ln for ln in lines if ln.found is report.waiting_on]
         return cls(
             prose.one_line("; ".join(f"{ln.name}: {ln.found.summary}" for ln in unsettled)),
