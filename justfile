@@ -23,7 +23,8 @@ tools:
     python -m pip install --quiet --no-deps --upgrade --target .tools/client claude-agent-sdk==0.2.205
     npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix .tools/agents @openai/codex@0.177.3 @github/copilot@1.0.102 @google/gemini-cli@0.72.0
     npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/backlog backlog.md@1.52.0
-    npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/js jest@30.5.2 vitest@4.1.12
+    npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/js jest@30.5.2 vitest@4.1.12 mocha@12.0.3 turbo@2.11.18
+    python -m pip install --quiet --no-deps --upgrade --target .tools/coverage pytest-cov==7.1.0 coverage==7.18.1
     npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/linters eslint@10.17.0 @biomejs/biome@2.6.12 typescript@7.1.2 pyright@1.1.414
     npm install --silent --no-audit --no-fund --no-package-lock --prefix .tools/pnpm pnpm@10.34.10
     python -m pip install --quiet --upgrade --target .tools/uv uv==0.13.15

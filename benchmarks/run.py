@@ -18,6 +18,7 @@ import loop_cases
 import product_cases
 import proof_cases
 import session_cases
+import slow_suite_cases
 from timing import Bench
 
 import board
@@ -25,7 +26,7 @@ import board
 REPOSITORY = Path(__file__).resolve().parents[1]
 CASES = [*hook_cases.CASES, *command_cases.CASES, *list_cases.CASES, *product_cases.CASES]
 CASES += [*session_cases.CASES, *proof_cases.CASES, *import_cases.CASES, *loop_cases.CASES]
-CASES += board.CASES
+CASES += [*board.CASES, *slow_suite_cases.CASES]
 VERDICTS = {True: "met", False: "**MISSED**", None: "not measured"}
 
 

@@ -8,7 +8,7 @@ stale_days: 7              # days without movement before `list` and `status` sa
 pending_observations: 10   # untriaged observations before triage is suggested
 
 circuit_breaker: 3         # failures of one phase before its on_fail loop ends as blocked
-agent_wait: 90             # seconds that an agent's call, or Stop, waits for a slow command
+agent_wait: 90             # seconds that an agent's call waits for a slow command
 
 # An agent that stops is sent back for each new failure, and for an item that is still open.
 stop:
@@ -16,3 +16,5 @@ stop:
   # always      at every stop, for unattended work
   when: unfinished
   max_blocks: 3            # for each prompt that you type, your own Stop handlers included
+  wait: 15                 # seconds that you wait for the checks at the end of a turn
+  background: true         # what has not ended by then runs on; with false, it is ended

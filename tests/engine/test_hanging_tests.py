@@ -1,22 +1,15 @@
 """A test that hangs holds up nobody once it is mended, or its caller is gone."""
 
 import subprocess
-import time
 
 import pytest
 
 from harness.project import BIN
+from harness.slow_suite import eventually
 
 pytestmark = pytest.mark.slow
 
 HANGS = "echo $$ > .git/pid; exec sleep 600\n"
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def is_hanging(project):

@@ -59,7 +59,7 @@ def test_a_later_failure_on_the_same_code_ends_the_pass(project, witness, paths)
     if witness == "stop_command":
         assert "tests fail" in session.stop("Done.").reason
     else:
-        words = ["check"] if witness == "check" else ["close-work", project.finished()]
+        words = ["check"] if witness == "check" else ["check", project.new(), "--gate=tests_pass"]
         assert project.run(*words).exit_code == 1
     assert project.run("close-work", name, "--json").check("tests_pass")["result"] == "fail"
 

@@ -78,10 +78,10 @@ def _corpus():
 
 
 def _js_runners():
-    """A node_modules folder with jest and vitest in it."""
+    """A node_modules folder with jest, vitest, mocha and Turborepo in it."""
     found = TOOLS / "js/node_modules"
-    if not all((found / ".bin" / name).exists() for name in ("jest", "vitest")):
-        raise Absent("jest and vitest are not installed: run `./just tools`")
+    if not all((found / ".bin" / name).exists() for name in ("jest", "vitest", "mocha", "turbo")):
+        raise Absent("the JavaScript runners are not installed: run `./just tools`")
     return found
 
 
@@ -91,6 +91,13 @@ def _linters():
     if not all((found / ".bin" / name).exists() for name in ("eslint", "biome", "tsc", "pyright")):
         raise Absent("the JavaScript linters are not installed: run `./just tools`")
     return found
+
+
+def _pytest_cov():
+    """A folder for PYTHONPATH. In the tests' own environment, it would load into every run."""
+    if not (found := TOOLS / "coverage/pytest_cov").exists():
+        raise Absent("pytest-cov is not installed: run `./just tools`")
+    return found.parent
 
 
 def _model():
@@ -117,6 +124,7 @@ _FINDERS = {
     "client": _client,
     "corpus": _corpus,
     "go": lambda: _program("go", "get go from conda-forge", TOOLS / "compilers/bin"),
+    "gotestsum": lambda: _program("gotestsum", "install Debian's gotestsum package"),
     "js-runners": _js_runners,
     "just": lambda: _program("just", "run the tests through `./just test`"),
     "linters": _linters,
@@ -126,6 +134,7 @@ _FINDERS = {
     "npm": lambda: _program("npm", "install Node.js 20.16 or later"),
     "pnpm": lambda: _tool("pnpm", "pnpm/node_modules/.bin"),
     "poetry": lambda: _tool("poetry", "poetry/bin"),
+    "pytest-cov": _pytest_cov,
     "sandbox": _sandbox,
     "uv": lambda: _tool("uv", "uv/bin"),
     "unshare": lambda: _program("unshare", "it is in util-linux"),

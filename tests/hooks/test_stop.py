@@ -199,8 +199,8 @@ def test_where_the_sandbox_is_on_stop_runs_none_of_the_projects_code(checked):
 @pytest.mark.slow
 @pytest.mark.parametrize("command", ["sleep 600", "yes"], ids=["hangs", "floods for ever"])
 def test_a_command_that_never_ends_is_ended_and_locks_nothing(checked, command):
-    checked.configure("thresholds", agent_wait=5)
-    endless = {"check": "command", "run": f"echo $$ > .git/pid; {command}"}
+    checked.configure("thresholds", stop={"wait": 120})
+    endless = {"check": "command", "run": f"echo $$ > .git/pid; {command}", "timeout": 3}
     checked.configure(
         "gates", gates={"lint": endless, "checks_pass": {"all": ["lint", "tests_pass"]}}
     )

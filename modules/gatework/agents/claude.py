@@ -109,7 +109,8 @@ class Claude(Agent):
     worktrees_folder = ".claude/worktrees"  # where it may work in another checkout without asking
     headless_arguments = ("--print", "--verbose", "--output-format", "stream-json")
     reviewer_command = "claude --print --tools Read,Grep,Glob"
-    reports_cost = True
+    reports_cost = can_be_woken = True
+    one_shot_words, serving_words = ("-p", "--print"), ("--input-format", "--sdk-url")
 
     def skill_file(self, name: str) -> str:
         return f"{self.skills_folder}/{name}/SKILL.md"

@@ -82,6 +82,7 @@ class Codex(Agent):
         "Codex skips hooks, and does not say so, until a person trusts them: each person starts "
         "Codex here and trusts them under /hooks, and does so again after they change."
     )
+    one_shot_words, serving_words = ("exec", "e"), ("app-server", "mcp-server")
     headless_arguments = ("exec", "--json")
     reviewer_command = "codex exec --sandbox read-only --disable hooks"
 

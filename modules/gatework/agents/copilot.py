@@ -69,6 +69,7 @@ class Copilot(Agent):
     hook_limit = 600  # seconds
     denies_if_a_hook_fails = repeats_refusals = True
     first_step = "Copilot CLI runs a project's hooks only in a folder that a person has trusted."
+    one_shot_words, serving_words = ("-p", "--prompt"), ("--acp", "--server", "--headless")
     headless_arguments = ("--output-format", "json")
     reviewer_command = "copilot --silent --available-tools view grep rg glob"
 

@@ -102,6 +102,7 @@ class Gemini(Agent):
     hook_limit = 600_000  # milliseconds
     denies_if_a_hook_fails = repeats_refusals = True
     first_step = "Gemini CLI runs a project's hooks only in a folder that a person has trusted."
+    one_shot_words, serving_words = ("-p", "--prompt"), ("--acp", "--experimental-acp")
     headless_arguments = ("--output-format", "stream-json")
     reviewer_command = "gemini --approval-mode default"  # Headless, that leaves tools that read.
 

@@ -159,6 +159,9 @@ class Agent:
     hook_limit: int | None = None  # a hook's `timeout`, where the client's own is too short
     denies_if_a_hook_fails = False
     repeats_refusals = False  # the reason why Stop sent it back arrives as if a person typed it
+    can_be_woken = False  # by a Stop hook that runs on after the turn
+    one_shot_words: "Sequence[str]" = ()  # with one of these arguments, it ends after one prompt
+    serving_words: "Sequence[str]" = ()  # with one of these, another program sends it prompts
     first_step = ""  # what a person must do after `init`, before the client runs any hook
     # These two read a prompt from stdin, and hold no flag that bypasses a permission setting.
     headless_arguments: "Sequence[str]"  # for a fresh session that prints lines of JSON
@@ -197,6 +200,13 @@ class Agent:
     def is_sandboxed(self, root: str, event: HookEvent) -> bool:
         """Whether the client confines the agent's shell, which hooks run outside of."""
         return False
+
+    def is_one_shot(self, words: "Sequence[str]", reads_a_pipe: bool) -> bool:
+        """Whether a client with that command line ends after its first prompt."""
+        given = {word.partition("=")[0] for word in words[1:]}
+        is_the_client = any(self.program in word for word in words[:3])
+        is_headless = not given.isdisjoint(self.one_shot_words) or (is_the_client and reads_a_pipe)
+        return is_headless and given.isdisjoint(self.serving_words)
 
     def has_own_command(self, root: str, name: str) -> bool:
         """Whether the project or the user has a slash command of that name, besides gatework's."""

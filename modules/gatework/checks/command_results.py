@@ -93,3 +93,15 @@ def of(ctx: Context, job: Job, result: RunResult, shown: str) -> Result:
 def still_running(shown: str) -> Result:
     said = f"`{shown}` is still running; the same call again collects it"
     return Result.pending(said)._replace(running=True)
+
+
+def of_nearest(ctx: Context, job: Job, result: RunResult | None, shown: str) -> Result:
+    """It is never a pass, and a failure stands only until the whole command has run."""
+    if result and result.hanging and result.kinds:  # The whole command would only hang too.
+        return of(ctx, job._replace(timeout=round(result.seconds)), result, shown)
+    ran = CommandRun(job, result or RunResult(None, []), shown)
+    if not (result and result.kinds):
+        return still_running(shown)._replace(ran=ran)
+    summary = f"`{shown}`: {len(result.kinds)} of the tests nearest to the change newly fail"
+    found = Result.fail(summary, output=_listed(NEW, result.of_kind(NEW), result))
+    return found._replace(details=["The whole suite has not run yet."], ran=ran, running=True)

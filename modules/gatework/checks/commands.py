@@ -12,7 +12,6 @@ from gatework.checks.result import FAIL, PASS
 from gatework.config.registry import Folder
 from gatework.running import result_store, runner
 from gatework.running.result_store import Job, Suite
-from gatework.running.results import RunResult
 from gatework.support import files, layout, prose
 from gatework.support.errors import did_you_mean
 from gatework.work import sessions
@@ -40,16 +39,19 @@ def keep_in_log(item: Item, gate: str, lines: Sequence[str]) -> list[str]:
     return []
 
 
-def _run(ctx: Context, job: Job) -> RunResult | None:
-    """None: the caller can wait no longer, and the job runs on."""
-    project = ctx.project
-    runner.stop_if_outdated(project, job, ctx.tree())
-    if ctx.deadline < math.inf:
-        return runner.run_until(project, job, ctx.deadline)
+def _run(ctx: Context, job: Job) -> runner.Ran:
+    """It has no result if the caller can wait no longer."""
+    project, code = ctx.project, ctx.tree()
+    runner.stop_if_outdated(project, job, code)
+    if ctx.only_nearest:
+        return runner.run_nearest(project, job, code, ctx.stop)
+    if ctx.schedule:
+        return runner.run(project, job, code=code, stop=ctx.stop)
     if not ctx.caller.has_call_timeout:
         return runner.run(project, job)
     deadline = sessions.call_deadline(project, ctx.caller, ctx.started)
-    return runner.run_detached(project, job, deadline, can_detach=not sessions.in_sandbox(project))
+    can_detach, stop = not sessions.in_sandbox(project), sessions.end_of(project, ctx.caller)
+    return runner.Ran(runner.run_detached(project, job, deadline, can_detach=can_detach, stop=stop))
 
 
 def short(command: str) -> str:
@@ -71,8 +73,6 @@ def _result(ctx: Context, run: str, make_job: Callable[[], Job]) -> Result:
         earlier := result_store.find_pass(project, job, job.digest(project, ctx.tree()))
     ):
         return command_results.passed(ctx, job, earlier, shown, "passed earlier on the same code")
-    if ctx.deadline < math.inf and ctx.mode > Mode.LOOK:
-        job = job._replace(timeout=min(job.timeout, ctx.config.thresholds.agent_wait))
     if ctx.any_run_since < math.inf:
         digest = job.digest(project, ctx.tree())
         if recent := result_store.find(project, job._replace(since=ctx.any_run_since), digest):
@@ -81,8 +81,10 @@ def _result(ctx: Context, run: str, make_job: Callable[[], Job]) -> Result:
         return command_results.still_running(shown) if runner.is_running(project, job) else waits
     job = jobs.ready_to_run(ctx, job)
     with ctx.busy(shown):
-        result = _run(ctx, job)
-    ctx.code_changed()
+        result, code = _run(ctx, job)
+    ctx.code_changed(code)
+    if ctx.only_nearest:
+        return command_results.of_nearest(ctx, job, result, shown)
     if result is None:
         return command_results.still_running(shown)
     if job.about and not job.args:  # Other work may begin on this code, and ask how it went.

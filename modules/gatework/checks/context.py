@@ -11,7 +11,7 @@ from functools import cached_property
 
 from gatework.checks.result import Result
 from gatework.config import registry
-from gatework.config.model import CHECKS_PASS, Config
+from gatework.config.model import CHECKS_PASS, Config, Table
 from gatework.config.project import Project
 from gatework.evidence import changes, ledgers
 from gatework.evidence.ledgers import Ledger
@@ -28,6 +28,8 @@ from gatework.work.sessions import Caller
 
 # Wraps slow work, so that a door can show what is running.
 Busy = Callable[[str], AbstractContextManager[object]]
+# Is given a gate and its check, and may answer in that one's place to put it off.
+Schedule = Callable[[Table, Callable[[], Result]], Result]
 
 
 class Mode(enum.IntEnum):
@@ -68,13 +70,14 @@ class Context:
         self.busy: Busy = nullcontext
         self.started = time.monotonic()
         self.runs_since = 0.0  # no run of a command that ended before this time answers for it
-        self.any_run_since = (
-            math.inf
-        )  # a run since then answers for the same code, even a failed one
+        self.any_run_since = math.inf  # even a failed run since then answers for the same code
         self.given_change: Change | None = None  # in place of the item's work
         self.takes_every_file = False  # the change is empty, and all the code is to be checked
         self.at_stop = False  # for the Stop hook, or for the agent's `check` that stands in for it
-        self.deadline = math.inf  # of a hook, by `time.monotonic`; no command outlasts it
+        self.schedule: Schedule | None = None  # set in the background, where no call's limit holds
+        self.stop: Callable[[], bool] = bool  # once it is true, a run ends and gives no result
+        self.only_nearest = False  # of a suite, run only the tests that are nearest to the change
+        self.variables_in_files: str | None = None  # see `jobs`; to find them is slow
         self._evaluate = evaluate
         self._tree: Tree | None = None
         self._prepared = mode < Mode.ACT
@@ -132,11 +135,15 @@ class Context:
         self._tree = self._tree or tree.read(self.project)
         return self._tree
 
-    def code_changed(self) -> None:
-        self._tree = None
+    def code_changed(self, now: Tree | None = None) -> None:
+        """It may have. `now` is the code, if the caller has just read it."""
+        before, self._tree = self._tree, now
+        self.__dict__.pop("rows", None)
+        if now and now == before:
+            return
+        self.variables_in_files = None
         self.__dict__.pop("changes", None)
         self.__dict__.pop("changed_files", None)
-        self.__dict__.pop("rows", None)
 
     @cached_property
     def rows(self) -> list[Row]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from gatework.checks import Context
 from gatework.checks.context import no_item
+from gatework.config.model import CHECKS_PASS
 from gatework.config.registry import NAMES_THE_ITEM
 from gatework.git import history, tree
 from gatework.git.command import Git
@@ -56,8 +57,11 @@ def _variables_read(ctx: Context, command: str, cwd: str) -> set[str]:
             texts.append(files.read_text(project.root / cwd / (shutil.which(word) or word), word))
     search = ("grep", "--untracked", "-I", "-h", "-o", "-E", "GATEWORK_(ID|FOLDER|BASE)")
     not_scripts = (":(exclude)*.md", f":(exclude){project.config_folder or 'config'}")
-    elsewhere = Git(project.root).ask(*search, *tree.outside_work(project), *not_scripts) or ""
-    found = {name for name in (_BASE, _ID, _FOLDER) if name in "\n".join([*texts, elsewhere])}
+    if ctx.variables_in_files is None:
+        places = (*tree.outside_work(project), *not_scripts)
+        ctx.variables_in_files = Git(project.root).ask(*search, *places) or ""
+    everywhere = "\n".join([*texts, ctx.variables_in_files])
+    found = {name for name in (_BASE, _ID, _FOLDER) if name in everywhere}
     active, work = project.relative(project.active), project.relative(project.work)
     return found | ({_FOLDER} if work in command or any(active in t for t in texts) else set())
 
@@ -68,10 +72,20 @@ def _base(ctx: Context) -> str:
     return history.base_or_empty(Git(ctx.project.root), ctx.changes.base)
 
 
+def _is_run_at_stop(ctx: Context) -> bool:
+    named = (ctx.config.gate(name) for name in ctx.within[-1:])
+    inside = set(map(id, ctx.config.checks_inside(CHECKS_PASS)))
+    return CHECKS_PASS in ctx.within or not inside.isdisjoint(map(id, named))
+
+
 def _about(ctx: Context, command: str, cwd: str) -> str:
-    """A pass is one item's, since the command is told which item it runs for."""
+    """A pass is one item's, since the command is told which item it runs for.
+
+    But what Stop runs needs no item, so that pass serves any unless the command asks for one.
+    """
     read = _variables_read(ctx, command, cwd)
-    parts: list[object] = [ctx.item.id] if ctx.has_item else []
+    is_shared = ctx.argument is None and not read & {_ID, _FOLDER} and _is_run_at_stop(ctx)
+    parts: list[object] = [ctx.item.id] if ctx.has_item and not is_shared else []
     if ctx.has_item and read & {_ID, _FOLDER}:  # The digest leaves its folder out.
         folder = ctx.item.folder
         own = (p for p in sorted(folder.rglob("*")) if p.relative_to(folder).parts[0] != "evidence")

@@ -13,6 +13,7 @@ from gatework.cli import common, output
 from gatework.cli.output import Output
 from gatework.config import registry
 from gatework.config.project import Project
+from gatework.running import activity
 from gatework.service import queries
 from gatework.service.opening import open_project, root_of
 from gatework.support import layout, prose
@@ -156,6 +157,9 @@ def statusline(source: str | None) -> Output:
         values["item"] = next(queries.summaries(project, [row], []))
         where = f"{row.cycle}/{row.phase}" if row.phase else row.node
         parts = [f"{row.id} {where} {row.done}/{row.total}", prose.clip(row.title, 50)]
+    for run in activity.under_way(project)[:1]:
+        parts.append(f"running {prose.clip(run.command, 24)} ({run.progress})")
+        values["running"] = run.command
     if used is not None:
         is_due = 0 < project.config.thresholds.context_percent <= used
         parts.append(f"context {used}%, checkpoint due" if is_due else f"context {used}%")

@@ -59,6 +59,8 @@ class Settings(Fields):
 class StopRules(Fields):
     when: Literal["unfinished", "always"]
     max_blocks: int
+    wait: float
+    background: bool
 
 
 class Thresholds(Fields):

@@ -10,6 +10,7 @@ refuses nothing under `not`, and in an `any` it leaves the decision to the other
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from gatework.checks import Context, Mode, Result
@@ -272,7 +273,8 @@ class _Evaluation:
         if found is None or (found.deferred and ctx.others_pass):
             ctx.gate = name
             options = {key: value for key, value in gate.items() if key not in GATE_KEYS}
-            found = self.checked[id(gate)] = call(ctx, "check", gate["check"], options)
+            check = partial(call, ctx, "check", gate["check"], options)
+            found = self.checked[id(gate)] = ctx.schedule(gate, check) if ctx.schedule else check()
             if found.result == PENDING and gate.get("blocking", True):
                 ctx.others_pass = False  # Ask one thing at a time.
         return found

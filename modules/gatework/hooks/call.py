@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from gatework.agents.interface import Agent, HookEvent
 from gatework.config.project import Project
+from gatework.support import processes
+from gatework.work import sessions
 from gatework.work.sessions import Caller
 
 
@@ -21,6 +23,14 @@ class Call(NamedTuple):
     @property
     def caller(self) -> Caller:
         return Caller(self.session)
+
+    @property
+    def is_one_shot(self) -> bool:
+        """Whether the session ends with this turn, so that nothing could be told later."""
+        if not sessions.is_live(self.project, self.session):  # Its end could not be seen.
+            return True
+        client = self.agent.client_process()
+        return self.agent.is_one_shot(processes.arguments(client), processes.reads_a_pipe(client))
 
     @property
     def is_sandboxed(self) -> bool:

@@ -13,7 +13,7 @@ from gatework.evidence import gate_config, session_rules
 from gatework.hooks import relevance
 from gatework.hooks.call import Call
 from gatework.service.opening import open_at
-from gatework.support import cache, prose, shell
+from gatework.support import cache, layout, locks, prose, shell
 from gatework.support.errors import GateworkError
 from gatework.work import scoreboard, sessions
 from gatework.work.session_state import SessionState, TurnStart
@@ -201,13 +201,42 @@ def _opened(root: str, session: str) -> tuple[Project, list[Reply]]:
     return project, []
 
 
+def _late_checks(call: Call) -> list[Reply]:
+    """Before the turn begins, so that what they leave behind is no part of it."""
+    if not relevance.has_late_checks(call.event, sessions.state_of(call.project, call.session)):
+        return []
+    from gatework.hooks import late_checks
+
+    held = call._replace(project=session_rules.applied(call.project, call.session))
+    return list(filter(None, [late_checks.attend(held)]))
+
+
+def reason_to_wake(root: str, agent: Agent, event: HookEvent, started: float) -> str:
+    from gatework.hooks import late_checks
+
+    project = session_rules.applied(_opened(root, event.session)[0], event.session)
+    return late_checks.reason_to_wake(Call(project, agent, event, from_plugin=False), started)
+
+
 def replies_to(root: str, agent: Agent, event: HookEvent, from_plugin: bool) -> list[Reply]:
+    if not (event.name == "Stop" and event.session and agent.can_be_woken):
+        return _replies_to(root, agent, event, from_plugin)
+    cache.state_folder(root)
+    with locks.locked(lock := Path(layout.stop_lock(root, event.session)), timeout=600):
+        try:
+            return _replies_to(root, agent, event, from_plugin)
+        finally:
+            lock.touch()
+
+
+def _replies_to(root: str, agent: Agent, event: HookEvent, from_plugin: bool) -> list[Reply]:
     project, faults = _opened(root, event.session)
     call = Call(project, agent, event, from_plugin, config_loads=not faults)
     if not call.session:
         return [Reply(message="gatework warning: a hook's payload has no session_id.")]
     replies = [*faults, *_register_session(call)]
     try:
+        replies += _late_checks(call)
         _follow_session(call)
     except GateworkError as error:  # Such as git's: the guard must still run.
         replies.append(_warning(error))

@@ -1,4 +1,4 @@
-"""`gatework-hook`: read one payload, answer it, and always exit 0.
+"""`gatework-hook`: read one payload, answer it, and exit 0. Only `--wake` may exit with 2.
 
 This runs on every tool call. Until `relevance` says that a handler is needed, import nothing slow.
 """
@@ -7,6 +7,7 @@ import gc
 import json
 import os
 import sys
+import time
 
 from gatework import agents
 from gatework.agents.interface import Agent, HookEvent, Reply
@@ -51,6 +52,19 @@ def _answer(agent: Agent, payload: "Payload", from_plugin: bool) -> "Sequence[Pa
     return output
 
 
+def _wake_if_need_be(agent: Agent, payload: "Payload") -> None:
+    """The client does not wait for this hook, and wakes the agent if it exits with 2."""
+    started, event = time.time(), agent.read_event(payload) if agent.can_be_woken else None
+    root = relevance.root_of(agent, event) if event else None
+    if event and root and relevance.may_leave_checks(root, event):
+        from gatework.hooks import dispatch
+
+        if reason := dispatch.reason_to_wake(root, agent, event, started):
+            sys.stderr.buffer.write(reason.encode("utf-8", "replace"))
+            sys.stderr.flush()
+            os._exit(2)
+
+
 def main() -> None:
     if sys.stdin is None or sys.stdin.isatty() or {"-h", "--help"} & set(sys.argv):
         print("gatework-hook reads one hook payload on stdin. See `gatework init`.")
@@ -66,7 +80,10 @@ def main() -> None:
         is_second_copy = (from_plugin and relevance.project_has_hooks(host)) or (
             agent is not host and relevance.project_has_hooks(agent)
         )
-        output = [] if is_second_copy else _answer(agent, payload, from_plugin)
+        only_wakes = "--wake" in sys.argv
+        if only_wakes and not is_second_copy:
+            _wake_if_need_be(agent, payload)
+        output = [] if is_second_copy or only_wakes else _answer(agent, payload, from_plugin)
     except Exception as error:  # A fault here must never lock the session.
         cause = getattr(error, "message", None) or f"{type(error).__name__}: {error}"
         fix = getattr(error, "fix", "Run `gatework doctor`.")

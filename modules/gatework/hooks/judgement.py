@@ -1,28 +1,23 @@
-"""Judging a turn in one checkout: running `checks_pass`, and wording what came of it."""
+"""Judging a turn in one checkout from what `checks_pass` showed, and wording that."""
 
-import time
+from collections.abc import Sequence
 
 from gatework.checks import Mode
 from gatework.checks.result import PENDING
-from gatework.config.model import CHECKS_PASS
 from gatework.engine import closing, gates
 from gatework.engine.gates import GateReport, Line
 from gatework.evidence import session_rules
-from gatework.evidence.session_change import Turn
-from gatework.git import file_kinds, tree
 from gatework.hooks import send_backs
 from gatework.hooks.call import Call
 from gatework.hooks.send_backs import UNRUN, Facts, OpenItem
-from gatework.service import change_checks, person_line, results, wording
-from gatework.service.outcomes import BROKEN, OLD, PASSED, UNCHECKED, WARNED, Outcome
+from gatework.service import person_line, results, wording
+from gatework.service.outcomes import BROKEN, OLD, PASSED, RUNNING, UNCHECKED, WARNED, Outcome
 from gatework.service.person_line import Part
-from gatework.support import layout
 from gatework.support.hashing import fingerprint
 from gatework.work import scoreboard, sessions
 from gatework.work.item import Item
 
 OPEN_ITEM = "open item"  # the cause that the scoreboard counts them all under
-_LONGEST_WAIT = 540  # seconds; a client gives up on a hook soon after
 _MOST_ITEMS = 3
 _ROOM_FOR_FAILURES = 7000  # characters; a client cuts a long answer
 
@@ -39,18 +34,22 @@ def _within(lines: list[str], room: int) -> list[str]:
 
 class Judgement:
     def __init__(
-        self, call: Call, items: list[Item], turn: Turn | None, *, is_checked: bool
+        self,
+        call: Call,
+        checked: Facts | None,
+        items: Sequence[Item] = (),
+        *,
+        changed: bool = False,
     ) -> None:
+        """`checked` is None if no checks were due. `changed`: the turn changed code."""
         self.call, self.items = call, items[:_MOST_ITEMS]
-        self.is_checked, self.project = is_checked, call.project
-        state = sessions.state_of(call.project, call.session)
-        # Outside git, to have used a tool is all that is known.
-        changed = bool(turn.changed if turn else state.turn)
-        self.facts = Facts(
+        self.is_checked, self.project = checked is not None, call.project
+        worked_on = sessions.state_of(call.project, call.session).worked_on
+        self.facts = (checked or Facts())._replace(
             items=[
                 OpenItem(
                     item.id,
-                    changed or item.id in state.worked_on,
+                    changed or item.id in worked_on,
                     item.all_ticked,
                     call.config_loads and not person_line.waits_for_a_person(item),
                 )
@@ -58,38 +57,15 @@ class Judgement:
             ],
             always=call.project.config.thresholds.stop.when == "always",
         )
-        if turn and state.turn and is_checked:
-            began = time.monotonic()
-            self._check(turn, state.turn.since / 1e9)
-            seconds, is_first = time.monotonic() - began, not state.turn.checked
-            scoreboard.note_check(self.project, seconds, is_first_of_its_turn=is_first)
+        if self.facts.outcomes:
+            self._note_mended()
 
-    def _check(self, turn: Turn, turn_began: float) -> None:
-        call, project = self.call, self.project
-        # This hook runs outside the sandbox, so there it must run none of the project's code.
-        is_sandboxed = call.is_sandboxed
-        mode = Mode.LOOK if is_sandboxed else Mode.CHECK
-        ctx = change_checks.of_session(project, call.caller, mode, turn)
-        ctx.deadline = time.monotonic() + _LONGEST_WAIT
-        if is_sandboxed or not (project.root / layout.EDITED).exists():  # Nothing was done since.
-            ctx.any_run_since = turn_began
-        report = gates.evaluate(ctx, [CHECKS_PASS], asking=False)
-        is_unrun = is_sandboxed and any(line.found.result == PENDING for line in report.lines)
-        kinds = file_kinds.of(project)
-        self.facts = self.facts._replace(
-            outcomes=change_checks.outcomes_of(ctx, report),
-            changed_only_tests=not any(map(kinds.is_code, turn.changed)),
-            shares_the_checkout=bool(sessions.others_live(project, call.session)),
-            unrun_code=tree.digest(turn.now.without(tree.byproducts(project))) if is_unrun else "",
-        )
-        standing = {one.line.name for one in self._having(BROKEN, UNCHECKED)}
-        answered = {name for name in project.config.gates if name not in standing}
+    def _note_mended(self) -> None:
+        standing = {one.line.name for one in self._having(BROKEN, UNCHECKED, RUNNING)}
+        answered = {name for name in self.project.config.gates if name not in standing}
         answered |= {one.line.name for one in self._having(PASSED, WARNED, OLD)}
-        answered |= set() if is_unrun else {UNRUN}
-        scoreboard.note_mended(project, call.session, answered.__contains__)
-        with sessions.editing(project, call.session) as state:
-            if state.turn:
-                state.turn.checked = True
+        answered |= set() if self.facts.unrun_code else {UNRUN}
+        scoreboard.note_mended(self.project, self.call.session, answered.__contains__)
 
     def _having(self, *states: str) -> list[Outcome]:
         return [one for one in self.facts.outcomes if one.state in states]
@@ -105,10 +81,10 @@ class Judgement:
         items = [item for item in self.items if item.id in due]
         causes = [cause for cause in due if cause not in (item.id for item in items)]
         scoreboard.note_send_back(self.project, self.call.session, causes or [OPEN_ITEM])
-        lines = self._about_checks() if causes else []
+        lines = self.about_checks() if causes else []
         return "\n".join([*lines, *(line for item in items for line in self._about(item))])
 
-    def _about_checks(self) -> list[str]:
+    def about_checks(self) -> list[str]:
         """It is neutral, since the agent may have been frank already."""
         lines = []
         if broken := self._having(BROKEN):
@@ -153,7 +129,8 @@ class Judgement:
             outcomes = self._having(BROKEN, OLD)
             said = "not checked: the agent did not run `gatework check` in its sandbox"
             unrun = [[said, "not checked in the sandbox"]]
-        parts = [*person_line.of_checks(outcomes, is_quick=bool(settings.stop_command)), *unrun]
+        is_quick, is_ended = bool(settings.stop_command), not facts.runs_on
+        parts = [*person_line.of_checks(outcomes, is_quick=is_quick, is_ended=is_ended), *unrun]
         parts = parts or [["no check applies to this change"]]
         if facts.shares_the_checkout and self._having(BROKEN):
             parts.append(

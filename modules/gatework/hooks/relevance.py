@@ -69,6 +69,18 @@ def begins_turn(event: HookEvent, state: SessionState) -> bool:
     return may_change_code and not event.plan_mode and state.turn is None
 
 
+def has_late_checks(event: HookEvent, state: SessionState) -> bool:
+    """Whether some run on from a Stop, and this event may tell of them or must end them."""
+    is_running = state.unchecked is not None and state.unchecked.is_running
+    return is_running and event.name in ("UserPromptSubmit", "PreToolUse")
+
+
+def may_leave_checks(root: str, event: HookEvent) -> bool:
+    """Whether this is a Stop after which some may run on."""
+    state = _state(root, event) if event.name == "Stop" else None
+    return bool(state and (state.turn or state.unchecked))
+
+
 def keep_prompt(root: str, event: HookEvent) -> None:
     """For the reviewer, and for Stop to tell one prompt's turn from the next."""
     line = json.dumps({"at": time.time(), "text": event.prompt[:_MOST_OF_A_PROMPT]})
@@ -144,7 +156,7 @@ def needs_handlers(root: str, agent: Agent, event: HookEvent) -> bool:
         return True
     if any(name == event.name and fits(matcher, event.subject) for name, matcher in team_handlers):
         return True
-    if state.config_marks != signatures(root, gate_files):
+    if has_late_checks(event, state) or state.config_marks != signatures(root, gate_files):
         return True
     may_remind = event.name == "UserPromptSubmit" or (event.name == "PostToolUse" and state.worked)
     return may_remind and _crossed_threshold(state, agent, event, *limits)
@@ -153,7 +165,7 @@ def needs_handlers(root: str, agent: Agent, event: HookEvent) -> bool:
 def _concerns_work(root: str, work: str, event: HookEvent, state: SessionState) -> bool:
     holds_item = bool(state.held)
     if event.name == "Stop":
-        return holds_item or bool(state.to_tell or state.turn or state.worktrees)
+        return holds_item or bool(state.to_tell or state.turn or state.unchecked or state.worktrees)
     if event.name == "UserPromptSubmit":
         prompt = event.prompt.lstrip().replace("/gatework:", "/", 1)
         return holds_item or state.worked or prompt.startswith(PERSON_COMMANDS)

@@ -24,6 +24,7 @@ class Facts(NamedTuple):
     changed_only_tests: bool = False
     shares_the_checkout: bool = False  # with another live session, whose edits may be the cause
     unrun_code: str = ""  # the digest of code whose checks only the agent can run, and has not
+    runs_on: bool = False  # some checks go on in the background
     always: bool = False  # `stop.when`
 
 
@@ -58,7 +59,7 @@ def remembered(facts: Facts, sent_for: Marks, sent_now: Marks) -> Marks:
     """A failure that was mended is forgotten, so that it counts again if it comes back."""
     kept = dict(sent_for)
     for one in facts.outcomes:
-        if one.state != UNCHECKED:
+        if one.state != UNCHECKED and not one.line.found.running:
             kept[one.line.name] = sorted(set(kept.get(one.line.name, ())) & set(one.marks()))
     for cause, marks in sent_now.items():
         kept[cause] = sorted({*kept.get(cause, ()), *marks})

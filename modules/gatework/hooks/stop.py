@@ -1,5 +1,6 @@
 """Stop: after a turn that did some work, have it judged; then tell the person the truth."""
 
+import time
 from collections.abc import Sequence
 
 from gatework.agents.interface import Reply
@@ -26,7 +27,7 @@ def _mark_as_agent_work(call: Call, state: SessionState) -> None:
                 )
 
 
-def _in_checkout(call: Call, main: Call) -> str | list[Sequence[str]]:
+def _in_checkout(call: Call, main: Call, began: float) -> str | list[Sequence[str]]:
     """A refusal, or the parts of the person's line that are about this checkout."""
     project, state = call.project, sessions.state_of(call.project, call.session)
     turn, items = (
@@ -35,15 +36,22 @@ def _in_checkout(call: Call, main: Call) -> str | list[Sequence[str]]:
     )
     is_governed = bool(items) or project.config.settings.govern == "all"
     # After a send-back, even a turn whose changes were all taken back has news.
-    is_due = is_governed and turn and (turn.changed or (state.turn and state.turn.checked))
+    has_news = turn and (turn.changed or (state.turn and state.turn.checked))
+    is_left_over = state.unchecked and project.config.thresholds.stop.background
+    is_due = is_governed and (has_news or is_left_over)
     checks: list[Sequence[str]] = []
     standing: list[Sequence[str]] = []
     if items or is_due:
+        from gatework.hooks import turn_checks
         from gatework.hooks.judgement import Judgement
 
-        judged = Judgement(call, items, turn, is_checked=bool(is_due))
+        facts = turn_checks.made(call, turn, began) if is_due else None
+        # Outside git, to have used a tool is all that is known.
+        judged = Judgement(call, facts, items, changed=bool(turn.changed if turn else state.turn))
         if refusal := judged.send_back(main):
             return refusal
+        if facts:
+            turn_checks.let_turn_end(call, facts)
         checks, standing = judged.of_checks(), judged.of_items()
     _mark_as_agent_work(call, state)
     turns.end(call, turn)
@@ -57,7 +65,7 @@ def _in_checkout(call: Call, main: Call) -> str | list[Sequence[str]]:
 def handle(call: Call) -> Reply | None:
     if call.event.plan_mode or call.event.has_helpers_at_work:
         return None  # The turn stays open, and is judged when the work has come to rest.
-    calls, parts = [call], list[Sequence[str]]()
+    calls, parts, began = [call], list[Sequence[str]](), time.monotonic()
     if sessions.state_of(call.project, call.session).worktrees:
         from gatework.service import checkouts
 
@@ -65,7 +73,7 @@ def handle(call: Call) -> Reply | None:
         calls += (call._replace(project=session_rules.applied(p, call.session)) for p in others)
     reply = Reply()
     for one in calls:
-        if isinstance(found := _in_checkout(one, call), str):
+        if isinstance(found := _in_checkout(one, call, began), str):
             reply.refuse = found
             break
         parts += found

@@ -17,6 +17,19 @@ HOW_TO_INSTALL = "In a clone of gatework, run: pipx install ."
 HOW_TO_REINSTALL = "In an up-to-date clone of gatework, run: pipx install --force ."
 
 
+# A hook's slot is its event, or else this, since Stop has a second hook.
+WAKE = "Stop --wake"
+_WAKE_KEYS = {"asyncRewake": True, "timeout": 86400}  # It ends with the checks that it waits for.
+
+
+def slot_of(event: str, given: str) -> str:
+    return WAKE if event == "Stop" and " --wake" in given else event
+
+
+def event_of(slot: str) -> str:
+    return slot.partition(" ")[0]
+
+
 def _flag(agent: Agent) -> str:
     return f" --agent {agent.name}"
 
@@ -55,10 +68,11 @@ def _preamble(event: str, setup: Setup) -> str:
     )
 
 
-def command(event: str, agent: Agent = agents.DEFAULT, setup: Setup = _PLAIN) -> str:
+def command(slot: str, agent: Agent = agents.DEFAULT, setup: Setup = _PLAIN) -> str:
     """Shell builtins, then `exec`: no second process, and no exit code 2 to lock the tools."""
-    is_default = agent is agents.DEFAULT
+    is_default, event = agent is agents.DEFAULT, event_of(slot)
     run = PROGRAM + (" --plugin" if setup.plugin else "" if is_default else _flag(agent))
+    run += slot.removeprefix(event)
     if agent.denies_if_a_hook_fails:  # The shell stays, to hide a broken install's exit code.
         warning = _echo(agent, f"gatework warning: {PROGRAM} failed. Run `gatework doctor`.")
         run = f"{CLIENT_VARIABLE}=$PPID {run} || {warning}"
@@ -95,7 +109,7 @@ def _union(matchers: list[str]) -> str:
 def entries(
     handlers: dict[str, list[Table]], agent: Agent = agents.DEFAULT, setup: Setup = _PLAIN
 ) -> dict[str, Table]:
-    """One entry for each of the client's events that an enabled handler needs."""
+    """By slot: an entry for each of the client's events that an enabled handler needs."""
     matchers = defaultdict(list)
     for event, enabled in handlers.items():
         for handler in enabled:
@@ -109,4 +123,7 @@ def entries(
             hook["timeout"] = agent.hook_limit
         matcher = _union(some)
         found[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": [hook]}
+    if agent.can_be_woken and any(one.get("handler") == "stop" for one in handlers.get("Stop", ())):
+        hook = {"type": "command", "command": command(WAKE, agent, setup)}
+        found[WAKE] = {"hooks": [hook | _WAKE_KEYS]}
     return found

@@ -90,7 +90,8 @@ def _commands(root: Path, agent: Agent) -> list[tuple[str, str]]:
     found = (
         hook for name in _files(agent) for hook in settings.registered(_values(root, name, agent))
     )
-    return list(dict.fromkeys((hook.event, hook.command) for hook in found))
+    answering = (hook for hook in found if hook.slot != hook_commands.WAKE)
+    return list(dict.fromkeys((hook.event, hook.command) for hook in answering))
 
 
 def _twice(root: Path, agent: Agent, events: Counter[str]) -> Seen:

@@ -1,6 +1,7 @@
 """The plugin's hooks file. `python -m gatework.install.plugin` prints it."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 
 from gatework.config import shipped
@@ -13,7 +14,10 @@ def hooks_file() -> str:
     entries = hook_commands.entries(
         handlers_of(with_defaults(Path(shipped.ROOT))), setup=hook_commands.Setup(plugin=True)
     )
-    return json.dumps({"hooks": {event: [entry] for event, entry in entries.items()}}, indent=2)
+    by_event = defaultdict(list)
+    for slot, entry in entries.items():
+        by_event[hook_commands.event_of(slot)].append(entry)
+    return json.dumps({"hooks": by_event}, indent=2)
 
 
 if __name__ == "__main__":

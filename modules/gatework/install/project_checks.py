@@ -22,7 +22,8 @@ from gatework.support import prose, yaml_write
 
 SHIPPED_LINE = f"  {CHECKS_PASS}: {{all: [tests_pass, change_proven]}}"
 _TESTS, _ANY = "tests", "any"
-_LANGUAGES = {"pytest": PYTHON, "go": GO, "cargo": RUST, "just": _ANY, "make": _ANY}  # or else JS
+_LANGUAGES = {"pytest": PYTHON, "unittest": PYTHON, "go": GO, "cargo": RUST}
+_LANGUAGES |= {"just": _ANY, "make": _ANY}  # Any other is JavaScript.
 _NO_PACKAGES = {"examples", "example", "docs", "doc", "templates", "third_party"}
 _DEEPEST, _SECONDS_TO_TRY = 4, 120
 _CARGO_WORKSPACE = Sign("Cargo.toml", r"^\[workspace\]")

@@ -25,6 +25,10 @@ class Registered(NamedTuple):
     command: str
     keys: Keys
 
+    @property
+    def slot(self) -> str:
+        return hook_commands.slot_of(self.event, self.command)
+
 
 def parse(text: str | None, label: str, agent: Agent) -> Table:
     comments, text = agent.settings_take_comments, text or ""
@@ -125,20 +129,20 @@ class SettingsFile:
             return
         text, stale, missing = self._editable(original), [], dict(wanted)
         for hook in found:
-            entry = missing.get(hook.event, {})
+            entry = missing.get(hook.slot, {})
             # Clients offer to copy Claude Code's hooks, so its command may stand in any file.
-            usual = (hook_commands.command(hook.event, one) for one in (self.agent, agents.DEFAULT))
+            usual = (hook_commands.command(hook.slot, one) for one in (self.agent, agents.DEFAULT))
             if hook.command not in (*ours, *usual, *record.commands):
                 plan.kept[f"{path}: {hook.event}"] = "its gatework hook was edited here"
-                missing.pop(hook.event, None)
+                missing.pop(hook.slot, None)
             elif entry and (hook.matcher, hook.command) == (entry.get("matcher"), _command(entry)):
-                del missing[hook.event]
+                del missing[hook.slot]
             else:
                 stale.append(hook)
                 if entry:
-                    missing[hook.event] = _in_place_of(hook, self.values(text), entry)
-        for event, entry in missing.items():  # Adding first keeps each event in its place.
-            text = self.append(text, "hooks", event, entry)
+                    missing[hook.slot] = _in_place_of(hook, self.values(text), entry)
+        for slot, entry in missing.items():  # Adding first keeps each event in its place.
+            text = self.append(text, "hooks", hook_commands.event_of(slot), entry)
         for hook in reversed(stale):
             text = self.drop(text, hook.keys)
         self.save(text)

@@ -67,8 +67,8 @@ class Base(ExitStack):
         return found if found and (found.passed or found.said_no) else None
 
     def of_tests(self, tests: Collection[str], attempt: int = 0) -> RunResult | None:
-        names = sorted(set(map(name_of, tests)))
-        return self._run([names, attempt], lambda job, root: self._tests(job, root).named(names))
+        part = [sorted(tests), attempt]
+        return self._run(part, lambda job, root: self._tests(job, root).only(tests))
 
     def whole(self, left_out: Collection[Case] = ()) -> RunResult | None:
         if self.stored and not left_out:

@@ -5,24 +5,27 @@ import posixpath
 import re
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from gatework.running import output, runners
 from gatework.running.result_store import Job
-from gatework.running.results import Place, RunResult
+from gatework.running.results import FLAKY, Place, RunResult
 from gatework.running.runners import launchers, reports
-from gatework.running.runners.interface import FAILED, Case, ReportRequest
+from gatework.running.runners.interface import FAILED, PASSED, SKIPPED, STARTED, Case, ReportRequest
 from gatework.support import prose, redirection, shell
 
 _NEGATION = r"(^|[;&|(\n])\s*! "
 _SAID_BY_BASH = r"(?m)^gatework: \S+ \d+: "  # such as "command not found"
 # Set when a git hook or a test runs us. They would lead a test's own git to the user's index.
-_UNSET = "unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX NODE_TEST_CONTEXT; "
+_UNSET = "unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX NODE_TEST_CONTEXT GATEWORK_CHOSEN; "
 # Bytes of file names for one run. A launcher such as npm joins them into a single argument.
 _ROOM_FOR_NAMES = 6_000 if sys.platform == "win32" else 100_000
 _MOST_PLACES, _MOST_REASONS = 100, 100
+_WORST_LAST = (SKIPPED, PASSED, FAILED)
+_SURELY_HANGS = 30  # seconds; or else for half of the run
 
 
 def _exit_code(script: str, done: shell.Finished) -> int | None:
@@ -78,13 +81,42 @@ def _reason(case: Case, folder: Path, root: Path) -> Place:
     return case.file, own[0] if own else 1, prose.clip(said, 200)
 
 
-def _with_tests(result: RunResult, cases: list[Case], folder: Path, root: Path) -> RunResult:
+def _hanging(result: RunResult, unfinished: list[Case]) -> list[str]:
+    """A file is named only if none of its tests is, and a test only if none of its subtests."""
+    since = result.at - min(_SURELY_HANGS, result.seconds / 2)
+    around = {
+        outer
+        for case in unfinished
+        if case.names
+        for outer in (case.file, case.test.rpartition("/")[0])
+    }
+    return sorted(case.test for case in unfinished if case.at < since and case.test not in around)
+
+
+def _with_tests(result: RunResult, reported: list[Case], folder: Path, root: Path) -> RunResult:
+    cases = [case for case in reported if case.outcome != STARTED]
+    ended = {case.test for case in cases}
+    unfinished = [case for case in reported if case.outcome == STARTED and case.test not in ended]
+    if result.exit_code is None:
+        result = result._replace(hanging=_hanging(result, unfinished))
+    elif crashed := [case for case in unfinished if case.names]:
+        cases += (c._replace(outcome=FAILED, reason="the runner ended in it") for c in crashed)
+        result = result._replace(stopped_early=True)
+    cases.sort(key=lambda case: _WORST_LAST.index(case.outcome))
+    tests, seconds = {case.test: case.outcome for case in cases}, defaultdict[str, float](float)
+    for case in cases:
+        seconds[case.file] += case.seconds
+    # The runner itself has tried these again, as `gotestsum --rerun-fails` does.
+    passed = (case.test for case in cases if case.outcome == PASSED and result.exit_code == 0)
+    flaky = {test for test in passed if tests[test] == FAILED}
     failed = islice((case for case in cases if case.outcome == FAILED), _MOST_REASONS)
     return result._replace(
-        tests={case.test: case.outcome for case in cases},
-        runners={case.file: case.runner for case in cases},
+        tests=tests | dict.fromkeys(flaky, PASSED),
+        kinds=dict.fromkeys(sorted(flaky), FLAKY),
+        runners={case.file: case.runner for case in (*unfinished, *cases)},
         addresses={case.file: case.address for case in cases if case.address},
         reasons={case.test: _reason(case, folder, root) for case in failed},
+        file_seconds=dict(seconds),
     )
 
 

@@ -26,6 +26,7 @@ class Suite(NamedTuple):
 
     report: str = ""  # JUnit XML that the command writes by itself
     quarantine: Sequence[str] = ()
+    ignores_coverage: bool = False  # as it does in any run of only some tests
 
 
 class Job(NamedTuple):
@@ -126,10 +127,27 @@ def find(project: Project, job: Job, digest: str) -> RunResult | None:
     return next(_results(project, fitting), None)
 
 
+def find_whatever_its_paths(project: Project, job: Job, code: tree.Tree) -> RunResult | None:
+    """How the job last ended on that code, under a gate with any `paths`."""
+    same = (one for one in reversed(_load(project).entries) if one.script == job.command)
+    jobs = (
+        job._replace(paths=list(paths)) for paths in dict.fromkeys(tuple(e.paths) for e in same)
+    )
+    return next(filter(None, (find(project, one, one.digest(project, code)) for one in jobs)), None)
+
+
 def latest(project: Project, job: Job) -> RunResult | None:
     """How the job last ended, on any code."""
     key, entries = job.key, reversed(_load(project).entries)
     return next(_results(project, (one for one in entries if one.job == key)), None)
+
+
+def of_command(project: Project, command: str, since: float) -> RunResult | None:
+    """How it last ended in the checkout, on any code and for any job, if that was since then."""
+    entries = (one for one in reversed(_load(project).entries) if not one.in_workspace)
+    return next(
+        _results(project, (e for e in entries if e.script == command and e.at >= since)), None
+    )
 
 
 def failures_on(project: Project, code: tree.Tree) -> list[RunResult]:

@@ -34,7 +34,7 @@ class RunResult(NamedTuple):
     # What a failure's output says.
     places: Sequence[Place] = ()
     marks: Sequence[str] = ()  # one for each line, to tell a later failure from this one
-    stopped_early: bool = False  # the runner says that it left tests unrun
+    stopped_early: bool = False  # it left tests unrun
     partly: bool = False  # its files were given in batches, and some of those passed
 
     # Its tests.
@@ -45,10 +45,14 @@ class RunResult(NamedTuple):
     added: Sequence[str] = ()  # the new failures whose tests the change brought
     recovered: Sequence[str] = ()  # quarantined tests that pass
     fails_otherwise: bool = False  # it also fails with its known failures left out
+    hanging: Sequence[str] = ()  # those that had been running for long when its time was up
+    file_seconds: Mapping[str, float] = {}  # what the tests of each file took
 
     @property
     def passed(self) -> bool:
-        return self.exit_code == 0 and not self.unsettled and not self.ran_nothing
+        return self.exit_code == 0 and not (
+            self.unsettled or self.ran_nothing or self.stopped_early
+        )
 
     @property
     def why_it_could_not_start(self) -> str | None:
@@ -72,13 +76,16 @@ class RunResult(NamedTuple):
     def cause(self, timeout: float) -> str:
         """Why it did not pass, to follow the command."""
         if (code := self.exit_code) is None:
-            return f"timed out after {timeout:g} s"
+            names = prose.some(list(map(name_of, self.hanging)), 3)
+            return f"timed out after {timeout:g} s" + (f", in {names}" if names else "")
         if self.could_not_start:
             return f"cannot run: it exited with {code}"
         if shell.was_killed(code):
             return f"was killed: it exited with {code if code > 0 else 128 - code}"
         if code:
             return f"exited with {code}"
+        if self.stopped_early:
+            return "ended before all its tests had run"
         if self.ran_nothing:
             return "ran no test, so it proves nothing"
         return f"passed twice, but each time these changed: {prose.some(list(self.unsettled))}"
@@ -128,7 +135,8 @@ def file_of(test: str) -> str:
 
 def without_parameters(test: str) -> str:
     file, separator, name = test.partition("::")
-    return file + separator + (name.partition("[")[0] if file.endswith(".py") else name)
+    begins = {"py": "[", "go": "/"}.get(file.rpartition(".")[2])
+    return file + separator + (name.partition(begins)[0] if begins else name)
 
 
 def name_of(test: str) -> str:
@@ -149,7 +157,7 @@ def _indent(line: str) -> int:
 def body_of(text: str, name: str) -> str | None:
     """A test's text without its name or spacing: its first line, and what is indented below."""
     lines = [line for line in text.splitlines() if line.strip()]
-    start = re.compile(rf"(def |[\"'`]){re.escape(name)}[(\"'`]")
+    start = re.compile(rf"(def |func |fn |[\"'`]){re.escape(name)}[(\"'`]")
     for number, line in enumerate(lines):
         if found := start.search(line):
             depth = _indent(line)

@@ -3,27 +3,31 @@
 `python -m` is the detached process.
 """
 
+import contextlib
 import functools
-import math
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
 from gatework.git import tree
-from gatework.running import diagnosis, execution, result_store
+from gatework.running import activity, diagnosis, execution, result_store, sampling
 from gatework.running.base import Base
 from gatework.running.result_store import Job
-from gatework.running.results import KNOWN, RunResult
+from gatework.running.results import KNOWN, NEW, RunResult
 from gatework.running.runners.interface import FAILED
 from gatework.running.suites import Tests
+from gatework.running.timings import Timings
 from gatework.support import cache, files, layout, locks
 
 _MOST_RESTARTS = 3  # in a row: a run may itself be what keeps changing the code
+_TIME_TO_UNDO = 2  # seconds; in a longer run, a file may be changed and changed back
+
+Stop = Callable[[], bool]
 
 
 class _Progress(NamedTuple):
@@ -32,6 +36,7 @@ class _Progress(NamedTuple):
     running: str | None = None  # the digest of the code that it began with, until it ends
     uncollected: tuple[Any, ...] | None = None  # a detached run's RunResult
     restarts: int = 0  # how many in a row were stopped as outdated
+    sampled: str = ""  # the digest of the code on which a part of its tests last ran
 
     @classmethod
     def of(cls, project: Project, job: Job) -> "_Progress":
@@ -92,70 +97,159 @@ def _byproducts(
     return {path: after.files[path] for path in changed if was_made(path)}
 
 
-def _execute(project: Project, job: Job, code: tree.Tree, deadline: float) -> RunResult:
-    def must_stop() -> bool:
-        return time.monotonic() > deadline or _stop_file(project, job).exists()
-
-    if job.suite is None:
-        return execution.execute(job, project.root, stop=must_stop)
-    tests = Tests(job, project.root, code.files, must_stop)
+def _diagnosed(project: Project, job: Job, code: tree.Tree, stop: Stop) -> RunResult:
+    tests = Tests(job, project.root, code.files, stop)
     result = tests.whole()
+    if result.hanging and not stop():
+        return result._replace(kinds=dict.fromkeys(result.hanging, NEW))
     if not (result.said_no and result.having(FAILED)):
         return result
     earlier = result_store.latest(project, job)
-    with Base(project, job, code, must_stop) as base:
+    with Base(project, job, code, stop) as base:
         result = diagnosis.with_kinds(
             result, tests, base, earlier.of_kind(KNOWN) if earlier else ()
         )
     return result._replace(base=job.change.base if job.change and not job.change.before else None)
 
 
-def _attempt(
-    project: Project, job: Job, before: tree.Tree, suspects: Sequence[str], deadline: float
+def _execute(project: Project, job: Job, code: tree.Tree, stop: Stop) -> RunResult:
+    timings = Timings.of(project, job.command)
+    with activity.noted(project, job.command, 0 if job.args or job.files else timings.seconds):
+        if job.suite is None:
+            result = execution.execute(job, project.root, stop=stop)
+        else:
+            with activity.turn_to_test(project, stop):
+                result = _diagnosed(project, job, code, stop)
+    timings.after(result).save(project, job.command)
+    return result
+
+
+def _saved_again(
+    project: Project, paths: Iterable[str], since: int, suspects: Sequence[str]
+) -> list[str]:
+    """The files that were written meanwhile and are as they were, as after `git stash` and back.
+
+    One that this happens to in two runs in a row is written by the command itself.
+    """
+    root, found = str(project.root), list[str]()
+    own = stored if isinstance(stored := cache.load(root, "rewritten"), set) else set()
+    for path in paths:
+        with contextlib.suppress(OSError):
+            found += (
+                [path] if since < os.lstat(f"{root}/{path}").st_mtime_ns < time.time_ns() else []
+            )
+    if twice := set(found).intersection(suspects):
+        cache.save(root, "rewritten", own | twice)
+    return sorted(set(found) - own - twice)
+
+
+def _observed(
+    project: Project,
+    job: Job,
+    before: tree.Tree,
+    suspects: Sequence[str],
+    how: Callable[[], RunResult],
 ) -> tuple[tree.Tree, RunResult]:
-    known = tree.byproducts(project)
+    """A run, and the code after it. Its result says which code it is about, and what moved."""
+    known, began = tree.byproducts(project), time.time_ns()
     was = before.without(known, job.paths)
     files.remove(project.root / layout.EDITED)
-    _Progress.of(project, job)._replace(running=tree.keep(project, was)).save(project, job)
-    result = _execute(project, job, before, deadline)
+    result = how()
     after = tree.read(project)
     made = _byproducts(project, before, after, suspects)
     tree.note_byproducts(project, made, after)
     now = after.without(known | made, job.paths)
     unsettled = [path for path in tree.differing(was, now) if path not in made]
+    if not unsettled and result.seconds > _TIME_TO_UNDO:
+        unsettled = _saved_again(project, now, began, suspects)
     # A failure is about the code that the run began with.
     digest = tree.digest(now if result.exit_code == 0 else was)
     return after, result._replace(digest=digest, unsettled=unsettled)
 
 
+def _attempt(
+    project: Project, job: Job, before: tree.Tree, suspects: Sequence[str], stop: Stop
+) -> tuple[tree.Tree, RunResult]:
+    digest, progress = (
+        tree.keep(project, before.without(tree.byproducts(project), job.paths)),
+        _Progress.of(project, job),
+    )
+    progress._replace(running=digest).save(project, job)
+    after, result = _observed(
+        project, job, before, suspects, lambda: _execute(project, job, before, stop)
+    )
+    # Something such as make has taken the part that ran before for all of them.
+    is_skipped = result.exit_code == 0 and not result.tests and progress.sampled == digest
+    return after, result._replace(ran_nothing=result.ran_nothing or is_skipped)
+
+
+class Ran(NamedTuple):
+    result: RunResult | None  # None: it has not ended, or was stopped
+    code: tree.Tree | None = None  # as it was last read, if nothing has run since
+
+
+def run_nearest(project: Project, job: Job, code: tree.Tree, stop: Stop) -> Ran:
+    """The parts of the tests that are nearest to the change, up to one with a real failure."""
+    result = None
+    for part in sampling.parts(project, job, code):
+        how = functools.partial(sampling.run, project, job, code, part, stop)
+        code, result = _observed(project, job, code, [], how)
+        if result.tests and not is_running(project, job):
+            _Progress.of(project, job)._replace(sampled=result.digest).save(project, job)
+        if stop() or result.unsettled:
+            return Ran(None, code)
+        if result.kinds:
+            break
+    return Ran(result, code)
+
+
+def _answer_since(project: Project, job: Job, code: tree.Tree, since: float) -> RunResult | None:
+    """A stored pass, or however a run on this code has ended that the caller has waited for."""
+    digest = job.digest(project, code)
+    joined = result_store.find(project, job._replace(since=max(since, job.since)), digest)
+    return joined or result_store.find_pass(project, job, digest)
+
+
 def run(
-    project: Project, job: Job, *, detached: bool = False, deadline: float = math.inf
-) -> RunResult:
-    """In the checkout, unless a pass on the same code is stored. It waits for another run's end."""
+    project: Project,
+    job: Job,
+    *,
+    code: tree.Tree | None = None,
+    detached: bool = False,
+    stop: Stop = bool,
+) -> Ran:
+    """In the checkout, unless a pass on the same code is stored. It joins a run that is under way.
+
+    `code` is the code as the caller has just read it.
+    """
+
+    def must_stop() -> bool:
+        return stop() or _stop_file(project, job).exists()
+
+    began = time.time()
+    while is_running(project, job):
+        code = None
+        if stop():
+            return Ran(None)
+        time.sleep(0.05)
     with locks.locked(_lock(project, job), timeout=2 * job.timeout + 60):
         files.remove(_stop_file(project, job))
-        code = tree.read(project)
-        result = result_store.find_pass(project, job, job.digest(project, code))
-        if result is None:
-            after, result = _attempt(project, job, code, [], deadline)
-            if result.exit_code == 0 and result.unsettled:  # What passed is not what stands now.
+        after = code = code or tree.read(project)
+        progress = _Progress.of(project, job)
+        if (result := _answer_since(project, job, code, began)) is None:
+            after, result = _attempt(project, job, code, [], must_stop)
+            if result.exit_code is not None and result.unsettled:  # That is not what stands now.
                 code = after
-                _, result = _attempt(project, job, code, result.unsettled, deadline)
-            if _stop_file(project, job).exists():
+                after, result = _attempt(project, job, code, result.unsettled, must_stop)
+            if must_stop():
                 _Progress.of(project, job)._replace(running=None).save(project, job)
-                return result
+                return Ran(None, after)
             if not result.passed:
                 result_store.end_passes(project, job.command, code, result)
             result_store.add(project, job, result)
-        _Progress(uncollected=tuple(result) if detached else None).save(project, job)
-        return result
-
-
-def run_until(project: Project, job: Job, deadline: float) -> RunResult | None:
-    """Run the job here, and end it at the deadline. None: another run of it has not ended."""
-    if not _ends_before(project, job, min(deadline, time.monotonic() + job.timeout)):
-        return None
-    return run(project, job, deadline=deadline)
+        uncollected = tuple(result) if detached else None
+        _Progress(uncollected=uncollected, sampled=progress.sampled).save(project, job)
+        return Ran(result, after)
 
 
 def stop_if_outdated(project: Project, job: Job, code: tree.Tree) -> None:
@@ -182,13 +276,13 @@ def _still_answers(project: Project, job: Job, result: RunResult) -> bool:
 
 
 def run_detached(
-    project: Project, job: Job, deadline: float, *, can_detach: bool
+    project: Project, job: Job, deadline: float, *, can_detach: bool, stop: Stop
 ) -> RunResult | None:
     """Run the job so that it outlives the caller, and wait until `deadline`. None: it still runs.
 
     Where nothing can outlive the caller, as in a sandbox, it waits for the whole run.
     """
-    process = None
+    process, began, joins = None, time.time(), is_running(project, job)
     while _ends_before(project, job, deadline):
         progress = _Progress.of(project, job)
         result = RunResult(*progress.uncollected) if progress.uncollected else None
@@ -196,8 +290,10 @@ def run_detached(
             progress._replace(uncollected=None).save(project, job)
         if process:
             process.wait()
-            return result or run(project, job)  # No result: the cache is unwritable.
+            return result or run(project, job).result  # No result: the cache is unwritable.
         if result and _still_answers(project, job, result):
+            return result
+        if joins and (result := _answer_since(project, job, tree.read(project), began)):
             return result
         if progress.running:
             said = (
@@ -205,8 +301,9 @@ def run_detached(
             )
             print(said, file=sys.stderr)
         if progress.running or not can_detach:
-            return run(project, job)
-        process = detach(_lock(project, job), functools.partial(run, project, job, detached=True))
+            return run(project, job).result
+        work = functools.partial(run, project, job, detached=True, stop=stop)
+        process = detach(_lock(project, job), work)
     return None
 
 

@@ -16,6 +16,7 @@ from gatework.evidence import gate_config, session_change, session_rules
 from gatework.evidence.session_change import Turn
 from gatework.git import change, history
 from gatework.git.command import Git
+from gatework.running import activity
 from gatework.running.base import Base
 from gatework.running.results import KNOWN, RunResult
 from gatework.service import checking, outcomes
@@ -39,21 +40,24 @@ def of_session(project: Project, caller: Caller, mode: Mode, turn: Turn | None) 
     return ctx
 
 
-def _at_base(ctx: Context, ran: CommandRun) -> RunResult | None:
-    deadline = min(ctx.deadline, sessions.call_deadline(ctx.project, ctx.caller, time.monotonic()))
+def at_base(ctx: Context, ran: CommandRun) -> RunResult | None:
+    limit = sessions.call_deadline(ctx.project, ctx.caller, time.monotonic())
 
     def must_stop() -> bool:
-        return ctx.mode < Mode.CHECK or time.monotonic() > deadline
+        is_late = not ctx.schedule and time.monotonic() > limit
+        return ctx.mode < Mode.CHECK or is_late or ctx.stop()
 
     with Base(ctx.project, ran.job, ctx.tree(), must_stop) as base:
         if base.is_the_code_itself:
             return ran.result if ran.result.said_no else None
+        if ran.job.suite and ctx.mode >= Mode.CHECK:
+            base.enter_context(activity.turn_to_test(ctx.project, must_stop))
         return base.whole([ran.result.case(test) for test in ran.result.of_kind(KNOWN)])
 
 
 def outcomes_of(ctx: Context, report: GateReport) -> list[Outcome]:
     """A command that failed with no test to name is tried without the change too."""
-    return [outcomes.of(line, partial(_at_base, ctx)) for line in report.lines]
+    return [outcomes.of(line, partial(at_base, ctx)) for line in report.lines]
 
 
 def _context(project: Project, caller: Caller, since: str | None) -> Context:

@@ -2,6 +2,7 @@
 
 from gatework.config import registry
 from gatework.config.project import Project
+from gatework.running import activity
 from gatework.support import prose
 from gatework.work import index
 from gatework.work.index import Row
@@ -21,6 +22,7 @@ def of(project: Project, rows: list[Row]) -> list[str]:
         if row.run and not row.run["parent"] and _is_unfinished(project, row)
     ]:
         lines.append(f"Unfinished runs, for `gatework advance`: {prose.some(unfinished, 3)}.")
+    lines += map(str, activity.under_way(project))
     if broken := [row.path for row in rows if row.is_broken]:
         lines.append(f"Unreadable: {prose.some(broken, 3)} (`gatework list` says why).")
     return lines

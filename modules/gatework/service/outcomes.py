@@ -14,6 +14,7 @@ WARNED = "warned"  # it refuses nothing, and a person should still read it
 BROKEN = "broken"  # it fails, and the change may be why
 OLD = "old"  # only tests that fail without the change fail
 UNCHECKED = "unchecked"  # it gave no answer
+RUNNING = "running"  # it has given none yet
 
 AtBase = Callable[[CommandRun], RunResult | None]  # how the command ends without the change
 
@@ -75,5 +76,5 @@ def of(line: Line, at_base: AtBase = _unasked) -> Outcome:
     if found.result == PASS and found.summary != NO_TEST_COMMAND:
         return Outcome(line, WARNED if found.warns and not found.ran else PASSED)
     if found.result != FAIL:
-        return Outcome(line, UNCHECKED)
+        return Outcome(line, RUNNING if found.running else UNCHECKED)
     return _of_failure(line, at_base) if line.blocking else Outcome(line, WARNED)

@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from gatework.checks.command_results import QUARANTINE
 from gatework.evidence import requests
 from gatework.running.results import FLAKY, KINDS, KNOWN, NEW, RunResult, name_of, place_text
+from gatework.running.runners.interface import PASSED as TEST_PASSED
 from gatework.running.runners.interface import QUARANTINED
 from gatework.service import wording
-from gatework.service.outcomes import BROKEN, OLD, PASSED, UNCHECKED, WARNED, Outcome
+from gatework.service.outcomes import BROKEN, OLD, PASSED, RUNNING, UNCHECKED, WARNED, Outcome
 from gatework.support import prose
 from gatework.work.item import Item
 
@@ -82,6 +83,16 @@ def _of_unchecked(outcomes: Sequence[Outcome]) -> Part:
     return [*(f"not checked: {', '.join(one)}" for one in lists), f"{len(causes)} not checked"]
 
 
+def _of_running(outcomes: Sequence[Outcome], *, is_ended: bool) -> Part:
+    """Of a suite it says how many of the nearest tests passed, and never that the tests do."""
+    names = [_subject(one) for one in outcomes if one.line.name != _PROOF_GATE] or ["the proof"]
+    start = "not checked in time" if is_ended else "still running"
+    runs = [one.run for one in outcomes if one.run and one.state == RUNNING]
+    passed = sum(len(run.having(TEST_PASSED)) for run in runs)
+    near = [f"{start}: {', '.join(names)} ({passed} near the change passed)"] if passed else []
+    return [*near, f"{start}: {', '.join(names)}", f"{start}: {prose.count(len(names), 'check')}"]
+
+
 def _of_warning(outcome: Outcome) -> Part:
     found = outcome.line.found
     texts = [prose.one_line(text) for text in (found.summary, *found.details) if text]
@@ -129,14 +140,18 @@ def _is_worth_naming(passed: Outcome, *, is_disproved: bool) -> bool:
     return passed.line.name not in (_TESTS_GATE, _PROOF_GATE)
 
 
-def of_checks(outcomes: Sequence[Outcome], *, is_quick: bool = False) -> list[Part]:
-    """With `is_quick`, `stop_command` has stood in for the tests."""
+def of_checks(
+    outcomes: Sequence[Outcome], *, is_quick: bool = False, is_ended: bool = False
+) -> list[Part]:
+    """`is_quick`: `stop_command` has stood in for the tests. `is_ended`: nothing runs on."""
 
     def those(*states: str) -> list[Outcome]:
         return [one for state in states for one in outcomes if one.state == state]
 
     parts = [_of_failure(one) for one in those(BROKEN, OLD)]
     parts += [_of_unchecked(those(UNCHECKED))] if those(UNCHECKED) else []
+    if running := [one for one in outcomes if one.line.found.running]:
+        parts.append(_of_running(running, is_ended=is_ended))
     is_disproved = any(one.line.name == _PROOF_GATE for one in those(BROKEN))
     if passed := [one for one in those(PASSED) if _is_worth_naming(one, is_disproved=is_disproved)]:
         parts.append(_of_passes(passed, are_all=not parts, is_quick=is_quick))

@@ -10,7 +10,15 @@ from gatework.config.project import Project
 from gatework.engine import executor, gates, lifecycle, routing
 from gatework.engine.moves import BLOCKED, FINISHED, WAITING, WORKING, Decision, Event, stopped
 from gatework.evidence import ledgers, session_change
-from gatework.service import first_close, outcomes, person_line, results, runs, writer
+from gatework.service import (
+    background_check,
+    first_close,
+    outcomes,
+    person_line,
+    results,
+    runs,
+    writer,
+)
 from gatework.service.results import Step
 from gatework.support import files, locks, prose, sealed
 from gatework.support.errors import GateworkError
@@ -97,11 +105,12 @@ def _note_letting_go(item: Item, event: Event, decision: Decision, session: str)
         if state.turn:
             state.began = ledgers.now_in_git(item)
         if item.status == COMPLETE:
-            state.turn = None
+            state.turn = state.unchecked = None
     if event.kind in ("pause", "abandon"):
         said = f"{item.id} is {'abandoned' if item.is_closed else 'paused'}, not done"
         sessions.tell_person(project, session, person_line.with_reason(said, event.reason))
         return
+    background_check.end(project, session)
     session_change.forget(project, session)
     scoreboard.note_mended(project, session, lambda _: True)
     found = map(outcomes.of, decision.report.lines)

@@ -70,3 +70,8 @@ def session_file(root: str, session: str) -> str:
 def prompts_file(root: str, session: str) -> str:
     """What the person typed in that session, as JSON lines. Git never sees it."""
     return session_file(root, session).removesuffix(".json") + ".prompts"
+
+
+def stop_lock(root: str, session: str) -> str:
+    """Held while that session's Stop is answered, and touched afterwards."""
+    return session_file(root, session).removesuffix(".json") + ".stop"

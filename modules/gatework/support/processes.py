@@ -59,6 +59,14 @@ def arguments(pid: int) -> list[str]:
         return []
 
 
+def reads_a_pipe(pid: int) -> bool:
+    """Whether its standard input is known to be a pipe or a file. Only Linux tells."""
+    try:
+        return not os.readlink(f"/proc/{pid}/fd/0").startswith("/dev/")
+    except OSError:
+        return False
+
+
 def namespace() -> str:
     """Process IDs mean something only within this. A sandbox on Linux has one of its own."""
     try:

@@ -141,6 +141,8 @@ def run(
 
     It is ended early once `stop` returns true. In a workspace, it gets that one's environment.
     """
+    if stop():
+        return Finished(None, "", "")
     # Files, not pipes: a server that the command leaves running cannot keep us waiting.
     import tempfile
 

@@ -18,6 +18,17 @@ class TurnStart(Fields):
     checked: bool = False  # Stop has checked it before
 
 
+class Unchecked(Fields):
+    """A change on which Stop has begun the checks, and has not seen them to their end."""
+
+    since: float
+    only_tests: bool  # it has changed no other code
+    files: Sequence[str]  # some of them
+    commands: Sequence[str] = ()  # that have still to run
+    is_running: bool = False  # in the background; or it has ended there, and nobody has been told
+    is_left: bool = False  # the turn has ended meanwhile
+
+
 class Ticket(Fields):
     """A launch of the reviewer, which is good for one verdict on one request."""
 
@@ -56,6 +67,7 @@ class SessionState(Fields, held="items"):
     worked: bool = False  # it has held an item
     began: Moment | None = None  # its first change that belongs to no item yet
     turn: TurnStart | None = None
+    unchecked: Unchecked | None = None
     worked_on: Sequence[str] = ()  # the IDs of the items that it moved or edited in this turn
 
     # The gate config: each file's signature and fingerprint now, and before the session changed it.

@@ -3,8 +3,9 @@
 import json
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -175,6 +176,7 @@ def note_deaths(project: Project) -> None:
                 _write_at(root, state)
             elif state.ended and path.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 files.remove(path.with_suffix(".prompts"))
+                files.remove(path.with_suffix(".stop"))
                 files.remove(path)
 
 
@@ -208,9 +210,13 @@ def note_work(project: Project, caller: Caller, name: str) -> None:
                 state.worked_on = sorted({*state.worked_on, name})
 
 
-def names_here(project: Project) -> list[str]:
+def all_here(project: Project) -> list[SessionState]:
     """The sessions that this checkout knows, whether or not they have ended."""
-    return [state.session for state in _all_at(project.root)]
+    return list(_all_at(project.root))
+
+
+def names_here(project: Project) -> list[str]:
+    return [state.session for state in all_here(project)]
 
 
 def cache_name(session: str, what: str) -> str:
@@ -299,3 +305,14 @@ def call_deadline(project: Project, caller: Caller, started: float) -> float:
     if (limit := os.environ.get("BASH_DEFAULT_TIMEOUT_MS", "")).isdecimal():
         wait = min(wait, int(limit) / 1000 * 0.6)
     return started + wait
+
+
+def _is_over(project: Project, session: str) -> bool:
+    return not is_live(project, session)
+
+
+def end_of(project: Project, caller: Caller) -> Callable[[], bool]:
+    """Tells when the caller's session has ended, so that its runs end too. It can be pickled."""
+    if caller.session and is_live(project, caller.session):
+        return partial(_is_over, project, caller.session)
+    return bool

@@ -88,8 +88,8 @@ def test_a_flaky_test_is_not_blamed(calc, tmp_path):
     counter = tmp_path / "counter"
     counter.write_text("")
     flaky = f"def test_flaky():\n    with open('{counter}', 'r+') as file:\n"
-    calc.write("tests/test_flaky.py", f"{flaky}        file.read(); file.write('x')\n")
-    calc.append("tests/test_flaky.py", "        assert file.tell() != 2\n")
+    calc.append(FILE, f"{flaky}        file.read(); file.write('x')\n")
+    calc.append(FILE, "        assert file.tell() != 2\n")
     calc.commit()
     add_double(calc)
     assert calc.found() == {}

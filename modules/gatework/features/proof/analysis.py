@@ -23,6 +23,7 @@ from gatework.running import result_store, runners
 from gatework.running.result_store import Job
 from gatework.running.results import RunResult, body_of, file_of, name_of, without_parameters
 from gatework.running.runners.interface import FAILED, PASSED, PLANTED, QUARANTINED, SKIPPED
+from gatework.running.suites import Choice
 from gatework.support import prose
 
 # Tests that ran before or were added, and do not run. A moved or renamed one is not lost.
@@ -88,21 +89,13 @@ _PURPOSE = "a planted failing test"
 _NO_PROGRAM = "gatework planted this failure )(\n"  # a syntax error in any language
 
 
-def emptied_apart_from(change: Comparison, run: RunResult, wanted: set[str]) -> dict[str, str]:
-    """To empty the other test files saves time, where that changes nothing else."""
-    others = (file for file, name in run.runners.items() if runners.named(name).loads_files_alone)
-    return {f: "" for f in others if f not in wanted and change.kinds.is_test_program(f)}
-
-
 def _failing_test(change: Comparison, version: str, guide: RunResult) -> Variation | None:
     """Add one to a file whose tests ran in `guide`, so that the runner is sure to load it."""
     hosts = {file_of(test) for test in guide.having(PASSED)} & set(change.test_programs(version))
     for host in sorted(hosts, key=lambda path: (path not in change.tests, path)):
         if failing := runners.named(guide.runners.get(host, "")).failing_test:
-            files = emptied_apart_from(change, guide, {host})
-            return Variation(
-                _PURPOSE, files | {host: change.text(host, version) + failing}, [PLANTED]
-            )
+            planted = {host: change.text(host, version) + failing}
+            return Variation(_PURPOSE, planted, Choice([PLANTED], [host]))
     return None
 
 
@@ -184,12 +177,11 @@ def _old_code(runs: Runs) -> RunResult:
     return runs.of(OLD_CODE, timeout=max(60, 10 * runs.of(NOW).seconds))
 
 
-def _narrowed(runs: Runs, mix: Mix, tests: set[str], attempt: int) -> Variation:
+def _narrowed(mix: Mix, tests: set[str], attempt: int) -> Variation:
     """A rerun that leaves out other tests, where the runner allows it."""
-    names = sorted(set(map(name_of, tests)))
+    names, files, _ = Choice.of(tests)
     selectable = len(names) <= _MOST_NAMES_TO_SELECT and all(map(str.isidentifier, names))
-    files = emptied_apart_from(runs.change, runs.of(mix), set(map(file_of, tests)))
-    return Variation(f"{mix}, again", files, names if selectable else (), attempt)
+    return Variation(f"{mix}, again", {}, Choice(names if selectable else (), files), attempt)
 
 
 def _unlike_chance(runs: Runs, tests: set[str], mix: Mix) -> set[str]:
@@ -204,9 +196,7 @@ def _unlike_chance(runs: Runs, tests: set[str], mix: Mix) -> set[str]:
     sure = tests - doubtful
     for attempt in range(10, 15) if now.seconds < _QUICK_SUITE else ():
         if doubtful:
-            doubtful = doubtful - runs.of(mix, _narrowed(runs, mix, doubtful, attempt)).having(
-                PASSED
-            )
+            doubtful = doubtful - runs.of(mix, _narrowed(mix, doubtful, attempt)).having(PASSED)
     return sure | doubtful
 
 
@@ -229,7 +219,7 @@ def _steady(runs: Runs, suspects: set[str]) -> set[str]:
         again = [BEFORE, OLD_TESTS]
     for attempt, mix in enumerate(again, 1):
         if steady:
-            steady = agreeing(steady, mix, _narrowed(runs, mix, suspects, attempt))
+            steady = agreeing(steady, mix, _narrowed(mix, suspects, attempt))
     # The others are flaky, or depend on the tests that were left out. Whole runs tell which.
     doubtful = suspects - steady if can_narrow else set()
     for attempt, mix in enumerate([OLD_TESTS, OLD_TESTS, BEFORE, OLD_TESTS, BEFORE], 4):
@@ -307,7 +297,7 @@ def _proving(runs: Runs, before: RunResult) -> list[str]:
     untouched = {test for test in failing - unloaded if file_of(test) not in runs.change.tests}
     for attempt in (1, 2):
         if untouched:
-            again = runs.of(OLD_CODE, _narrowed(runs, OLD_CODE, untouched, attempt))
+            again = runs.of(OLD_CODE, _narrowed(OLD_CODE, untouched, attempt))
             failing -= {test for test in untouched if again.passes(test)}
             untouched &= failing
     return sorted((failing - untouched) | _unlike_chance(runs, untouched, OLD_CODE))
@@ -332,7 +322,7 @@ def _silenced(runs: Runs, before: RunResult) -> list[str]:
     steady = suspects
     for attempt in (1, 2):  # A flaky test may have passed by chance.
         if steady:
-            again = runs.of(OLD_TESTS, _narrowed(runs, OLD_TESTS, suspects, attempt))
+            again = runs.of(OLD_TESTS, _narrowed(OLD_TESTS, suspects, attempt))
             steady = set(filter(again.fails, steady))
     return sorted(_unlike_chance(runs, steady, OLD_TESTS))
 
@@ -362,7 +352,7 @@ def _end_stored_passes(change: Comparison, now: RunResult) -> None:
 
 def judge(runs: Runs) -> Proof:
     now = runs.of(NOW)
-    if now.exit_code != 0:
+    if now.exit_code != 0 and not (runs.files or runs.borrowed):
         _end_stored_passes(runs.change, now)
     if now.exit_code is None:
         return Proof([_timed_out(NOW, now)])

@@ -45,7 +45,7 @@ class Comparison(Versions):
 
     def __init__(self, project: Project, code: tree.Tree, change: Change, command: str) -> None:
         super().__init__(project, code, change)
-        self._command = command
+        self._command, self.checkout = command, code
         self.report = project.config.settings.test_report or None
         self.test_paths = project.config.settings.test_paths
         self.cwd = ""  # of its command

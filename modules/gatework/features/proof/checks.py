@@ -1,8 +1,5 @@
 """The `proof` check, and the facts that it gives the reviewer."""
 
-import math
-import time
-
 from gatework.checks import Context, Mode, Result
 from gatework.checks.commands import NO_TEST_COMMAND
 from gatework.checks.result import FAIL
@@ -104,14 +101,11 @@ def _verdict(ctx: Context, proof: Proof) -> Result:
 
 
 def _limits(ctx: Context, timeout: float) -> Limits:
-    """In a hook, the whole proof gets as long as one command does."""
     limits = Limits(timeout, busy=ctx.busy, since=0 if ctx.has_item else ctx.runs_since)
-    if ctx.deadline == math.inf:
-        return limits._replace(
-            deadline=sessions.call_deadline(ctx.project, ctx.caller, ctx.started)
-        )
-    deadline = min(ctx.deadline, time.monotonic() + ctx.config.thresholds.agent_wait)
-    return limits._replace(deadline=deadline, hard=True)
+    if ctx.schedule:
+        return limits._replace(stop=ctx.stop)
+    deadline = sessions.call_deadline(ctx.project, ctx.caller, ctx.started)
+    return limits._replace(deadline=deadline, is_thorough=_is_of_a_bug(ctx) and not ctx.at_stop)
 
 
 def _less_what_gates_saw(ctx: Context, change: Comparison, proof: Proof) -> Proof:
@@ -135,13 +129,11 @@ def _proved(ctx: Context, change: Comparison, timeout: float) -> Proof | Result:
     """A result, if there was no time for the proof."""
     limits = _limits(ctx, timeout)
     try:
-        if limits.hard:
+        if ctx.schedule:
             found = proving.prove(change, limits)
         else:
             found = proving.prove_for(ctx.caller, change, limits)
     except OutOfTime:
-        if limits.hard:
-            return Result.pending("the tests were changed, and not compared with the old")
         unfinished = Result.pending("the proof has more runs to make; the same call again goes on")
         return unfinished._replace(running=True)
     return with_clearances(ctx, _less_what_gates_saw(ctx, change, found))

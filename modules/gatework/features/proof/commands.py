@@ -49,7 +49,8 @@ def proved(change: Comparison | None, limits: Limits, caller: Caller, *, fresh: 
     # Where nothing came of it, the cause may have lain outside the code, as a missing program does.
     if fresh or (last is not None and last.is_only_inconclusive):
         proving.forget_runs(change.project)
-    return proving.prove_for(caller, change, limits)
+    since = time.time() if fresh else 0
+    return proving.prove_for(caller, change, limits._replace(is_thorough=True, since=since))
 
 
 def test_command_of(project: Project, given: str | None) -> str:

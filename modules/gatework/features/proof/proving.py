@@ -1,12 +1,13 @@
 """Proving a change: one at a time in a project, and leaving no copy behind."""
 
+import math
 import subprocess
 import time
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import partial
 
 from gatework.config.project import Project
-from gatework.features.proof import analysis, findings
+from gatework.features.proof import findings, scope
 from gatework.features.proof.change import Comparison
 from gatework.features.proof.findings import Proof
 from gatework.features.proof.runs import Limits, OutOfTime, Runs
@@ -33,7 +34,7 @@ def _judged(change: Comparison, limits: Limits) -> Proof:
         proofs = []
         for part in change.by_command():
             with ExitStack() as cleanup:
-                proofs.append(analysis.judge(Runs(part, limits, cleanup)))
+                proofs.append(scope.judge(Runs(part, limits, cleanup)))
         proof = findings.as_one(proofs)
     except (OSError, GateworkError) as error:
         said = explained(error).message.replace(f"{change.project.root}/", "")
@@ -51,19 +52,19 @@ def prove(change: Comparison, limits: Limits) -> Proof:
     if not change.paths:
         message = "no code or test was changed; if the work is in earlier commits, give --since REF"
         return Proof([findings.ProofFinding(findings.UNPROVEN, message)])
-    try:
-        with locked(change.project, max(0, limits.deadline - time.monotonic())):
+    while not limits.stop():
+        with suppress(GateworkError), locked(change.project, 0.1):
             return _judged(change, limits)
-    except GateworkError as error:
-        raise OutOfTime from error
+        if time.monotonic() > limits.deadline:
+            break
+    raise OutOfTime
 
 
-def _prove_while_current(change: Comparison, timeout: float, since: float) -> None:
+def _prove_while_current(change: Comparison, limits: Limits) -> None:
     project, code = change.project, tree.read(change.project)
     change = Comparison(project, code, change.change, change.commands[NEW])
     with suppress(OutOfTime):
-        limits = Limits(timeout, is_outdated=lambda: tree.read(project).files != code.files)
-        prove(change, limits._replace(since=since))
+        prove(change, limits._replace(is_outdated=lambda: tree.read(project).files != code.files))
 
 
 def prove_for(caller: Caller, change: Comparison, limits: Limits) -> Proof:
@@ -75,8 +76,10 @@ def prove_for(caller: Caller, change: Comparison, limits: Limits) -> Proof:
     needs_runs = caller.has_call_timeout and change.paths and (limits.since or not latest(change))
     if needs_runs and not locks.is_locked(lock) and not sessions.in_sandbox(project):
         with limits.busy("the old and new tests"):
-            work = partial(_prove_while_current, change, limits.timeout, limits.since)
-            worker = runner.detach(lock, work)
+            own = limits._replace(
+                deadline=math.inf, busy=nullcontext, stop=sessions.end_of(project, caller)
+            )
+            worker = runner.detach(lock, partial(_prove_while_current, change, own))
             try:
                 worker.wait(max(0, limits.deadline - time.monotonic()))
             except subprocess.TimeoutExpired:

@@ -5,17 +5,18 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from gatework.checks.context import Busy
-from gatework.features.proof.change import Comparison, Mix
+from gatework.features.proof.change import NOW, Comparison, Mix
 from gatework.git import tree
-from gatework.running import result_store, scratch
+from gatework.running import activity, result_store, scratch
 from gatework.running.result_store import Job, Suite
 from gatework.running.results import RunResult
 from gatework.running.scratch import Scratch
-from gatework.running.suites import Tests
+from gatework.running.suites import Choice, Tests
 from gatework.support.hashing import fingerprint
 
 
@@ -26,7 +27,8 @@ class OutOfTime(Exception):
 class Limits(NamedTuple):
     timeout: float = 1800  # for one run
     deadline: float = math.inf  # by time.monotonic; no further run starts that would pass it
-    hard: bool = False  # end a run at the deadline, and do not insist on making one
+    stop: Callable[[], bool] = bool  # once it is true, a run ends and gives no result
+    is_thorough: bool = False  # run the whole suite on the old code before saying `unproven`
     busy: Busy = nullcontext
     is_outdated: Callable[[], bool] = bool  # whether the code, which the copy is made from, changed
     since: float = 0  # no run that ended before this time is used
@@ -37,7 +39,7 @@ class Variation(NamedTuple):
 
     purpose: str
     files: dict[str, str] = {}  # noqa: RUF012 - written over the copy's; never changed
-    only: Sequence[str] = ()
+    only: Choice | None = None
     attempt: int = 0
 
 
@@ -50,22 +52,45 @@ class Runs:
         self._longest: float | None = None  # of the runs that this call made
         self._digests: dict[Mix, str] = {}
         self._room = scratch.room()
+        self.files: Sequence[str] = ()  # if given, it is as if the suite had no others
+        self.may_borrow = True
+
+    @cached_property
+    def _in_checkout(self) -> RunResult | None:
+        """The whole run of today's code that a gate has made."""
+        change, project = self.change, self.change.project
+        job = self._job(NOW, Variation(""))._replace(about="", in_workspace=False)
+        found = result_store.find_whatever_its_paths(project, job, change.checkout)
+        if found is None or not (found.passed or (found.said_no and not found.has_unnamed_failure)):
+            return None
+        tests = {t.replace(f"{project.root}/", ""): outcome for t, outcome in found.tests.items()}
+        return found._replace(tests=tests, output=found.output[-6:])
+
+    @property
+    def borrowed(self) -> RunResult | None:
+        """It stands in for the run of the new tests on the new code."""
+        return self._in_checkout if self.may_borrow and not self.files else None
 
     def _job(self, mix: Mix, trial: Variation) -> Job:
         command = self.change.commands[mix.tests]
         # A run from another virtual environment, or on a fuller disk, says nothing about this one.
         setting = [self.change.report, list(map(shutil.which, command.split())), self._room]
-        about = fingerprint([setting, trial.files, trial.only, trial.attempt])
-        suite = Suite(self.change.report or "", self.change.project.config.settings.quarantine)
+        about = fingerprint([setting, trial.files, trial.only or self.files, trial.attempt])
+        quarantine = self.change.project.config.settings.quarantine
+        # Old tests cover less of new code, which says nothing about either.
+        suite = Suite(self.change.report or "", quarantine, ignores_coverage=True)
         job = Job(command, about=about, since=self.limits.since, in_workspace=True)
         return job._replace(cwd=self.change.cwd, suite=suite)
 
     def of(self, mix: Mix, trial: Variation | None = None, timeout: float = math.inf) -> RunResult:
         """Two mixes that come to the same files share one run."""
-        project, trial = self.change.project, trial or Variation("")
-        if mix not in self._digests:
-            self._digests[mix] = tree.digest(self.change.files_of(mix))
+        is_plain, project, trial = trial is None, self.change.project, trial or Variation("")
+        for one in {mix, NOW} - self._digests.keys():
+            self._digests[one] = tree.digest(self.change.files_of(one))
         job, digest = self._job(mix, trial), self._digests[mix]
+        is_now = (digest, job.key) == (self._digests[NOW], self._job(NOW, trial).key)
+        if is_plain and is_now and self.borrowed:
+            return self.borrowed
         if (key := job.key + digest) not in self._known:
             if (result := result_store.find(project, job, digest)) is None:
                 result = self._make(mix, trial, min(timeout, self.limits.timeout))
@@ -74,15 +99,16 @@ class Runs:
         return self._known[key]
 
     def _checkpoint(self) -> None:
-        if self.limits.hard and time.monotonic() > self.limits.deadline:
+        if self.limits.stop():
             raise OutOfTime
 
     def _make(self, mix: Mix, trial: Variation, timeout: float) -> RunResult:
         def run_tests(job: Job, root: Path) -> RunResult:
-            tests = Tests(job, root, self.change.files_of(mix))
-            return tests.named(trial.only) if trial.only else tests.whole()
+            tests = Tests(job, root, self.change.files_of(mix), limits.stop)
+            with activity.noted(project, job.command), activity.turn_to_test(project, limits.stop):
+                return tests.some(trial.only) if trial.only else tests.whole(files=self.files)
 
-        limits = self.limits
+        limits, project = self.limits, self.change.project
         self._checkpoint()  # Even the set-up runs the project's Python.
         # The first run of a call is always made, or a slow suite would never be proved.
         if self._longest is not None and time.monotonic() + self._longest > limits.deadline:
@@ -95,8 +121,6 @@ class Runs:
             self._scratch.arrange(self.change.put_back(mix), self.change.blended(mix) | trial.files)
             if limits.is_outdated():
                 raise OutOfTime
-            if limits.hard:
-                timeout = min(timeout, max(0, limits.deadline - time.monotonic()))
             job = self._job(mix, trial)._replace(timeout=timeout)
             run = self._scratch.run(job, self.change.code, run_tests)
         if run.exit_code is None:

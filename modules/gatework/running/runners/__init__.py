@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 
-from gatework.running.runners import launchers, signs
+from gatework.running.runners import events, launchers, signs
 from gatework.running.runners.interface import ReportRequest, Runner
 
 # Of those whose signs a project has, the first wins.
-NAMES = ("cargo", "go", "pytest", "jest", "vitest", "node", "other")
+NAMES = ("cargo", "go", "unittest", "pytest", "jest", "vitest", "mocha", "node", "other")
 
 
 def named(name: str) -> Runner:
@@ -33,7 +33,10 @@ def usual_commands(folder: Path) -> dict[str, str]:
     found = {launcher.program: f"{launcher.program} test"} if launcher else {}
     if launcher and launcher.runs_any_language:
         return found
-    shown = (runner for runner in every() if signs.has_any(folder, runner.signs))
+    by_files = {
+        r.test_files: r for r in reversed(every()) if r.usual_command and r.is_used_in(folder)
+    }
+    shown = (runner for runner in every() if runner in by_files.values())
     return found | {runner.name: runner.command(folder) for runner in shown}
 
 
@@ -61,7 +64,9 @@ def rejected_request(output: str) -> bool:
 
 def asking_for_reports(request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:
     """`env` with every runner's variables, since a command may start any of them."""
-    asking = {**env, "GATEWORK_REPORTS": str(request.folder)}
+    given = {runner.name: words for runner in every() if (words := runner.arguments(request))}
+    events.write_request(request, given)
+    asking = {**env, **launchers.WITHOUT_CACHES, events.FOLDER_VARIABLE: str(request.folder)}
     for runner in every():
         asking |= runner.variables(request, asking)
     return asking

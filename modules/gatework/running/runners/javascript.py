@@ -1,25 +1,21 @@
 """How the runners that Node starts are reached: through NODE_OPTIONS."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from gatework.running.runners.events import INSIDE
 from gatework.running.runners.interface import SKIPPED, Case, ReportRequest, Runner
 
-HERE = Path(__file__).parent
+TEST_FILES = r"((^|/)(tests?|__tests__|spec)/.*|(^|[/._-])(test|spec))\.[cm]?[jt]sx?$"
+PROGRESS_REPORTER = (INSIDE / "progress_reporter.cjs").as_posix()
 
 
 def with_options(env: Mapping[str, str], *options: str) -> dict[str, str]:
     given = env.get("NODE_OPTIONS", "")
-    return {"NODE_OPTIONS": " ".join([given, *options]).strip()}
-
-
-def with_arguments(env: Mapping[str, str], program: str, *arguments: str) -> dict[str, str]:
-    """Have that program get more arguments. In them, `{report}` is the file for its report."""
-    preload = f"--require {json.dumps(str(HERE / 'add_arguments.cjs'), ensure_ascii=False)}"
-    options = {} if preload in env.get("NODE_OPTIONS", "") else with_options(env, preload)
-    return options | {f"GATEWORK_ARGUMENTS_{program}": json.dumps(arguments)}
+    return {"NODE_OPTIONS": " ".join([given, *(o for o in options if o not in given)]).strip()}
 
 
 def literally(text: str) -> str:
@@ -27,10 +23,18 @@ def literally(text: str) -> str:
     return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text)
 
 
-class ByTitle(Runner):
-    """A runner that chooses its tests by a pattern for their titles, whatever their file."""
+class InNode(Runner):
+    test_files = TEST_FILES
+    can_leave_out = True
 
-    can_leave_out = loads_files_alone = True
+    def variables(self, request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:
+        preload = json.dumps(str(INSIDE / "add_arguments.cjs"), ensure_ascii=False)
+        folder = f"--conditions=gatework-{os.fsencode(request.folder).hex()}"  # See events.cjs.
+        return with_options(env, f"--require {preload}", folder)
+
+
+class ByTitle(InNode):
+    """A runner that chooses its tests by a pattern for their titles, whatever their file."""
 
     def choosing(self, request: ReportRequest) -> list[str]:
         """Its arguments for the request. With them, it does not stop at a failure either."""
@@ -38,7 +42,8 @@ class ByTitle(Runner):
         titles = "|".join(literally(" ".join(case.names)) for case in own)
         pattern = rf"^(?!\s*(?:{titles})$)" if titles else ""
         pattern += rf"[\s\S]*(?:{'|'.join(map(literally, request.only))})" if request.only else ""
-        return ["--bail=0", *([f"--testNamePattern={pattern}"] if pattern else [])]
+        words = ["--bail=0", *([f"--testNamePattern={pattern}"] if pattern else [])]
+        return [*words, "--passWithNoTests"] if request.only_files else words
 
     def files_left_out(self, request: ReportRequest) -> list[str]:
         own = (case for case in request.left_out if case.runner == self.name and not case.names)

@@ -49,6 +49,12 @@ ALL = (
     Launcher("poetry", not_found=r"Command not found: \S+"),
     Launcher("git", not_found=r"git: '\S+' is not a git command\..*"),
 )
+# A result from a cache names no test, and a run of some tests must not be kept as a pass.
+WITHOUT_CACHES = {
+    "TURBO_CACHE": "local:,remote:",
+    "NX_SKIP_NX_CACHE": "true",
+    "WIREIT_CACHE": "none",
+}
 
 
 def missing_program(output: Sequence[str]) -> str | None:

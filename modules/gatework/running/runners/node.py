@@ -1,14 +1,15 @@
 """Node's own runner, `node --test`."""
 
-import json
 from collections.abc import Mapping
 
 from gatework.running.runners import javascript
-from gatework.running.runners.interface import PLANTED, ReportRequest, Runner
+from gatework.running.runners.events import INSIDE
+from gatework.running.runners.interface import PLANTED, ReportRequest
 
 
-class Node(Runner):
+class Node(javascript.InNode):
     name = "node"
+    called_by = r"--test\b"
     ran_none = r"^\W*(tests|pass) 0$"
     ran_some = r"^\W*pass [1-9]"
     failing_test = f"""
@@ -17,7 +18,6 @@ class Node(Runner):
 }});
 """
     rejected_request = r"--test-\S+ is not allowed in NODE_OPTIONS"
-    can_leave_out = loads_files_alone = True
 
     def variables(self, request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:
         package = request.root / request.cwd / "package.json"
@@ -27,11 +27,9 @@ class Node(Runner):
         options = ["--test-only"] if PLANTED in request.only else []
         # Node wants a destination for each reporter, and it is not known how many there will be.
         if "--test-reporter" not in scripts or "--test-reporter-destination" in scripts:
-            options.append(f"--test-reporter={(javascript.HERE / 'node_reporter.cjs').as_uri()}")
+            options.append(f"--test-reporter={(INSIDE / 'node_reporter.cjs').as_uri()}")
             options.append("--test-reporter-destination=stdout")
-        own = (case for case in request.left_out if case.runner == self.name)
-        expected = [[str(request.root / case.file), *case.names] for case in own]
-        return javascript.with_options(env, *options) | {"GATEWORK_EXPECTED": json.dumps(expected)}
+        return javascript.with_options({**env, **super().variables(request, env)}, *options)
 
 
 RUNNER = Node()

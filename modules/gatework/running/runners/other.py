@@ -1,12 +1,12 @@
-"""Any runner that has no module of its own, such as unittest, mocha or RSpec."""
+"""Any runner that has no module of its own, such as RSpec or Maven."""
 
 from gatework.running.runners.interface import Runner
 
 
 class Other(Runner):
     name = "other"
-    ran_none = r"\bran 0 test|\bno tests? (ran|found|were found)|\b0 (passing|examples|tests)\b"
-    ran_some = r"\bran [1-9]\d* test|\b[1-9]\d* (passing|examples?)\b"
+    ran_none = r"\bno tests? (ran|found|were found)|\b0 (examples|tests)\b"
+    ran_some = r"\b[1-9]\d* examples?\b"
 
 
 RUNNER = Other()

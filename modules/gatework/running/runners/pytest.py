@@ -6,13 +6,19 @@ import re
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from gatework.running.runners.interface import PLANTED, Case, ReportRequest, Runner
+from gatework.running.runners import python
+from gatework.running.runners.interface import PLANTED, Case, ReportRequest
 from gatework.running.runners.signs import Sign, python_launcher
 
 _KEYWORD = r"(?!(and|or|not)$)[\w:+.\\/-]+"  # what `-k` takes as one word
 _MOST_KEYWORDS = 500
+_ROOM_FOR_OPTIONS = 25_000 if os.name == "nt" else 100_000  # characters; they are one variable
+CONFIG = (
+    *map(Sign, ("pytest.ini", "conftest.py", "test*/conftest.py")),
+    *(Sign(file, "pytest") for file in ("pyproject.toml", "tox.ini", "setup.cfg")),
+)
 
 
 def _selecting(names: Sequence[str]) -> list[str]:
@@ -28,31 +34,28 @@ def _leaving_out(case: Case, root: Path) -> str:
     return "--deselect=" + "::".join([case.address or case.file, *case.names])
 
 
-class Pytest(Runner):
-    name = "pytest"
-    signs = (
-        Sign("pytest.ini"),
-        *(Sign(file, "pytest") for file in ("pyproject.toml", "tox.ini", "setup.cfg")),
-        *map(Sign, ("conftest.py", "test*/test_*.py", "test_*.py")),
-    )
+def _all_but(request: ReportRequest) -> list[str]:
+    """To name the chosen files would add them to those that the command names."""
+    chosen = [PurePosixPath(file) for file in request.only_files]
+    kept = {str(way) for file in chosen for way in (file, *file.parents)}
+    others = set()
+    for file in request.files if chosen else ():
+        if file.endswith(".py") and not file.endswith(("__init__.py", "conftest.py")):
+            while (folder := file.rpartition("/")[0] or ".") not in kept:
+                file = folder
+            others.add(file)
+    options = [f"--ignore={request.root / other}" for other in sorted(others - kept)]
+    return options if sum(map(len, options)) < _ROOM_FOR_OPTIONS else []
+
+
+class Pytest(python.InPython):
+    name = usual_command = "pytest"
+    signs = (*CONFIG, *map(Sign, ("test*/test_*.py", "test_*.py")))
     ran_none = r"\bcollected 0 item|\bno tests ran|^\W*\d+ (skipped|deselected)\b"
     ran_some = r"\b[1-9]\d* passed\b"
     stopped_early = r"!.*\bstopping after \d+ failures"
-    rejected_request = r"unrecognized arguments:.* --junitxml="
-    can_leave_out = True
-    failing_test = f"""
-
-import unittest as _unittest
-
-
-def test_{PLANTED}():
-    assert 1 == 2
-
-
-class Test_{PLANTED}(_unittest.TestCase):
-    def test_{PLANTED}(self):
-        self.assertEqual(1, 2)
-"""
+    rejected_request = r"unrecognized arguments:.* --junitxml=|importing plugin .gatework_pytest"
+    failing_test = f"\n\ndef test_{PLANTED}():\n    assert 1 == 2\n{python.PLANTED_CLASS}"
 
     def command(self, root: Path) -> str:
         """`python -m` also finds a package that is not installed, if that Python has pytest."""
@@ -64,10 +67,11 @@ class Test_{PLANTED}(_unittest.TestCase):
     def variables(self, request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:
         options = [f"--junitxml={request.folder}/pytest.xml"]
         options += ["--continue-on-collection-errors", "--maxfail=0"]
-        options += _selecting(request.only)
+        options += (*_selecting(request.only), *_all_but(request))
         own = (case for case in request.left_out if case.runner == self.name)
         options += (_leaving_out(case, request.root) for case in own)
-        return {"PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}"}
+        given = f"{env.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}"
+        return super().variables(request, env) | {"PYTEST_ADDOPTS": given}
 
     def shadowed(self, left_out: Case, root: Path, reported: Mapping[str, str]) -> set[str]:
         """`--deselect` goes by the start of a name: with test_add goes test_add_twice."""

@@ -1,4 +1,4 @@
-"""Reading the results of single tests, from JUnit XML and from jest's form of JSON."""
+"""Reading the results of single tests, from events, JUnit XML and jest's form of JSON."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gatework.running.runners import events
 from gatework.running.runners.interface import FAILED, PASSED, SKIPPED, Case, ReportRequest
 from gatework.support import layout
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from junitparser import TestCase
 
 _OWN_JUNIT = re.compile(r"--junit-?xml[= ][\"']?([\w./-]+)")
-_WORST_LAST = (SKIPPED, PASSED, FAILED)
 
 
 def _runner_of(report: Path) -> str:
@@ -66,16 +66,17 @@ def _from_junit(report: Path, request: ReportRequest, *, is_asked_for: bool) -> 
 
 
 def _from_json(report: Path, root: Path) -> Iterator[Case]:
-    """jest and vitest write this form, and so does our reporter for `node --test`."""
+    """jest and vitest write this form."""
     runner = _runner_of(report)
     for suite in json.loads(report.read_bytes())["testResults"]:
         file = Path(os.path.relpath(suite["name"], root)).as_posix()
         tests = suite["assertionResults"]
+        seconds = (suite.get("endTime", 0) - suite.get("startTime", 0)) / 1000 / max(1, len(tests))
         for test in tests:
             outcome = test["status"] if test["status"] in (PASSED, FAILED) else SKIPPED
             names = [*filter(None, test["ancestorTitles"]), test["title"]]
             reason = "\n".join(test.get("failureMessages") or ())
-            yield Case(file, names, outcome, runner, reason=reason)
+            yield Case(file, names, outcome, runner, reason=reason, seconds=seconds)
         if suite["status"] == FAILED and all(test["status"] != FAILED for test in tests):
             yield Case(file, [], FAILED, runner, reason=suite.get("message") or "")
 
@@ -93,22 +94,24 @@ def own_reports(request: ReportRequest) -> dict[Path, list[int]]:
     return {path: layout.signature(str(path)) for path in sorted(inside)}
 
 
-def read(request: ReportRequest, stale: Mapping[Path, list[int]]) -> list[Case]:
-    """Each test that was reported. Of two with one name, the worse comes later.
-
-    `stale` is what `own_reports` gave before the run.
-    """
-    found: list[Case] = []
-    own = [path for path, now in own_reports(request).items() if stale.get(path) != now]
-    for report in own or sorted(request.folder.glob("*")):
+def _cases(report: Path, request: ReportRequest) -> list[Case]:
+    if report.suffix == ".jsonl":
+        return list(events.read(report, request.root))
+    with contextlib.suppress(OSError, ValueError, SyntaxError, KeyError, TypeError):
+        if report.suffix == ".json":
+            return list(_from_json(report, request.root))
         from junitparser import JUnitXmlError
 
-        # With no report to read, the exit code has to do.
-        with contextlib.suppress(
-            OSError, ValueError, SyntaxError, KeyError, TypeError, JUnitXmlError
-        ):
-            if report.suffix == ".json":
-                found += list(_from_json(report, request.root))
-            else:
-                found += list(_from_junit(report, request, is_asked_for=not own))
-    return sorted(found, key=lambda case: _WORST_LAST.index(case.outcome))
+        with contextlib.suppress(JUnitXmlError):
+            return list(_from_junit(report, request, is_asked_for=report.parent == request.folder))
+    return []  # With no report to read, the exit code has to do.
+
+
+def read(request: ReportRequest, stale: Mapping[Path, list[int]]) -> list[Case]:
+    """Each test that was reported, as often as it was. `stale` is `own_reports` before the run."""
+    own = [path for path, now in own_reports(request).items() if stale.get(path) != now]
+    asked = sorted(path for path in request.folder.glob("*.*") if path.name != events.REQUEST)
+    for reports in (own, asked) if request.own_report else (asked, own):
+        if found := [case for report in reports for case in _cases(report, request)]:
+            return found
+    return []

@@ -1,7 +1,6 @@
 """vitest."""
 
 import glob
-from collections.abc import Mapping
 
 from gatework.running.runners import javascript
 from gatework.running.runners.interface import PLANTED, ReportRequest
@@ -16,10 +15,13 @@ class Vitest(javascript.ByTitle):
 {PLANTED}.test.only("{PLANTED}", () => {{ {PLANTED}.expect(1).toBe(2); }});
 """
 
-    def variables(self, request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:
-        reporters = ("--reporter=default", "--reporter=json", "--outputFile.json={report}")
-        files = (f"--exclude={glob.escape(file)}" for file in self.files_left_out(request))
-        return javascript.with_arguments(env, "vitest", *reporters, *self.choosing(request), *files)
+    def arguments(self, request: ReportRequest) -> list[str]:
+        reporters = ("default", "json", javascript.PROGRESS_REPORTER)
+        words = [*(f"--reporter={one}" for one in reporters), "--outputFile.json={report}"]
+        words += ((request.root / file).as_posix() for file in request.only_files)
+        words += (f"--exclude={glob.escape(file)}" for file in self.files_left_out(request))
+        words += ["--coverage.enabled=false"] if request.ignores_coverage else []
+        return [*words, *self.choosing(request)]
 
 
 RUNNER = Vitest()
