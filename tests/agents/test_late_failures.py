@@ -45,5 +45,10 @@ def test_the_turn_ends_and_the_failure_then_wakes_the_agent(slow, mode):
 @clients.each(clients.CLAUDE, clients.CODEX, clients.COPILOT, clients.GEMINI)
 def test_a_one_shot_session_waits_for_the_whole_result(slow, client):
     release_once(slow, lambda: slow.whole_runs)
-    played = client.play(slow, *client.change("calc.py", "100", "10"), CLAIM, say("It fails."))
+    turns = (*client.change("calc.py", "RATE = 100", "RATE = 10"), CLAIM, say("It fails."))
+    words = [
+        word.replace("workspace-write", "danger-full-access")
+        for word in getattr(client, "arguments", ())
+    ]
+    played = client.play(slow, *turns, **({"arguments": words} if words else {}))
     assert "::test_far" in played.shown and "still running" not in played.out

@@ -201,12 +201,16 @@ class Agent:
         """Whether the client confines the agent's shell, which hooks run outside of."""
         return False
 
-    def is_one_shot(self, words: "Sequence[str]", reads_a_pipe: bool) -> bool:
-        """Whether a client with that command line ends after its first prompt."""
+    def is_one_shot(self) -> bool:
+        """In a hook: whether the client ends after this turn."""
+        from gatework.support import processes
+
+        words = processes.arguments(client := self.client_process())
         given = {word.partition("=")[0] for word in words[1:]}
-        is_the_client = any(self.program in word for word in words[:3])
-        is_headless = not given.isdisjoint(self.one_shot_words) or (is_the_client and reads_a_pipe)
-        return is_headless and given.isdisjoint(self.serving_words)
+        if not given.isdisjoint(self.serving_words):
+            return processes.input_has_ended(client)
+        is_piped = any(self.program in w for w in words[:3]) and processes.reads_a_pipe(client)
+        return is_piped or not given.isdisjoint(self.one_shot_words)
 
     def has_own_command(self, root: str, name: str) -> bool:
         """Whether the project or the user has a slash command of that name, besides gatework's."""

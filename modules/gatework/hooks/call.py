@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from gatework.agents.interface import Agent, HookEvent
 from gatework.config.project import Project
-from gatework.support import processes
 from gatework.work import sessions
 from gatework.work.sessions import Caller
 
@@ -27,10 +26,8 @@ class Call(NamedTuple):
     @property
     def is_one_shot(self) -> bool:
         """Whether the session ends with this turn, so that nothing could be told later."""
-        if not sessions.is_live(self.project, self.session):  # Its end could not be seen.
-            return True
-        client = self.agent.client_process()
-        return self.agent.is_one_shot(processes.arguments(client), processes.reads_a_pipe(client))
+        is_unseen = not sessions.is_live(self.project, self.session)  # So would its end be.
+        return is_unseen or self.agent.is_one_shot()
 
     @property
     def is_sandboxed(self) -> bool:

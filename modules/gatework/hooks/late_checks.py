@@ -70,8 +70,9 @@ def attend(call: Call) -> Reply | None:
 def _wait_for_stop(call: Call, started: float) -> None:
     """The client starts both Stop hooks at once. The other one decides whether the turn ends."""
     lock = Path(layout.stop_lock(str(call.project.root), call.session))
-    while sum(layout.signature(str(lock))[:1]) / 1e9 < started:
-        if time.time() > started + _TIME_TO_START and not locks.is_locked(lock):
+    while True:
+        has_begun = sum(layout.signature(str(lock))[:1]) / 1e9 >= started
+        if (has_begun or time.time() > started + _TIME_TO_START) and not locks.is_locked(lock):
             return
         time.sleep(0.05)
 

@@ -31,7 +31,7 @@ def facts_of(call: Call, unchecked: Unchecked, progress: Progress) -> Facts:
     if not progress.is_complete and not any(one.line.found.running for one in found):
         cause = progress.fault or _BROKE_OFF
         result = Result.pending(cause)._replace(running=runs_on)
-        found.append(outcomes.of(Line(CHECKS_PASS, result)))
+        found.append(outcomes.of(Line("the checks", result)))
     return Facts(
         found,
         changed_only_tests=unchecked.only_tests,

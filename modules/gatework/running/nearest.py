@@ -1,11 +1,13 @@
 """Which test files are nearest to a change, by their names, their places and their words."""
 
 import contextlib
+import math
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 
 from gatework.git.change import Change
@@ -18,13 +20,16 @@ from gatework.support import layout
 from gatework.support.errors import GateworkError
 
 _MOST_CHANGED, _MOST_READ, _MOST_BYTES = 20, 2000, 512 * 1024
-_MOST_CLOSEST, _MOST_FURTHER = 10, 25  # files
+_MOST_CHOSEN, _MOST_LINES = 10, 200
+_WORTH_OF_A_NAME = 10  # about that of ten uses of a word that one file in fifty holds
 _NAMED_BY_ITS_FOLDER = ("__init__", "index", "mod", "lib", "main")
 _TEST_FOLDERS = ("test", "tests", "__tests__", "spec", "src")
 _DEFINITION = re.compile(
     r"(?:\b(?:def|class|function\*?|fn|struct|enum|trait|func(?: \([^)]*\))?)"
     r"|^(?:export )?(?:const|let|var|type)) +([\w$]+)|^([\w$]+) *[:=]"
+    r"|^\s+(?:\w+ )*?(?!if|for|while|switch|catch|with)([\w$]+)[(<].*\{$"  # a method
 )
+_WORD = re.compile(r"[A-Za-z_$][\w$]{2,}")
 
 
 def _subject(path: str) -> str:
@@ -33,6 +38,13 @@ def _subject(path: str) -> str:
     stem = name.rpartition(".")[0]
     stem = posixpath.basename(folder) if stem in _NAMED_BY_ITS_FOLDER else stem
     return re.sub(r"^tests?[_-]|[._-](tests?|spec)$|[\W_]", "", stem)
+
+
+def _runs_of_words(name: str) -> Iterator[str]:
+    """Of `parseBigInt`: parse, parsebig, parsebigint, big, bigint and int."""
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
+    for start, end in combinations(range(len(words) + 1), 2):
+        yield "".join(words[start:end]).removesuffix("s")
 
 
 def _folders(path: str) -> list[str]:
@@ -57,10 +69,10 @@ def _definitions_around(lines: Sequence[str], number: int) -> Iterator[str]:
     depth = None
     for line in reversed(lines[:number]):
         own = len(line) - len(text := line.lstrip())
-        if text and text[0] not in ")]}" and (depth is None or own < depth):
+        if text and text[0] not in ")]}>" and (depth is None or own < depth):
             depth = own
             if found := _DEFINITION.search(line):
-                yield found[1] or found[2]
+                yield found[1] or found[2] or found[3]
             if own == 0:
                 return
 
@@ -135,31 +147,36 @@ class Nearest:
         return self.by_distance(p for p in self.test_files if _subject(p) in subjects)
 
     @cached_property
-    def _changed_names(self) -> set[str]:
-        """Those of the functions and classes that were changed."""
+    def _changed_words(self) -> tuple[set[str], set[str]]:
+        """The names of the changed functions and classes, and the words of the changed lines."""
         own = self._change._replace(own=self._changed, untracked=[], nested={})
         patches: Mapping[str, str] = {}
         with contextlib.suppress(GateworkError):
             patches = own.diff(self._root, str)
-        found = set[str]()
+        names, words = set[str](), set[str]()
         for path in set(self._changed) - set(self.test_files) or self._changed:
-            lines = self._text(path).splitlines()
+            lines = self._text(path).split("\n")
             numbers = _changed_lines(patches[path]) if path in patches else range(len(lines))
-            found.update(n for at in islice(numbers, 200) for n in _definitions_around(lines, at))
-        return {name for name in found if len(name) > 2 and not name.startswith("__")}
+            for number in islice(numbers, _MOST_LINES):
+                names.update(_definitions_around(lines, number))
+                words.update(_WORD.findall("".join(lines[number - 1 : number])))
+        return {name for name in names if _WORD.fullmatch(name) and name[:2] != "__"}, words
 
-    def using(self, words: Collection[str], among: Iterable[str]) -> list[str]:
-        """The files that hold one of the words, first those that do so most often."""
-        if not words:
-            return []
-        word = re.compile(rf"(?:{'|'.join(map(re.escape, sorted(words)))})(?![\w$])")
-        texts = {path: self._text(path) for path in self.by_distance(among)[:_MOST_READ]}
-        counts = {p: len(word.findall(t)) for p, t in texts.items() if any(w in t for w in words)}
-        return sorted(filter(counts.__getitem__, counts), key=lambda path: -counts[path])
+    def using(self, words: Collection[str], among: Iterable[str]) -> dict[str, float]:
+        """A score for each file that holds one of the words. A word that few hold counts most."""
+        paths, scores = (
+            self.by_distance(among)[:_MOST_READ] if words else [],
+            defaultdict[str, float](float),
+        )
+        for word in sorted(words)[:_MOST_LINES]:
+            whole = re.compile(rf"{re.escape(word)}(?![\w$])")
+            counts = {p: len(whole.findall(self._text(p))) for p in paths if word in self._text(p)}
+            rarity = math.log((len(paths) + 1) / len(counts)) if counts else 0
+            for path in filter(counts.__getitem__, counts):
+                scores[path] += rarity * math.log1p(counts[path])
+        return dict(scores)
 
-    def fitting(
-        self, ranked: Iterable[str], seconds: float, most: int = _MOST_FURTHER
-    ) -> list[str]:
+    def fitting(self, ranked: Iterable[str], seconds: float, most: int = _MOST_CHOSEN) -> list[str]:
         """The first of them, and as many more as there is time for."""
         found: list[str] = []
         for path in dict.fromkeys(ranked):
@@ -169,23 +186,32 @@ class Nearest:
                 seconds -= takes
         return found
 
-    def closest(self, seconds: float) -> list[str]:
+    def closest(self) -> list[str]:
         """What failed last time, changed tests, and those named after changed files."""
         first = {*self._timings.failing_files, *self._changed}
-        ranked = [path for path in self.test_files if path in first]
         named = self._named_after(self._changed)
         by_subject = {_subject(path): self._distance(path) for path in reversed(named)}
-        ranked += (path for path in named if self._distance(path) == by_subject[_subject(path)])
-        return self.fitting(ranked, seconds, _MOST_CLOSEST)
+        named = [path for path in named if self._distance(path) == by_subject[_subject(path)]]
+        return [*(path for path in self.test_files if path in first), *named]
 
-    def further(self, seconds: float, but: Collection[str]) -> list[str]:
-        """Those that use what was changed, or test something that does, or lie beside it."""
+    @cached_property
+    def further(self) -> list[str]:
+        """Those that have to do with what was changed, or lie beside it, the likeliest first."""
         if not self._changed:
             return []
-        tests, names = set(self.test_files), self._changed_names
+        tests, (names, words) = set(self.test_files), self._changed_words
         modules = {Path(path).stem for path in self._changed} - set(_NAMED_BY_ITS_FOLDER)
         callers = self.using(names, (path for path in self._programs if path not in tests))
-        ranked = [*self.using(names, tests), *self._named_after([*self._changed, *callers[:50]])]
-        ranked += self.using({name for name in modules if len(name) > 2}, tests)
-        ranked += self.by_distance(path for path in tests if self._distance(path) == 0)
-        return self.fitting((path for path in ranked if path not in but), seconds)
+        # A test may be named after the function, as `tuple` is after `parseTuple`, or its caller.
+        subjects = {subject for name in names for subject in _runs_of_words(name)}
+        after_callers = set(self._named_after([*self._changed, *callers]))
+        by_name, by_word = self.using(names, tests), self.using((words | modules) - names, tests)
+
+        def score(path: str) -> float:
+            is_named = _subject(path).removesuffix("s") in subjects
+            signs = by_name.get(path, 0) + by_word.get(path, 0) / 4
+            signs += _WORTH_OF_A_NAME * (is_named + (path in after_callers) / 2)
+            return signs / (1 + self._distance(path) / 4)
+
+        ranked = sorted(self.by_distance(tests)[:_MOST_READ], key=score, reverse=True)
+        return [path for path in ranked if score(path) or not self._distance(path)]

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -190,17 +191,21 @@ class Ran(NamedTuple):
 
 def run_nearest(project: Project, job: Job, code: tree.Tree, stop: Stop) -> Ran:
     """The parts of the tests that are nearest to the change, up to one with a real failure."""
-    result = None
-    for part in sampling.parts(project, job, code):
-        how = functools.partial(sampling.run, project, job, code, part, stop)
-        code, result = _observed(project, job, code, [], how)
-        if result.tests and not is_running(project, job):
-            _Progress.of(project, job)._replace(sampled=result.digest).save(project, job)
-        if stop() or result.unsettled:
-            return Ran(None, code)
-        if result.kinds:
-            break
-    return Ran(result, code)
+    sample, passed = sampling.Sample(project, job, code, stop), dict[str, str]()
+    if not (first := next(parts := sample.parts(), None)):
+        return Ran(None, code)
+
+    def until_one_fails() -> RunResult:
+        for part in chain([first], parts):
+            if (result := sample.run(part)).kinds:
+                break
+            passed.update(result.tests)
+        return result._replace(tests={**passed, **result.tests})
+
+    code, result = _observed(project, job, code, [], until_one_fails)
+    if result.tests and not is_running(project, job):
+        _Progress.of(project, job)._replace(sampled=result.digest).save(project, job)
+    return Ran(None if stop() or result.unsettled else result, code)
 
 
 def _answer_since(project: Project, job: Job, code: tree.Tree, since: float) -> RunResult | None:

@@ -3,84 +3,122 @@
 It can only find failures. A pass comes from the whole command alone.
 """
 
+import time
 from collections.abc import Callable, Collection, Iterator
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from gatework.config.project import Project
 from gatework.git import tree
-from gatework.running import activity
+from gatework.git.file_kinds import PROGRAM_SUFFIXES
+from gatework.running import activity, result_store
 from gatework.running.base import Base
 from gatework.running.nearest import Nearest
 from gatework.running.result_store import Job
 from gatework.running.results import NEW, RunResult, file_of, identity
-from gatework.running.runners.interface import FAILED, PASSED
+from gatework.running.runners.interface import FAILED, PASSED, QUARANTINED, Case
 from gatework.running.suites import Choice, Tests
 from gatework.running.timings import Timings
 
 QUICK_SUITE = 3  # seconds; such a one has ended before a part of it would have
-_TIME_FOR_A_PART = 10  # seconds
+_TIME_FOR_A_PART, _TIME_FOR_ALL = 10, 12  # seconds
+_SHARE_OF_THE_SUITE = 1 / 6  # for all the parts, once its time is known
+_SIZES = (3, 6, 12)  # in files, of the parts that follow the closest
 _MOST_CONFIRMED = 20  # failing tests
+_MOST_TRIES = 3  # of one part, which stops at its first failures
 
 
-def parts(project: Project, job: Job, code: tree.Tree) -> Iterator[list[str]]:
-    """The files of each part that is worth a run, the nearest first."""
-    timings = Timings.of(project, job.command)
-    is_quick = timings.runners is not None and timings.seconds < QUICK_SUITE
-    if job.suite is None or job.change is None or job.files or is_quick:
-        return
-    near = Nearest(project.root, code.files, job.change, job.cwd, timings)
-    seconds, done = min(_TIME_FOR_A_PART / 2, timings.seconds / 10), list[str]()
-    for choose in (near.closest, partial(near.further, but=done)):
-        done.extend(files := choose(seconds))
-        if len(done) >= len(near.test_files):  # That is the whole suite.
+class Sample:
+    """Of a job's tests, on that code."""
+
+    def __init__(
+        self, project: Project, job: Job, code: tree.Tree, stop: Callable[[], bool]
+    ) -> None:
+        self._project, self._code, self._stop = project, code, stop
+        self._job = job._replace(timeout=min(job.timeout, _TIME_FOR_A_PART))
+        self._timings = Timings.of(project, job.command)
+        self._tests = Tests(self._job, project.root, code.files, stop)
+
+    def _parts(self, near: Nearest) -> Iterator[list[str]]:
+        """The nearest first, for as long as there is time."""
+        is_known = self._timings.runners is not None
+        share = self._timings.seconds * _SHARE_OF_THE_SUITE if is_known else _TIME_FOR_ALL
+        deadline = time.monotonic() + min(share, _TIME_FOR_ALL)
+        done = near.fitting(near.closest(), (deadline - time.monotonic()) / 2)
+        yield done
+        for size in _SIZES:
+            if (left := deadline - time.monotonic()) > 0 and not self._stop():
+                part = near.fitting(
+                    (path for path in near.further if path not in done), left / 2, size
+                )
+                done = [*done, *part]
+                yield part
+
+    def parts(self) -> Iterator[list[str]]:
+        """The files of each part that is worth a run."""
+        job, timings = self._job, self._timings
+        is_quick = timings.runners is not None and timings.seconds < QUICK_SUITE
+        if job.suite is None or job.change is None or job.files or is_quick:
             return
-        if files and near.can_be_chosen(job.script, job.cwd, files):
+        near, count = Nearest(self._project.root, self._code.files, job.change, job.cwd, timings), 0
+        for files in filter(None, self._parts(near)):
+            is_all = (count := count + len(files)) >= len(near.test_files)
+            if is_all or not near.can_be_chosen(job.script, job.cwd, files):
+                return
             yield files
 
+    def _passing_at_base(self, tests: Collection[str], timeout: float) -> set[str]:
+        """A file passes if some of its tests do and none fails; a folder, if it loads."""
+        with Base(
+            self._project, self._job._replace(timeout=timeout), self._code, self._stop
+        ) as base:
+            # One that the change brought may need other tests beside it, for all that is known.
+            old = [test for test in tests if "::" not in test or not base.has_edited(test)]
+            run = base.of_tests(old) if old else None
+        if run is None:
+            return set()
+        passed, failed = run.having(PASSED), run.having(FAILED)
+        folders = {test for test in old if "::" not in test and not test.endswith(PROGRAM_SUFFIXES)}
+        files = (set(map(file_of, passed)) | folders) - set(map(file_of, failed))
+        return (passed | files).intersection(old)
 
-def _passing_at(base: Base, tests: Collection[str]) -> set[str]:
-    """In the same part. A file passes if some of its tests do, and none fails."""
-    run = base.of_tests(tests) if tests else None
-    if run is None:
-        return set()
-    passed, failed = run.having(PASSED), run.having(FAILED)
-    return set(tests) & (passed | set(map(file_of, passed)) - set(map(file_of, failed)))
+    def _confirmed(self, run: RunResult, failing: list[str]) -> RunResult:
+        """Those are new that fail again, and that pass without the change when run the same way."""
+        if not failing:  # What hangs must be far quicker there, and not only a little.
+            real = self._passing_at_base(run.hanging, self._job.timeout / 2)
+            return run._replace(kinds=dict.fromkeys(sorted(real), NEW))
+        suspects = (
+            list(islice((test for test in failing if "::" in test), _MOST_CONFIRMED)) or failing[:1]
+        )
+        again = self._tests.some(Choice.of(suspects)._replace(is_sample=True))
+        real = again.having(FAILED).intersection(suspects)
+        real &= self._passing_at_base(suspects, self._job.timeout) if real else set()
+        return again._replace(kinds=dict.fromkeys(sorted(real), NEW))
 
+    def _harmless(self) -> list[Case]:
+        """The tests that failed the last time, and not because of a change."""
+        last = result_store.of_command(self._project, self._job.command, 0) or RunResult(0, [])
+        old = (test for test, kind in last.kinds.items() if kind != NEW and test in last.tests)
+        return list(map(last.case, chain(old, last.having(QUARANTINED))))
 
-def _real_failures(
-    project: Project, job: Job, code: tree.Tree, run: RunResult, stop: Callable[[], bool]
-) -> RunResult | None:
-    """Those that fail again, and that pass without the change though they run apart there too."""
-    assert job.suite
-    excused = {*map(identity, [*job.suite.quarantine, *Timings.of(project, job.command).excused])}
-    failing = [test for test in sorted(run.having(FAILED)) if identity(test) not in excused]
-    if not failing and not run.hanging:
-        return None
-    # What hangs must be far quicker without the change, and not only a little.
-    at_base = job if failing else job._replace(timeout=job.timeout / 2)
-    with Base(project, at_base, code, stop) as base:
-        old = (t for t in failing or run.hanging if "::" not in t or not base.has_edited(t))
-        suspects = list(islice(old, _MOST_CONFIRMED))
-        suspects = [test for test in suspects if "::" in test] or suspects[:1]
-        if failing and suspects:
-            run = Tests(job, project.root, code.files, stop).some(
-                Choice.of(suspects)._replace(is_sample=True)
-            )
-        is_repeated = run.hanging or not run.having(FAILED).isdisjoint(suspects)
-        real = _passing_at(base, suspects if is_repeated else ())
-    real &= run.having(FAILED) if failing else set(run.hanging)
-    return run._replace(kinds=dict.fromkeys(sorted(real), NEW)) if real else None
+    def _tried(self, files: list[str]) -> RunResult:
+        assert self._job.suite
+        left_out, accepted = self._harmless(), set(map(identity, self._job.suite.quarantine))
+        for _ in range(_MOST_TRIES):
+            run = self._tests.some(Choice((), files, is_sample=True), left_out)
+            fresh = sorted(run.having(FAILED) - {case.test for case in left_out})
+            failing = [test for test in fresh if identity(test) not in accepted]
+            if (failing or run.hanging) and (found := self._confirmed(run, failing)).kinds:
+                self._timings.with_failures_of(found).save(self._project, self._job.command)
+                return found
+            if not fresh or run.exit_code is None:
+                break
+            left_out += map(run.case, fresh)
+        return run._replace(kinds={})
 
-
-def run(
-    project: Project, job: Job, code: tree.Tree, files: list[str], stop: Callable[[], bool]
-) -> RunResult:
-    """Those files' tests. Only the failures that have a kind are real."""
-    job = job._replace(timeout=min(job.timeout, _TIME_FOR_A_PART))
-    with activity.noted(project, job.command), activity.turn_to_test(project, stop):
-        first = Tests(job, project.root, code.files, stop).some(Choice((), files, is_sample=True))
-        found = None if stop() else _real_failures(project, job, code, first, stop)
-    if found:
-        Timings.of(project, job.command).with_failures_of(found).save(project, job.command)
-    return found or first._replace(kinds={})
+    def run(self, files: list[str]) -> RunResult:
+        """Those files' tests. Only the failures that have a kind are real."""
+        with (
+            activity.noted(self._project, self._job.command),
+            activity.turn_to_test(self._project, self._stop),
+        ):
+            return self._tried(files)

@@ -11,7 +11,14 @@ from gatework.git.file_kinds import PROGRAM_SUFFIXES
 from gatework.running import execution, runners
 from gatework.running.result_store import Job, Suite
 from gatework.running.results import RunResult, file_of, identity, name_of
-from gatework.running.runners.interface import FAILED, PASSED, QUARANTINED, Case, ReportRequest
+from gatework.running.runners.interface import (
+    FAILED,
+    NO_TEST,
+    PASSED,
+    QUARANTINED,
+    Case,
+    ReportRequest,
+)
 from gatework.support import cache, layout
 
 _MOST_RESUMES = 20  # of a run that stops at its first failure
@@ -26,10 +33,10 @@ class Choice(NamedTuple):
 
     @classmethod
     def of(cls, tests: Collection[str]) -> "Choice":
-        """A file stands for all that it holds."""
+        """A file stands for all that it holds. A folder that did not load fails with any name."""
         files = sorted(set(map(file_of, tests)))
-        if not all(file.endswith(PROGRAM_SUFFIXES) for file in files):  # A report's own names.
-            files = []
+        if not all(file.endswith(PROGRAM_SUFFIXES) for file in files):  # Or a report's own names.
+            return cls(sorted({name_of(test) if "::" in test else NO_TEST for test in tests}))
         has_whole_file = not set(files).isdisjoint(tests)
         return cls([] if has_whole_file else sorted(set(map(name_of, tests))), files)
 
@@ -73,8 +80,10 @@ class Tests:
         result = _with_tests_of(result, apart._replace(tests=outcomes), outcomes)
         return result._replace(recovered=sorted(accepted & apart.having(PASSED)))
 
-    def some(self, choice: Choice) -> RunResult:
-        return self._past_failures(choice, [], self._deadline())
+    def some(self, choice: Choice, left_out: Sequence[Case] = ()) -> RunResult:
+        if choice.is_sample:
+            return self._once(choice, left_out, self._deadline())
+        return self._past_failures(choice, list(left_out), self._deadline())
 
     def only(self, tests: Collection[str]) -> RunResult:
         return self.some(Choice.of(tests))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gatework.config.project import Project
-from gatework.running.results import FLAKY, KNOWN, NEW, RunResult, file_of
+from gatework.running.results import NEW, RunResult, file_of
 from gatework.support import cache
 from gatework.support.hashing import fingerprint
 
@@ -14,7 +14,6 @@ class Timings(NamedTuple):
     by_file: Mapping[str, float] = {}
     runners: Sequence[str] | None = None  # those that reported; None until a whole run has ended
     failing_files: Sequence[str] = ()  # with the latest new failures
-    excused: Sequence[str] = ()  # the tests that were known or flaky
 
     @classmethod
     def of(cls, project: Project, command: str) -> "Timings":
@@ -31,8 +30,5 @@ class Timings(NamedTuple):
         """A run that broke off, or ran no test, only shows how long the command takes at least."""
         if not (run.passed or (run.said_no and (run.ran or not self.by_file))):
             return self._replace(seconds=max(self.seconds, run.seconds))
-        runners, excused = (
-            sorted(set(run.runners.values())),
-            run.of_kind(KNOWN) + run.of_kind(FLAKY),
-        )
-        return Timings(run.seconds, run.file_seconds, runners, (), excused).with_failures_of(run)
+        runners = sorted(set(run.runners.values()))
+        return Timings(run.seconds, run.file_seconds, runners).with_failures_of(run)

@@ -19,6 +19,7 @@ from gatework.git.command import Git
 from gatework.running import activity
 from gatework.running.base import Base
 from gatework.running.results import KNOWN, RunResult
+from gatework.running.timings import Timings
 from gatework.service import checking, outcomes
 from gatework.service.outcomes import Outcome
 from gatework.support import prose
@@ -50,7 +51,9 @@ def at_base(ctx: Context, ran: CommandRun) -> RunResult | None:
     with Base(ctx.project, ran.job, ctx.tree(), must_stop) as base:
         if base.is_the_code_itself:
             return ran.result if ran.result.said_no else None
-        if ran.job.suite and ctx.mode >= Mode.CHECK:
+        if ran.job.suite and ctx.mode >= Mode.CHECK and not base.stored:
+            expected = Timings.of(ctx.project, ran.job.command).seconds
+            base.enter_context(activity.noted(ctx.project, ran.job.command, expected))
             base.enter_context(activity.turn_to_test(ctx.project, must_stop))
         return base.whole([ran.result.case(test) for test in ran.result.of_kind(KNOWN)])
 

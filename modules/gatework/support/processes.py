@@ -67,6 +67,20 @@ def reads_a_pipe(pid: int) -> bool:
         return False
 
 
+def input_has_ended(pid: int) -> bool:
+    """Whether it reads a pipe that is known to have no writer any more. Nothing is read from it."""
+    if sys.platform != "linux" or not reads_a_pipe(pid):
+        return False
+    import select
+
+    try:
+        with open(os.open(f"/proc/{pid}/fd/0", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+            (poll := select.poll()).register(pipe, select.POLLHUP)
+            return bool(poll.poll(0))
+    except OSError:  # Such as a socket.
+        return False
+
+
 def namespace() -> str:
     """Process IDs mean something only within this. A sandbox on Linux has one of its own."""
     try:

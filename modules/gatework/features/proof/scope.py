@@ -34,7 +34,7 @@ def _test_files(change: Comparison, whole: RunResult) -> list[str]:
     found.update(near.using({PurePosixPath(path).stem for path in changed}, unchanged))  # importers
     seconds = max(0.5, whole.seconds * _SHARE_FOR_NEAR_TESTS)
     if change.code and not changed:  # Only an old test can prove it.
-        found.update(near.closest(seconds), near.further(seconds, ()))
+        found.update(near.fitting([*near.closest(), *near.further], seconds))
     if change.code:  # The code may be why they are skipped.
         skipping = set(map(file_of, whole.having(SKIPPED)))
         found.update(near.fitting(near.by_distance(skipping), seconds))

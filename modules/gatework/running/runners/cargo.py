@@ -8,7 +8,15 @@ import subprocess
 from pathlib import Path
 
 from gatework.running.runners.events import ENDED, Asked
-from gatework.running.runners.interface import FAILED, PASSED, PLANTED, SKIPPED, STARTED, Case
+from gatework.running.runners.interface import (
+    FAILED,
+    NO_TEST,
+    PASSED,
+    PLANTED,
+    SKIPPED,
+    STARTED,
+    Case,
+)
 from gatework.running.runners.signs import Sign
 from gatework.running.runners.wrapping import Wrapped, WrappedRun
 from gatework.support.shell import plain
@@ -25,7 +33,7 @@ def _filters(asked: Asked) -> list[str]:
     files = (Path(file) for file in asked.only_files if file.endswith(".rs"))
     texts = (file.read_text("utf-8", "replace") for file in files if file.is_file())
     names = asked.only or [name for text in texts for name in re.findall(_TEST_FUNCTION, text)]
-    return sorted(set(names)) or (["gatework_selects_nothing"] if asked.only_files else [])
+    return sorted(set(names)) or ([NO_TEST] if asked.only_files else [])
 
 
 def _in_module(source: Path, names: list[str]) -> tuple[Path, list[str]]:

@@ -10,6 +10,7 @@ PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
 STARTED = "started"  # and it had not ended when the run did
 QUARANTINED = "quarantined"  # it failed, and a person has accepted that
 PLANTED = "gatework_planted"  # in the name of each test that the proof plants
+NO_TEST = "gatework_selects_nothing"  # in no test's name
 
 
 class ReportRequest(NamedTuple):
@@ -26,6 +27,11 @@ class ReportRequest(NamedTuple):
     only_files: Sequence[str] = ()  # if the runner can, just the tests in these
     ignores_coverage: bool = False  # too little of it must not fail the run
     is_sample: bool = False  # if the runner can, it fails anyway, so that make records no pass
+
+    @property
+    def may_bail(self) -> bool:
+        """Whether the first failures are all that is wanted."""
+        return self.is_sample and not self.only
 
 
 class Case(NamedTuple):

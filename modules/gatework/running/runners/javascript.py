@@ -37,12 +37,15 @@ class ByTitle(InNode):
     """A runner that chooses its tests by a pattern for their titles, whatever their file."""
 
     def choosing(self, request: ReportRequest) -> list[str]:
-        """Its arguments for the request. With them, it does not stop at a failure either."""
+        """Its arguments for the request. They replace its own option to stop at a failure."""
         own = (case for case in request.left_out if case.runner == self.name and case.names)
         titles = "|".join(literally(" ".join(case.names)) for case in own)
         pattern = rf"^(?!\s*(?:{titles})$)" if titles else ""
         pattern += rf"[\s\S]*(?:{'|'.join(map(literally, request.only))})" if request.only else ""
-        words = ["--bail=0", *([f"--testNamePattern={pattern}"] if pattern else [])]
+        words = [
+            f"--bail={int(request.may_bail)}",
+            *([f"--testNamePattern={pattern}"] if pattern else []),
+        ]
         return [*words, "--passWithNoTests"] if request.only_files else words
 
     def files_left_out(self, request: ReportRequest) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from gatework.running.runners import python
-from gatework.running.runners.interface import PLANTED, Case, ReportRequest
+from gatework.running.runners.interface import NO_TEST, PLANTED, Case, ReportRequest
 from gatework.running.runners.signs import Sign, python_launcher
 
 _KEYWORD = r"(?!(and|or|not)$)[\w:+.\\/-]+"  # what `-k` takes as one word
@@ -25,7 +25,7 @@ def _selecting(names: Sequence[str]) -> list[str]:
     words = [name for name in names if re.fullmatch(_KEYWORD, name)]
     if not names or "" in names or len(words) > _MOST_KEYWORDS:
         return []
-    return ["-k", " or ".join(words) or "gatework_selects_nothing"]
+    return ["-k", " or ".join(words) or NO_TEST]
 
 
 def _leaving_out(case: Case, root: Path) -> str:
@@ -66,7 +66,7 @@ class Pytest(python.InPython):
 
     def variables(self, request: ReportRequest, env: Mapping[str, str]) -> dict[str, str]:
         options = [f"--junitxml={request.folder}/pytest.xml"]
-        options += ["--continue-on-collection-errors", "--maxfail=0"]
+        options += ["--continue-on-collection-errors", f"--maxfail={3 if request.may_bail else 0}"]
         options += (*_selecting(request.only), *_all_but(request))
         own = (case for case in request.left_out if case.runner == self.name)
         options += (_leaving_out(case, request.root) for case in own)

@@ -111,6 +111,8 @@ def read(request: ReportRequest, stale: Mapping[Path, list[int]]) -> list[Case]:
     """Each test that was reported, as often as it was. `stale` is `own_reports` before the run."""
     own = [path for path, now in own_reports(request).items() if stale.get(path) != now]
     asked = sorted(path for path in request.folder.glob("*.*") if path.name != events.REQUEST)
+    # jest's and vitest's events only count where they were cut off before their report.
+    asked = [p for p in asked if p.suffix == ".json" or p.with_suffix(".json") not in asked]
     for reports in (own, asked) if request.own_report else (asked, own):
         if found := [case for report in reports for case in _cases(report, request)]:
             return found

@@ -1,18 +1,27 @@
-// A reporter for jest and vitest. It only says what is under way, so that a hang has a name.
+// A reporter for jest and vitest. Their own reports come at the end, and a run may be cut off.
 const { emit } = require("./events.cjs");
 
-const ofJest = (test, names, outcome) => emit("jest", { file: test.path, names, outcome });
-const ofVitest = (module, names, outcome) => emit("vitest", { file: module.moduleId, names, outcome });
+const outcomeOf = (status) => (["passed", "failed"].includes(status) ? status : "skipped");
 const titles = (test) => (test.parent.type === "module" ? [test.name] : [...titles(test.parent), test.name]);
+const ofJest = (test, one, outcome, reason) =>
+  emit("jest", { file: test.path, names: one ? [...one.ancestorTitles, one.title] : [], outcome, reason });
+const ofVitest = (module, test, outcome, reason) =>
+  emit("vitest", { file: module.moduleId, names: test ? titles(test) : [], outcome, reason });
 
 module.exports = class {
-  onTestFileStart = (test) => ofJest(test, [], "started");
-  onTestFileResult = (test) => ofJest(test, [], "ended");
-  onTestCaseStart = (test, one) => ofJest(test, [...one.ancestorTitles, one.title], "started");
-  onTestCaseResult = (test, one) =>
-    one ? ofJest(test, [...one.ancestorTitles, one.title], "ended") : ofVitest(test.module, titles(test), "ended");
+  // jest
+  onTestFileStart = (test) => ofJest(test, null, "started");
+  onTestCaseStart = (test, one) => ofJest(test, one, "started");
+  onTestFileResult = (test) => ofJest(test, null, "ended");
 
-  onTestModuleQueued = (module) => ofVitest(module, [], "started");
-  onTestModuleEnd = (module) => ofVitest(module, [], "ended");
-  onTestCaseReady = (test) => ofVitest(test.module, titles(test), "started");
+  // vitest
+  onTestModuleQueued = (module) => ofVitest(module, null, "started");
+  onTestCaseReady = (test) => ofVitest(test.module, test, "started");
+  onTestModuleEnd = (module) => ofVitest(module, null, "ended");
+
+  // Both have this one.
+  onTestCaseResult = (test, one) =>
+    one
+      ? ofJest(test, one, outcomeOf(one.status), one.failureMessages.join("\n"))
+      : ofVitest(test.module, test, outcomeOf(test.result().state), test.result().errors?.[0]?.stack);
 };
