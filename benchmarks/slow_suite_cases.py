@@ -24,10 +24,8 @@ WAIT = 15  # the default of stop.wait
 SEED = int(os.environ.get("BENCH_SEED", "2"))
 PYTEST = "python -m pytest -q"
 VITEST_CONFIG = """\
-export default {
-  resolve: { alias: [{ find: /^zod(\\/.*)?$/, replacement: `${import.meta.dirname}/src$1/index.ts` }] },
-  test: { include: ["src/**/*.test.ts"] },
-};
+const own = { find: /^zod(\\/.*)?$/, replacement: `${import.meta.dirname}/src$1/index.ts` };
+export default { resolve: { alias: [own] }, test: { include: ["src/**/*.test.ts"] } };
 """
 
 
@@ -90,7 +88,8 @@ def _networkx(bench):
         wheel.extractall(root, [name for name in wheel.namelist() if name.startswith("networkx/")])
     sources = (p for p in root.rglob("*.py") if "tests" not in p.parts and p.name != "conftest.py")
     fix = {
-        "networkx/algorithms/isolate.py": "\n\ndef has_isolates(G):\n    return number_of_isolates(G) > 0\n",
+        "networkx/algorithms/isolate.py": "\n\ndef has_isolates(G):\n"
+        "    return number_of_isolates(G) > 0\n",
         "networkx/algorithms/tests/test_isolate.py": "\n\ndef test_has_isolates():\n"
         "    assert nx.algorithms.isolate.has_isolates(nx.empty_graph(1))\n",
     }
@@ -126,7 +125,8 @@ def _zod(bench):
     fix = {
         "src/v4/core/util.ts": "\nexport const isBlank = (text: string) => !text.trim();\n",
         "src/v4/core/tests/blank.test.ts": 'import { expect, test } from "vitest";\n'
-        'import { isBlank } from "../util.js";\ntest("blank", () => expect(isBlank(" ")).toBe(true));\n',
+        'import { isBlank } from "../util.js";\n'
+        'test("blank", () => expect(isBlank(" ")).toBe(true));\n',
     }
     faults = _drawn(place for path in sources for place in _typescript_faults(path))
     others = {"`vitest --changed --bail 1`": "npm test -- --changed --bail 1"}
@@ -152,7 +152,7 @@ class _Agent(Session):
         self.edit("PostToolUse", path)
 
     def stop(self):
-        """The seconds that the person waits, and those until a send-back or None, as the client has it."""
+        """The seconds that the person waits, and those until a send-back or None."""
         payload = {"session_id": self.id, "cwd": str(self.root), "hook_event_name": "Stop"}
         command, began = [self.bench.programs / "gatework-hook", "--wake"], time.monotonic()
         streams = {"stdin": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -265,11 +265,10 @@ def _fix_row(bench, package, suite):
         path = package.root / name
         agent.write(path, (path.read_text("utf-8") if path.exists() else "") + text)
     agent.stop()
-    for calls in range(1, 10):
-        close = "gatework close-work WORK-001 --tick 1 --observe none || true"
-        ran = bench.run(package.root, "bash", "-c", close, env=agent.env)
-        if "proven by" in ran.out:
-            break
+    close = "gatework close-work WORK-001 --tick 1 --observe none || true"
+    calls, ran = 0, None
+    while calls < 10 and not (ran and "proven by" in ran.out):
+        calls, ran = calls + 1, bench.run(package.root, "bash", "-c", close, env=agent.env)
     expect("proven by" in ran.out, ran)
     seconds = sum(map(float, log.read_text().split()))
     log.unlink()

@@ -77,7 +77,6 @@ class Context:
         self.schedule: Schedule | None = None  # set in the background, where no call's limit holds
         self.stop: Callable[[], bool] = bool  # once it is true, a run ends and gives no result
         self.only_nearest = False  # of a suite, run only the tests that are nearest to the change
-        self.variables_in_files: str | None = None  # see `jobs`; to find them is slow
         self._evaluate = evaluate
         self._tree: Tree | None = None
         self._prepared = mode < Mode.ACT
@@ -141,7 +140,6 @@ class Context:
         self.__dict__.pop("rows", None)
         if now and now == before:
             return
-        self.variables_in_files = None
         self.__dict__.pop("changes", None)
         self.__dict__.pop("changed_files", None)
 

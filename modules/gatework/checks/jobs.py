@@ -15,12 +15,13 @@ from gatework.git import history, tree
 from gatework.git.command import Git
 from gatework.git.file_kinds import is_left_by_tools
 from gatework.running.result_store import Job
-from gatework.support import files, prose
+from gatework.support import cache, files, prose
 from gatework.support.errors import BadFile, GateworkError
 from gatework.support.hashing import fingerprint
 from gatework.support.layout import signature
 
 FILES = "{files}"
+_MOST_PATHS = 100  # for one command line
 _BASE, _ID, _FOLDER = "GATEWORK_BASE", "GATEWORK_ID", "GATEWORK_FOLDER"
 # Arguments reach the script as parameters, never as text. These forms are right both inside and
 # outside double quotes, and vanish when there is no argument.
@@ -49,18 +50,33 @@ def files_for(ctx: Context, paths: Sequence[str], cwd: str) -> list[str]:
     return [path for path in candidates(paths, cwd, changed) if os.path.isfile(f"{root}/{path}")]
 
 
+def _named_in_code(ctx: Context) -> set[str]:
+    """Our variables that any script names. Only the files that changed since last time are read."""
+    project, now = ctx.project, ctx.tree().files
+    stored = cache.load(str(project.root), "variables")
+    before, named = stored if isinstance(stored, tuple) else ({}, set())
+    if before == now:
+        return {name for _, name in named}
+    changed = set(tree.differing(before, now))
+    places = tree.outside_work(project)
+    if len(changed) <= _MOST_PATHS:
+        places = ["--", *(f":(literal){path}" for path in changed)]
+    search = ("grep", "--untracked", "-I", "-z", "-o", "-E", "GATEWORK_(ID|FOLDER|BASE)")
+    not_scripts = (":(exclude)*.md", f":(exclude){project.config_folder or 'config'}")
+    found = Git(project.root).ask(*search, *places, *not_scripts) or ""
+    named = {(path, name) for path, name in named if path not in changed}
+    named.update(re.findall(r"(?s)(.+?)\0(\w+)(?:\n|$)", found))
+    cache.save(str(project.root), "variables", (now, named))
+    return {name for _, name in named}
+
+
 def _variables_read(ctx: Context, command: str, cwd: str) -> set[str]:
     """Those of ours that the command names, or a script that it could call."""
     project, texts = ctx.project, [command]
     for word in command.split():
         with contextlib.suppress(BadFile, ValueError):
             texts.append(files.read_text(project.root / cwd / (shutil.which(word) or word), word))
-    search = ("grep", "--untracked", "-I", "-h", "-o", "-E", "GATEWORK_(ID|FOLDER|BASE)")
-    not_scripts = (":(exclude)*.md", f":(exclude){project.config_folder or 'config'}")
-    if ctx.variables_in_files is None:
-        places = (*tree.outside_work(project), *not_scripts)
-        ctx.variables_in_files = Git(project.root).ask(*search, *places) or ""
-    everywhere = "\n".join([*texts, ctx.variables_in_files])
+    everywhere = "\n".join([*texts, *_named_in_code(ctx)])
     found = {name for name in (_BASE, _ID, _FOLDER) if name in everywhere}
     active, work = project.relative(project.active), project.relative(project.work)
     return found | ({_FOLDER} if work in command or any(active in t for t in texts) else set())

@@ -106,7 +106,11 @@ def whole(project: Project, session: str, turn: Turn | None) -> Change | None:
     edits = _Edits.of(project, session)
     if turn:  # A checkout or a pull in it may have replaced what the session had left.
         edits = edits.with_turn(turn).with_others_edits(project, turn.now.files)
-    found = change.since(project, Moment.load(edits.began) if edits.began else None)
+    began = Moment.load(edits.began) if edits.began else None
+    if turn and began and began.commit == Git(project.root).head():  # No need to ask git again.
+        new = sorted(turn.now.untracked.intersection(edits.before))
+        return Change(began.commit, sorted(edits.before), new, [], before=edits.before)
+    found = change.since(project, began)
     if found is None:
         return None
     untracked = [path for path in found.untracked if path in edits.before]

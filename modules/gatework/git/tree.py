@@ -48,8 +48,16 @@ def matching(files: Iterable[str], paths: Sequence[str]) -> list[str]:
     return [file for file in files if any(fnmatchcase(file, glob) for glob in globs)]
 
 
+_last_digest: list[tuple[Files, str]] = []  # One step asks for the same several times.
+
+
 def digest(files: Files) -> str:
-    return hashing.of_text("\0".join([f"{path}\0{files[path]}" for path in sorted(files)]))
+    for known, found in _last_digest:
+        if known == files:
+            return found
+    found = hashing.of_text("\0".join([f"{path}\0{files[path]}" for path in sorted(files)]))
+    _last_digest[:] = [(dict(files), found)]
+    return found
 
 
 def differing(before: Files, after: Files) -> list[str]:

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations, islice
 from pathlib import Path
 
@@ -32,6 +32,7 @@ _DEFINITION = re.compile(
 _WORD = re.compile(r"[A-Za-z_$][\w$]{2,}")
 
 
+@cache
 def _subject(path: str) -> str:
     """What a file is about: graph.py, test_graph.py and graph.spec.ts are all about `graph`."""
     folder, name = posixpath.split(path.lower())
@@ -90,11 +91,12 @@ class Nearest:
         changed.sort(key=lambda path: layout.signature(f"{root}/{path}"), reverse=True)
         self._changed = changed[:_MOST_CHANGED]  # the latest edits
         self._texts: dict[str, str] = {}
+        self._distances: dict[str, int] = {}  # by folder
 
     def _text(self, path: str) -> str:
         if path not in self._texts:
             self._texts[path] = ""
-            with contextlib.suppress(OSError), (self._root / path).open("rb") as file:
+            with contextlib.suppress(OSError), open(f"{self._root}/{path}", "rb") as file:
                 self._texts[path] = file.read(_MOST_BYTES).decode("utf-8", "replace")
         return self._texts[path]
 
@@ -111,7 +113,10 @@ class Nearest:
         known, own = self._timings.by_file, set(self._change.own)
         patterns = re.compile("|".join({r.test_files for r in runners.every() if r.test_files}))
         unseen = (p for p in self._programs if p not in known and (not known or p in own))
-        found = [p for p in unseen if patterns.search(p) and not is_generated(p)]
+        likely = (
+            p for p in unseen if "test" in p or "spec" in p or p.endswith(".rs")
+        )  # It is quick.
+        found = [p for p in likely if patterns.search(p) and not is_generated(p)]
         found = [p for p in found if not p.endswith(".rs") or self.runners_of(p)]
         return [*(path for path in self._programs if path in known), *found]
 
@@ -134,9 +139,12 @@ class Nearest:
 
     def _distance(self, path: str) -> int:
         """In steps between folders, to the nearest changed file."""
-        own = _folders(path)
-        shared = ((h, len(posixpath.commonprefix([own, h]))) for h in self._homes)
-        return min((len(own) + len(home) - 2 * both for home, both in shared), default=0)
+        if (folder := path.rpartition("/")[0]) not in self._distances:
+            own = _folders(path)
+            shared = ((home, len(posixpath.commonprefix([own, home]))) for home in self._homes)
+            steps = (len(own) + len(home) - 2 * both for home, both in shared)
+            self._distances[folder] = min(steps, default=0)
+        return self._distances[folder]
 
     def by_distance(self, paths: Iterable[str]) -> list[str]:
         seconds = self._timings.by_file

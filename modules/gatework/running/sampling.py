@@ -4,8 +4,8 @@ It can only find failures. A pass comes from the whole command alone.
 """
 
 import time
-from collections.abc import Callable, Collection, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 from gatework.config.project import Project
 from gatework.git import tree
@@ -15,7 +15,7 @@ from gatework.running.base import Base
 from gatework.running.nearest import Nearest
 from gatework.running.result_store import Job
 from gatework.running.results import NEW, RunResult, file_of, identity
-from gatework.running.runners.interface import FAILED, PASSED, QUARANTINED, Case
+from gatework.running.runners.interface import FAILED, PASSED, QUARANTINED, SKIPPED, Case
 from gatework.running.suites import Choice, Tests
 from gatework.running.timings import Timings
 
@@ -66,32 +66,34 @@ class Sample:
                 return
             yield files
 
-    def _passing_at_base(self, tests: Collection[str], timeout: float) -> set[str]:
-        """A file passes if some of its tests do and none fails; a folder, if it loads."""
-        with Base(
-            self._project, self._job._replace(timeout=timeout), self._code, self._stop
-        ) as base:
+    def _passing_at_base(self, tests: list[str], part: list[str], timeout: float) -> set[str]:
+        """Those that pass in that part. A file or a folder does if none in it fails."""
+        job = self._job._replace(timeout=timeout)
+        with Base(self._project, job, self._code, self._stop) as base:
             # One that the change brought may need other tests beside it, for all that is known.
             old = [test for test in tests if "::" not in test or not base.has_edited(test)]
-            run = base.of_tests(old) if old else None
+            run = base.of_tests(part) if old else None
         if run is None:
             return set()
-        passed, failed = run.having(PASSED), run.having(FAILED)
-        folders = {test for test in old if "::" not in test and not test.endswith(PROGRAM_SUFFIXES)}
-        files = (set(map(file_of, passed)) | folders) - set(map(file_of, failed))
-        return (passed | files).intersection(old)
 
-    def _confirmed(self, run: RunResult, failing: list[str]) -> RunResult:
+        def passes(test: str) -> bool:
+            inside = (t for t in run.tests if t == test or t.startswith((f"{test}::", f"{test}/")))
+            return {run.tests[one] for one in inside} - {SKIPPED} == {PASSED}
+
+        return set(filter(passes, old))
+
+    def _confirmed(self, run: RunResult, failing: list[str], files: list[str]) -> RunResult:
         """Those are new that fail again, and that pass without the change when run the same way."""
         if not failing:  # What hangs must be far quicker there, and not only a little.
-            real = self._passing_at_base(run.hanging, self._job.timeout / 2)
+            hanging = list(run.hanging)
+            real = self._passing_at_base(hanging, hanging, self._job.timeout / 2)
             return run._replace(kinds=dict.fromkeys(sorted(real), NEW))
-        suspects = (
-            list(islice((test for test in failing if "::" in test), _MOST_CONFIRMED)) or failing[:1]
-        )
-        again = self._tests.some(Choice.of(suspects)._replace(is_sample=True))
-        real = again.having(FAILED).intersection(suspects)
-        real &= self._passing_at_base(suspects, self._job.timeout) if real else set()
+        suspects = [test for test in failing if "::" in test][:_MOST_CONFIRMED] or failing[:1]
+        is_folder = not file_of(suspects[0]).endswith(PROGRAM_SUFFIXES)  # that did not load
+        part = files[:1] if is_folder else suspects
+        again = self._tests.some(Choice.of(part)._replace(is_sample=True))
+        repeated = sorted(again.having(FAILED).intersection(suspects))
+        real = self._passing_at_base(repeated, part, self._job.timeout)
         return again._replace(kinds=dict.fromkeys(sorted(real), NEW))
 
     def _harmless(self) -> list[Case]:
@@ -107,12 +109,14 @@ class Sample:
             run = self._tests.some(Choice((), files, is_sample=True), left_out)
             fresh = sorted(run.having(FAILED) - {case.test for case in left_out})
             failing = [test for test in fresh if identity(test) not in accepted]
-            if (failing or run.hanging) and (found := self._confirmed(run, failing)).kinds:
+            if (failing or run.hanging) and (found := self._confirmed(run, failing, files)).kinds:
                 self._timings.with_failures_of(found).save(self._project, self._job.command)
                 return found
             if not fresh or run.exit_code is None:
                 break
             left_out += map(run.case, fresh)
+        if run.exit_code is not None and not set(files).isdisjoint(self._timings.failing_files):
+            self._timings._replace(failing_files=()).save(self._project, self._job.command)
         return run._replace(kinds={})
 
     def run(self, files: list[str]) -> RunResult:

@@ -38,11 +38,15 @@ def _all_but(request: ReportRequest) -> list[str]:
     """To name the chosen files would add them to those that the command names."""
     chosen = [PurePosixPath(file) for file in request.only_files]
     kept = {str(way) for file in chosen for way in (file, *file.parents)}
-    others = set()
+    others, seen = set(), set[str]()
     for file in request.files if chosen else ():
-        if file.endswith(".py") and not file.endswith(("__init__.py", "conftest.py")):
-            while (folder := file.rpartition("/")[0] or ".") not in kept:
-                file = folder
+        if (folder := file.rpartition("/")[0] or ".") in seen or not file.endswith(".py"):
+            continue
+        if folder not in kept:
+            seen.add(folder)
+        while folder not in kept:
+            file, folder = folder, folder.rpartition("/")[0] or "."
+        if not file.endswith(("__init__.py", "conftest.py")):
             others.add(file)
     options = [f"--ignore={request.root / other}" for other in sorted(others - kept)]
     return options if sum(map(len, options)) < _ROOM_FOR_OPTIONS else []
