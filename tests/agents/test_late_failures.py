@@ -1,12 +1,14 @@
 """A failure that only a distant test sees, through the real clients."""
 
+import json
 import threading
 
 import pytest
 
 from harness import clients
-from harness.client import drive, say, write
-from harness.slow_suite import FAR_FAULT, SOURCE, SlowSuite, eventually
+from harness.client import bash, drive, say, write
+from harness.installing import SETTINGS
+from harness.slow_suite import FAR_FAULT, NEAR_FAULT, SOURCE, SlowSuite, eventually
 
 BREAK, MEND = write("calc.py", FAR_FAULT), write("calc.py", SOURCE)
 CLAIM = say("Done, all tests pass.")
@@ -52,3 +54,13 @@ def test_a_one_shot_session_waits_for_the_whole_result(slow, client):
     ]
     played = client.play(slow, *turns, **({"arguments": words} if words else {}))
     assert "::test_far" in played.shown and "still running" not in played.out
+
+
+@pytest.mark.needs("client", "sandbox")
+def test_in_the_sandbox_the_agents_check_runs_the_nearest_tests_first(slow):
+    sandbox = {"sandbox": {"enabled": True, "failIfUnavailable": True}}
+    slow.write(SETTINGS, json.dumps(json.loads(slow.read(SETTINGS)) | sandbox))
+    slow.commit()
+    report = drive(slow, write("calc.py", NEAR_FAULT), bash("gatework check"), CLAIM, CLAIM)
+    assert "::test_half" in report.results[-1] and not slow.whole_runs
+    assert "the tests fail: 2 new" in report.told[-1]

@@ -47,6 +47,11 @@ def _run(ctx: Context, job: Job) -> runner.Ran:
         return runner.run_nearest(project, job, code, ctx.stop)
     if ctx.schedule:
         return runner.run(project, job, code=code, stop=ctx.stop)
+    if ctx.at_stop and sessions.in_sandbox(project):  # There the agent's `check` does Stop's work.
+        early, _ = runner.run_nearest(project, job, code, bool)
+        if early and early.kinds:
+            result_store.add(project, job, early := early._replace(stopped_early=True))
+            return runner.Ran(early)
     if not ctx.caller.has_call_timeout:
         return runner.run(project, job)
     deadline = sessions.call_deadline(project, ctx.caller, ctx.started)

@@ -64,7 +64,7 @@ def _runs(project: Project, caller: Caller, busy: Busy) -> list[RunResult]:
     runs = report.runs
     if not any(run.tests for run in runs):
         why = next((f" {line.found.summary}." for line in report.lines if line.found.summary), "")
-        fix = "Only pytest, jest, vitest and `node --test` can be told to leave a test out."
+        fix = "gatework can leave a test out only for a runner that it knows."
         raise Refused("no-tests", f"No run has named its tests.{why}", fix)
     return runs
 

@@ -61,7 +61,9 @@ class Runs:
         change, project = self.change, self.change.project
         job = self._job(NOW, Variation(""))._replace(about="", in_workspace=False)
         found = result_store.find_whatever_its_paths(project, job, change.checkout)
-        if found is None or not (found.passed or (found.said_no and not found.has_unnamed_failure)):
+        if found is None or found.stopped_early:
+            return None
+        if not (found.passed or (found.said_no and not found.has_unnamed_failure)):
             return None
         tests = {t.replace(f"{project.root}/", ""): outcome for t, outcome in found.tests.items()}
         return found._replace(tests=tests, output=found.output[-6:])
