@@ -78,7 +78,7 @@ def test_stop_sends_back_with_all_four_and_then_says_that_they_pass(
         calc, *start, client.shell(BAD), *check, DONE, client.shell(GOOD), *check, DONE
     )
     assert failing(played.shown) == ALL_FOUR
-    assert "failures: 2 new, 3 known" in played.shown and "test_old" not in played.shown
+    assert "failures: 2 new" in played.shown and "test_old" not in played.shown
     if client is not CODEX:  # `codex exec` prints no hook's message.
         assert "gatework: nothing new fails in the tests: 3 known" in played.out
     turns = calc.json("stats")["turns"]

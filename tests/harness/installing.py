@@ -36,8 +36,8 @@ def entries(project):
 
 
 def run_hook(project, event, *, cwd=".", env=None, **fields):
-    """Run the event's one command as Claude Code does: in `sh`, from the agent's folder."""
-    ((hook,),) = [entry["hooks"] for entry in entries(project)[event]]
+    """Run the event's first command as Claude Code does: in `sh`, from the agent's folder."""
+    (hook,) = entries(project)[event][0]["hooks"]
     payload = {"session_id": "one", "cwd": str(project.root / cwd), "hook_event_name": event}
     env = {"CLAUDE_PROJECT_DIR": str(project.root)} | (env or {})
     stdin = json.dumps(payload | fields).encode()

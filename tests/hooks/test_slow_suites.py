@@ -91,9 +91,9 @@ def test_a_late_failure_reaches_both_at_the_next_prompt_and_sends_back_at_its_st
     session = left_running(slow, FAR_FAULT)
     assert "is running" in slow.ok("status").out and "running python" in slow.ok("statusline").out
     slow.finish()
-    assert "is running" not in slow.ok("status").out
+    assert "tests newly failed in tests/zone/test_reports.py" in slow.ok("status").out
     told = session.prompt("Thanks")
-    assert "test_far" in told.context and "the tests fail: 1 new (test_far)" in told.message
+    assert "E       " in told.context and "the tests fail: 1 new (test_far)" in told.message
     slow.configure("thresholds", stop={"wait": 120})
     session.prompt("Go on")
     assert "test_far" in session.stop("You are welcome.").reason

@@ -63,7 +63,7 @@ def test_one_that_fails_today_is_a_comment_that_works_once_it_is_taken_in(empty)
 def test_what_it_found_outlasts_an_upgrade_and_goes_with_an_uninstall(empty):
     lay_out(empty, {"web/package.json": NPM_TEST})
     before = snapshot(empty)
-    assert "Closing runs no tests" not in empty.ok("init").out
+    assert "No tests run" not in empty.ok("init").out
     empty.ok("upgrade")
     assert gates(empty)["web_tests"]["cwd"] == "web"
     empty.ok("uninstall")
@@ -172,3 +172,8 @@ def test_the_real_go_vet_and_clippy_each_refuse_a_fault(empty, tmp_path):
     assert "::error file=tool/a.go,line=4,title=tool_lint::" in said
     assert "::error file=core/src/lib.rs,line=2,title=core_lint::" in said
     assert "✓ tool_tests" in said and "✓ core_tests" in said
+
+
+def test_tests_inside_a_package_are_found(empty):
+    empty.write("graphs/tests/test_paths.py", "def test_it(): ...\n")
+    assert "pytest`, going by the project's files" in empty.ok("init").out

@@ -1,5 +1,7 @@
 """What a command's run means for its gate, in words."""
 
+import re
+
 from gatework.checks import Context, Result
 from gatework.checks.result import CommandRun
 from gatework.evidence import test_names
@@ -17,11 +19,11 @@ _MOST_NAMED, _MOST_PLACES, _MOST_SHOWN_WHOLE = 10, 20, 3
 def _listed(label: str, tests: list[str], result: RunResult | None = None) -> list[str]:
     """With a result, each has the runner's reason."""
     reasons = result.reasons if result else {}
-    lines = [
-        f"{label}: {prose.clip(prose.one_line(test), 200)}"
-        + (f"  {prose.clip(reasons[test][2], 100)}" if test in reasons else "")
-        for test in tests[:_MOST_NAMED]
-    ]
+    has_excerpts, lines = label == NEW and len(tests) <= _MOST_SHOWN_WHOLE, []
+    for test in tests[:_MOST_NAMED]:
+        reason = f"  {prose.clip(reasons[test][2], 100)}" if test in reasons else ""
+        lines.append(f"{label}: {prose.clip(prose.one_line(test), 200)}{reason}")
+        lines += result.excerpts.get(test, ()) if result and has_excerpts else ()
     more = len(tests) - _MOST_NAMED
     return [*lines, f"{label}: and {more} more"] if more > 0 else lines
 
@@ -58,7 +60,9 @@ def _of_named_tests(ctx: Context, result: RunResult, found: Result) -> Result:
     found = found._replace(summary=f"{found.summary}; failures: {', '.join(counts)}")
     if new:
         # The runner's own output would name the others too, and is long where many tests fail.
-        end = [] if known or flaky else result.output[-1 if len(new) > _MOST_SHOWN_WHOLE else 0 :]
+        is_told = len(new) > _MOST_SHOWN_WHOLE or any(map(result.excerpts.get, new))
+        end = [] if known or flaky else result.output[-1 if is_told else 0 :]
+        end = [line for line in end if not is_told or re.search(r"\d+ failed", line)]
         return found._replace(output=[*_listed(NEW, new, result), *end])
     if result.has_unnamed_failure:
         return found._replace(details=["It fails without those tests too."], output=_output(result))
@@ -102,6 +106,6 @@ def of_nearest(ctx: Context, job: Job, result: RunResult | None, shown: str) -> 
     ran = CommandRun(job, result or RunResult(None, []), shown)
     if not (result and result.kinds):
         return still_running(shown)._replace(ran=ran)
-    summary = f"`{shown}`: {len(result.kinds)} of the tests nearest to the change newly fail"
+    summary = f"`{shown}` on the tests nearest to the change; failures: {len(result.kinds)} new"
     found = Result.fail(summary, output=_listed(NEW, result.of_kind(NEW), result))
     return found._replace(details=["The whole suite has not run yet."], ran=ran, running=True)

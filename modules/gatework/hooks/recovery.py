@@ -8,8 +8,7 @@ from gatework.checks import Mode
 from gatework.engine import gates, routing
 from gatework.engine.moves import Event
 from gatework.hooks.call import Call
-from gatework.running import result_store
-from gatework.service import notices, results, wording
+from gatework.service import notices, results, unchecked, wording
 from gatework.service.results import next_command
 from gatework.support import prose
 from gatework.work import claims, index, notes, sessions, store
@@ -70,28 +69,6 @@ def _own(call: Call, item: Item, room_for_notes: int) -> list[str]:
     return [*_described(item, "You hold", room_for_notes), *advice, f"Next: {next_command(ctx)}"]
 
 
-def _unchecked(call: Call) -> str:
-    """Of sessions that ended, or were resumed, before their checks had run whole."""
-    project, changed = call.project, list[str]()
-    for state in sessions.all_here(project):
-        is_resumed = state.session == call.session and not call.event.after_compaction
-        if state.unchecked and (is_resumed or not sessions.is_live(project, state.session)):
-            commands = state.unchecked.commands or [project.config.settings.test_command]
-            runs = (
-                result_store.of_command(project, one, state.unchecked.since) for one in commands
-            )
-            if not all(run and (run.passed or run.has_only_known_failures) for run in runs):
-                changed += state.unchecked.files
-            elif not is_resumed:
-                with sessions.editing(project, state.session) as covered:
-                    covered.unchecked = None
-    if not changed:
-        return ""
-    named = prose.some(list(dict.fromkeys(changed)), 3)
-    said = f"no whole run of the checks has passed since a session changed {named}"
-    return f"gatework: {said}. Run `gatework check`."
-
-
 def handle(call: Call) -> Reply:
     project, rows = call.project, index.items(call.project)
     if (call.event.after_clear and _follow_clear(call, rows)) or _take_given_item(call, rows):
@@ -125,5 +102,6 @@ def handle(call: Call) -> Reply:
         lines.append(
             f"Nothing is in progress; {prose.count(count, 'item')} open (`gatework ready`)."
         )
-    lines += (*notices.of(project, rows), unchecked := _unchecked(call))
-    return Reply(context="\n".join(filter(None, [RULE, *lines])), message=unchecked)
+    said = unchecked.notice(project, None if call.event.after_compaction else call.session)
+    lines += (*notices.of(project, rows), said)
+    return Reply(context="\n".join(filter(None, [RULE, *lines])), message=said)

@@ -55,6 +55,7 @@ def _note_change(call: Call, turn: Turn | None) -> Unchecked:
         found = state.unchecked or Unchecked(since=since, only_tests=True, files=[])
         found.only_tests = found.only_tests and only_tests
         found.files = list(dict.fromkeys([*changed, *found.files]))[:_MOST_FILES]
+        found.began = time.time() if changed else found.began
         found.is_left, state.unchecked = False, found
     return found
 
@@ -106,9 +107,7 @@ def made(call: Call, turn: Turn | None, began: float) -> Facts:
         facts = _in_sandbox(call, turn, unchecked)
     else:
         facts = _in_background(call, turn, unchecked, began)
-    unended = (one.line.found for one in facts.outcomes if one.line.found.running)
     with sessions.editing(call.project, call.session) as state:
-        unchecked.commands = [found.ran.job.command for found in unended if found.ran]
         unchecked.is_running, state.unchecked = facts.runs_on, unchecked
         is_first = bool(state.turn and not state.turn.checked)
         if state.turn:

@@ -123,7 +123,7 @@ def entries(
             hook["timeout"] = agent.hook_limit
         matcher = _union(some)
         found[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": [hook]}
-    if agent.can_be_woken and any(one.get("handler") == "stop" for one in handlers.get("Stop", ())):
+    if agent.can_be_woken and "Stop" in found:
         hook = {"type": "command", "command": command(WAKE, agent, setup)}
         found[WAKE] = {"hooks": [hook | _WAKE_KEYS]}
     return found

@@ -62,7 +62,8 @@ def advice(project: Project, record: manifest.Manifest, *, hooks: bool) -> Itera
         )
     if not settings.test_command and not any("{check: tests" in line for line in record.checks):
         likely = shlex.quote(runners.likely_command(project.root) or "CMD")
-        yield f"Closing runs no tests until you name them: gatework init --test-command {likely}"
+        said = "No tests run, at the end of a turn or at a close, until you name them"
+        yield f"{said}: gatework init --test-command {likely}"
     elif hooks and settings.govern == "all":
         yield (
             "gatework runs the project's checks without asking: when an agent stops after changing "

@@ -24,6 +24,8 @@ _UNSET = "unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX NODE_TEST_CONTEX
 # Bytes of file names for one run. A launcher such as npm joins them into a single argument.
 _ROOM_FOR_NAMES = 6_000 if sys.platform == "win32" else 100_000
 _MOST_PLACES, _MOST_REASONS = 100, 100
+_MOST_EXCERPTS, _LINES_OF_AN_EXCERPT = 20, 8
+_OTHERS_FRAME = r"node_modules|\(?node:|RUST_BACKTRACE"
 _WORST_LAST = (SKIPPED, PASSED, FAILED)
 _SURELY_HANGS = 30  # seconds; or else for half of the run
 
@@ -81,6 +83,13 @@ def _reason(case: Case, folder: Path, root: Path) -> Place:
     return case.file, own[0] if own else 1, prose.clip(said, 200)
 
 
+def _excerpt(case: Case) -> list[str]:
+    """Without the first line, which is the reason, and without frames of the runner's own."""
+    first, *lines = shell.plain(case.reason).strip().splitlines() or [""]
+    own = (ln for ln in lines if ln.strip() not in ("", first) and not re.search(_OTHERS_FRAME, ln))
+    return [f"  {line[:200]}" for line in own][-_LINES_OF_AN_EXCERPT:]
+
+
 def _hanging(result: RunResult, unfinished: list[Case]) -> list[str]:
     """A file is named only if none of its tests is, and a test only if none of its subtests."""
     since = result.at - min(_SURELY_HANGS, result.seconds / 2)
@@ -109,13 +118,14 @@ def _with_tests(result: RunResult, reported: list[Case], folder: Path, root: Pat
     # The runner itself has tried these again, as `gotestsum --rerun-fails` does.
     passed = (case.test for case in cases if case.outcome == PASSED and result.exit_code == 0)
     flaky = {test for test in passed if tests[test] == FAILED}
-    failed = islice((case for case in cases if case.outcome == FAILED), _MOST_REASONS)
+    failed = [case for case in cases if case.outcome == FAILED][:_MOST_REASONS]
     return result._replace(
         tests=tests | dict.fromkeys(flaky, PASSED),
         kinds=dict.fromkeys(sorted(flaky), FLAKY),
         runners={case.file: case.runner for case in (*unfinished, *cases)},
         addresses={case.file: case.address for case in cases if case.address},
         reasons={case.test: _reason(case, folder, root) for case in failed},
+        excerpts={case.test: _excerpt(case) for case in failed[:_MOST_EXCERPTS]},
         file_seconds=dict(seconds),
     )
 

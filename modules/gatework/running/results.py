@@ -40,6 +40,7 @@ class RunResult(NamedTuple):
     # Its tests.
     addresses: Mapping[str, str] = {}  # by file: its runner's name for it
     reasons: Mapping[str, Place] = {}  # by failing test
+    excerpts: Mapping[str, Sequence[str]] = {}  # by the first few of those: the runner's last lines
     kinds: Mapping[str, str] = {}  # by test: one of KINDS
     base: str | None = None  # the commit that those kinds go by; None if it was no commit
     added: Sequence[str] = ()  # the new failures whose tests the change brought

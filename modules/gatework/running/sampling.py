@@ -60,10 +60,11 @@ class Sample:
         if job.suite is None or job.change is None or job.files or is_quick:
             return
         near, count = Nearest(self._project.root, self._code.files, job.change, job.cwd, timings), 0
-        for files in filter(None, self._parts(near)):
-            is_all = (count := count + len(files)) >= len(near.test_files)
-            if is_all or not near.can_be_chosen(job.script, job.cwd, files):
+        for part in filter(None, self._parts(near)):
+            files = part[: len(near.test_files) - count - 1]  # All of them is the whole run's job.
+            if not (files and near.can_be_chosen(job.script, job.cwd, files)):
                 return
+            count += len(files)
             yield files
 
     def _passing_at_base(self, tests: list[str], part: list[str], timeout: float) -> set[str]:

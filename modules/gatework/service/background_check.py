@@ -23,7 +23,7 @@ from gatework.config.project import Project
 from gatework.engine import gates
 from gatework.git import tree
 from gatework.running import runner
-from gatework.service import change_checks, outcomes
+from gatework.service import change_checks, outcomes, unchecked
 from gatework.service.outcomes import Outcome
 from gatework.support import cache, files, layout, locks
 from gatework.support.errors import GateworkError
@@ -169,8 +169,8 @@ class _Work:
     def was_edited_by_others(self, before: tree.Tree) -> bool:
         """While the turn lasts, a change is the checks' own doing, as a formatter's is."""
         made, now = tree.byproducts(self.project), self.ctx.tree()
-        unchecked = sessions.state_of(self.project, self.session).unchecked
-        is_left = bool(unchecked and unchecked.is_left)
+        change = sessions.state_of(self.project, self.session).unchecked
+        is_left = bool(change and change.is_left)
         return is_left and before.without(made) != now.without(made)
 
     def evaluate(self) -> None:
@@ -178,7 +178,7 @@ class _Work:
         ctx.schedule = steps = _Steps(ctx)
         while True:
             before = ctx.tree()
-            lines = gates.evaluate(ctx, [CHECKS_PASS], asking=False).lines
+            lines = (report := gates.evaluate(ctx, [CHECKS_PASS], asking=False)).lines
             if ctx.stop() or self.was_edited_by_others(before):
                 return self.publish(Progress())
             if any(
@@ -191,7 +191,7 @@ class _Work:
                 Progress(found, digest_of(self.project, ctx.tree()) if is_complete else "")
             )
             if is_complete:
-                return None
+                return unchecked.note_checked(self.project, report)
 
 
 def _work(ctx: Context) -> None:

@@ -20,7 +20,7 @@ from gatework.running import activity
 from gatework.running.base import Base
 from gatework.running.results import KNOWN, RunResult
 from gatework.running.timings import Timings
-from gatework.service import checking, outcomes
+from gatework.service import checking, outcomes, unchecked
 from gatework.service.outcomes import Outcome
 from gatework.support import prose
 from gatework.support.errors import GateworkError
@@ -108,6 +108,8 @@ def check(
         ctx = _context(project, caller, since)
         ctx.busy, ctx.runs_since = busy, runs_since
         report = gates.evaluate(ctx, [gate])
+        if gate == CHECKS_PASS:
+            unchecked.note_checked(project, report)
         if not ctx.at_stop:
             return report._replace(lines=[*report.lines, *_of_edited_gates(ctx)])
         return report._replace(lines=[one.with_history for one in outcomes_of(ctx, report)])

@@ -110,6 +110,8 @@ def add(project: Project, caller: Caller, given: Sequence[str], busy: Busy) -> E
         if new := kinds.keys() - chosen:
             names = prose.some(sorted(set(map(name_of, new))), 3)
             notes = [f"Left out, since the change broke them: {len(new)} ({names})"]
+            notes.append("A change includes unpushed commits, and an item's or a session's work.")
+            notes.append("To accept one anyway, name it.")
     if unable := sorted(test for test in chosen if not can_leave_out(cases[test])):
         message = f"gatework cannot have the runner leave out {prose.some(unable, 3)}."
         raise Refused("cannot-leave-out", message, "Mend it, or skip it in the runner's own way.")

@@ -17,6 +17,7 @@ from gatework.service import (
     person_line,
     results,
     runs,
+    unchecked,
     writer,
 )
 from gatework.service.results import Step
@@ -86,6 +87,8 @@ def _attempt(item: Item, event: Event) -> tuple[Item, Decision]:
     if decision.transition is None:
         return item, decision
     item, notes = writer.apply(ctx, decision.transition)
+    if event.kind == "close" and not item.is_run and item.status == COMPLETE:
+        unchecked.note_checked(item.project, decision.report)
     if event.caller.session and not item.is_run and (item.is_closed or event.kind == "pause"):
         _note_letting_go(item, event, decision, event.caller.session)
     if event.kind != "edit" and (decision.transition.enter or item.is_closed):

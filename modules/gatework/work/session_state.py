@@ -21,10 +21,10 @@ class TurnStart(Fields):
 class Unchecked(Fields):
     """A change on which Stop has begun the checks, and has not seen them to their end."""
 
-    since: float
+    since: float  # when its first turn began
+    began: float = 0  # when Stop last began the checks on more of it
     only_tests: bool  # it has changed no other code
     files: Sequence[str]  # some of them
-    commands: Sequence[str] = ()  # that have still to run
     is_running: bool = False  # in the background; or it has ended there, and nobody has been told
     is_left: bool = False  # the turn has ended meanwhile
 

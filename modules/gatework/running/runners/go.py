@@ -133,7 +133,12 @@ class Go(Wrapped):
             _has_flag(words, "v"),
             _Reader(run),
         )
+        if words[1:2] == ["-C"]:  # It must come first, and the packages are named from there.
+            os.chdir(words[2])
+            words = words[2:]
         for line in run.lines_of("go", "test", "-json", *_narrowed(words[1:], run.asked)):
+            if line.startswith("FAIL"):  # Before Go 1.24, a failed build is no event.
+                run.fails_otherwise()
             event = json.loads(line) if line.startswith('{"') else {"Output": line}
             plain = reader.read(event)
             print(line if wants_json else event.get("Output", "") if is_verbose else plain, end="")

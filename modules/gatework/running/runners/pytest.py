@@ -15,6 +15,7 @@ from gatework.running.runners.signs import Sign, python_launcher
 _KEYWORD = r"(?!(and|or|not)$)[\w:+.\\/-]+"  # what `-k` takes as one word
 _MOST_KEYWORDS = 500
 _ROOM_FOR_OPTIONS = 25_000 if os.name == "nt" else 100_000  # characters; they are one variable
+_INSIDE_A_PACKAGE = ("*/tests/test_*.py", "src/*/tests/test_*.py")
 CONFIG = (
     *map(Sign, ("pytest.ini", "conftest.py", "test*/conftest.py")),
     *(Sign(file, "pytest") for file in ("pyproject.toml", "tox.ini", "setup.cfg")),
@@ -54,7 +55,7 @@ def _all_but(request: ReportRequest) -> list[str]:
 
 class Pytest(python.InPython):
     name = usual_command = "pytest"
-    signs = (*CONFIG, *map(Sign, ("test*/test_*.py", "test_*.py")))
+    signs = (*CONFIG, *map(Sign, ("test*/test_*.py", "test_*.py", *_INSIDE_A_PACKAGE)))
     ran_none = r"\bcollected 0 item|\bno tests ran|^\W*\d+ (skipped|deselected)\b"
     ran_some = r"\b[1-9]\d* passed\b"
     stopped_early = r"!.*\bstopping after \d+ failures"

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from gatework.running.runners import events
 from gatework.running.runners.interface import FAILED, Case, ReportRequest, Runner
+from gatework.support import shell
 
 
 def in_front_of(
@@ -81,7 +82,8 @@ def _main(name: str, folder: str, *words: str) -> int:
     os.environ.pop(events.FOLDER_VARIABLE, None)  # A runner that a test starts is no part of this.
     run = WrappedRun(Path(folder))
     import_module(f"{__package__}.{name}").RUNNER.wrap(list(words), run)
-    return 0 if run.failures and all(run.failures) else run.exit_code
+    is_expected = run.failures and all(run.failures) and not shell.was_killed(run.exit_code)
+    return 0 if is_expected else run.exit_code
 
 
 if __name__ == "__main__":

@@ -91,6 +91,8 @@ def pytest_configure(config: Any) -> None:
     if folder:
         reporter = _Reporter(config, folder)
         config.pluginmanager.register(reporter)
+        if reporter.request["is_sample"] and config.option.maxfail == 1:  # The command has `-x`.
+            config.option.maxfail = 3
         coverage = config.pluginmanager.get_plugin("_cov")
         if coverage and reporter.request["ignores_coverage"]:
             coverage.options.cov_fail_under = 0
