@@ -129,8 +129,8 @@ def _zod(bench):
         'test("blank", () => expect(isBlank(" ")).toBe(true));\n',
     }
     faults = _drawn(place for path in sources for place in _typescript_faults(path))
-    others = {"`vitest --changed --bail 1`": "npm test -- --changed --bail 1"}
-    others = {"`vitest --bail 1`": "npm test -- --bail 1"} | others
+    bail = "npm test -- --no-cache --bail 1"  # Its cache has the file that gatework just saw fail.
+    others = {"`vitest --bail 1`": bail, "`vitest --changed --bail 1`": f"{bail} --changed"}
     return Package("zod 4.6.7 (vitest)", root, {}, "npm test", others, faults, fix)
 
 
@@ -255,23 +255,19 @@ def _wait_rows(bench, package):
 
 def _fix_row(bench, package, suite):
     """The agent closes as soon as Stop has sent it back for its open item."""
-    log = bench.scratch / "test-seconds"
-    timed = f"TIMEFORMAT=%R; {{ time {package.command} 2>&1; }} 2>>{log}"
-    bench.gatework(package.root, "init", "--test-command", timed)
-    projects.commit(bench, package.root)
+    (log := bench.scratch / "test-seconds").write_text("")
     agent = _Agent(bench, package)
     agent.gatework("new", "Add a helper", "--quick", "--type", "bug")
     for name, text in package.fix.items():
         path = package.root / name
         agent.write(path, (path.read_text("utf-8") if path.exists() else "") + text)
     agent.stop()
-    close = "gatework close-work WORK-001 --tick 1 --observe none || true"
+    close = "gatework close-work WORK-001 --tick 1 --observe none --json || true"
     calls, ran = 0, None
     while calls < 10 and not (ran and "proven by" in ran.out):
         calls, ran = calls + 1, bench.run(package.root, "bash", "-c", close, env=agent.env)
     expect("proven by" in ran.out, ran)
     seconds = sum(map(float, log.read_text().split()))
-    log.unlink()
     work = f"{package.name}: test time for a fix with a new test, closed in {calls} call(s)"
     yield Row(
         work,
@@ -287,7 +283,8 @@ def _rows(bench, package):
     projects.write(package.root / "README.md", f"# {package.name}\n")
     projects.write(package.root / ".gitignore", "__pycache__\n.testmondata*\nnode_modules\n")
     bench.run(package.root, "git", "init", "--quiet")
-    bench.gatework(package.root, "init", "--test-command", package.command)
+    timed = f"TIMEFORMAT=%R; {{ time {package.command} 2>&1; }} 2>>{bench.scratch}/test-seconds"
+    bench.gatework(package.root, "init", "--test-command", timed)
     projects.commit(bench, package.root)
     if "pytest-testmon" in package.to_first_failure:
         seconds, _ = _plain(bench, package, f"{PYTEST} --testmon")

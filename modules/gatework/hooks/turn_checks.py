@@ -20,6 +20,7 @@ from gatework.work import scoreboard, sessions
 from gatework.work.session_state import Unchecked
 
 _LONGEST_WAIT = 540  # seconds; a client gives up on a hook soon after
+_TIME_TO_ANSWER = 0.5  # seconds; the hook's own start and end are a part of the wait
 _MOST_FILES = 10
 _BROKE_OFF = "it broke off, or the code changed under it"
 
@@ -86,7 +87,7 @@ def _in_background(call: Call, turn: Turn | None, unchecked: Unchecked, began: f
             ctx.any_run_since = unchecked.since
         background_check.begin(ctx)
     is_one_shot = call.is_one_shot
-    deadline = began + (_LONGEST_WAIT if is_one_shot else rules.wait)
+    deadline = began + (_LONGEST_WAIT if is_one_shot else rules.wait - _TIME_TO_ANSWER)
 
     def is_enough(progress: Progress) -> bool:
         own = (one for one in activity.under_way(project) if one.process == progress.process)

@@ -43,7 +43,10 @@ class Sample:
         is_known = self._timings.runners is not None
         share = self._timings.seconds * _SHARE_OF_THE_SUITE if is_known else _TIME_FOR_ALL
         deadline = time.monotonic() + min(share, _TIME_FOR_ALL)
-        done = near.fitting(near.closest(), (deadline - time.monotonic()) / 2)
+        first = near.closest()
+        if set(first) <= set(self._timings.failing_files):  # Those alone are not worth a start.
+            first += near.further[: _SIZES[0]]
+        done = near.fitting(first, (deadline - time.monotonic()) / 2)
         yield done
         for size in _SIZES:
             if (left := deadline - time.monotonic()) > 0 and not self._stop():
