@@ -299,7 +299,7 @@ def _rows(bench, package):
 
 
 def slow_suite_networkx(bench):
-    """It takes about 40 minutes."""
+    """It takes about 30 minutes."""
     yield from _rows(bench, _networkx(bench))
 
 
