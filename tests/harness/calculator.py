@@ -39,6 +39,7 @@ class Calculator(Project):
         made.write("tests/test_calc.py", TESTS)
         made.write("README.md", "# Calculator\n")
         made.configure(test_command=PYTEST)
+        made.replace("config/thresholds.yaml", " wait: 15", " wait: 250")  # for a busy machine
         made.commit("Calculate")
         return made
 

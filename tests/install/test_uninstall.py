@@ -132,7 +132,9 @@ def test_any_settings_gain_only_the_hooks_and_lose_only_them(
     wanted = hook_commands.entries({"Stop": [{}], "PreToolUse": [{"matcher": "Edit"}]})
     settings.SettingsFile(plan).sync(wanted)
     hooks = values.get("hooks", {})
-    hooks = hooks | {event: [*hooks.get(event, []), entry] for event, entry in wanted.items()}
+    for slot, entry in wanted.items():
+        event = hook_commands.event_of(slot)
+        hooks = hooks | {event: [*hooks.get(event, []), entry]}
     assert json.loads(plan.read(SETTINGS).removeprefix(mark)) == values | {"hooks": hooks}
     settings.SettingsFile(plan).sync(hook_commands.entries({"PreToolUse": [{"matcher": "Bash"}]}))
     settings.SettingsFile(plan).sync({})

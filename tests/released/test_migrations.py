@@ -92,5 +92,6 @@ def test_thresholds_that_go_by_words_still_load_and_upgrade_rewrites_them(old_pr
     old_project.ok("upgrade")
 
     values = yaml.safe_load(old_project.read(name))
-    assert values["stop"] == {"when": "unfinished", "max_blocks": 3, "wait": 15, "background": True}
+    added = {} if is_edited else {"wait": 15, "background": True}
+    assert values["stop"] == {"when": "unfinished", "max_blocks": 3} | added
     assert values["stale_days"] == (9 if is_edited else 7)

@@ -1,6 +1,7 @@
 """Checks that run a command. gatework runs it itself, and takes nobody's word for the result."""
 
 import contextlib
+import copy
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -158,6 +159,8 @@ def last_test_result(ctx: Context) -> Result:
 
     It is for a screen: the output is among its details.
     """
+    ctx = copy.copy(ctx)
+    ctx.within = ["tests_pass"]  # Its runs are stored as that gate's.
     found, run = tests(ctx), ctx.config.settings.test_command
     if not run:
         return Result.pending(NO_TEST_COMMAND)
