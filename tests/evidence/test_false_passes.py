@@ -229,3 +229,19 @@ def test_a_close_reads_a_large_untracked_file_once(project, tmp_path):
     project.git("config", "filter.count.clean", f"echo >> {tmp_path}/reads; cat")
     assert close(session).exit_code == 3
     assert (tmp_path / "reads").read_text() == "\n"
+
+
+def test_the_reviewer_gets_each_request_however_often_the_user_said_to_go_on(project):
+    session, requests = project.session(), [f"Also handle case {n} of the list." for n in range(30)]
+    for text in ("Make it greet in French.", "yes", "ok", "go on", "go"):
+        session.prompt(text)
+    project.new()
+    session.ok("start", "WORK-001", "--cycle", "quick")
+    project.write("src/app.py", "print('salut')\n")
+    time.sleep(2)  # The start of work is kept to the second.
+    for text in (line for request in requests for line in (request, "go on")):
+        session.prompt(text)
+    session.ok("tick", "WORK-001", 1)
+    prompt = reviewers_prompt(session)
+    assert all(text in prompt for text in ("in French", *requests))
+    assert prompt.count("> go on") == 1

@@ -1,6 +1,6 @@
 """The independent review: the reviewer's prompt, asking for it, and which verdict stands."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from gatework import agents
@@ -19,13 +19,14 @@ from gatework.work import elsewhere, notes, sessions
 # The prompt that a reviewer gets. Only a reason marked as its claim comes from the author.
 
 _MOST, _MOST_OF_A_PART, _MOST_OF_THE_FILES = 60_000, 5000, 20_000  # characters
-_LEAST_OF_A_DIFF = 1000
+_LEAST_OF_A_DIFF, _MOST_OF_A_LINE = 1000, 1500
+_MOST_PROMPTS = 80  # during the work; the shortest go first
 _MOST_GENERATED = 3  # files
 
 
 def _part(title: str, lines: list[str], rest: str, most: int = _MOST_OF_A_PART) -> list[str]:
     """`rest` is the file that holds all of it."""
-    text = "\n".join(prose.clip(prose.printable(line), 1500) for line in lines)
+    text = "\n".join(prose.clip(prose.printable(line), _MOST_OF_A_LINE) for line in lines)
     if len(text) > most:
         text = prose.clip(text, most) + (f"\nRead the rest in {rest}" if rest else "")
     return [f"{title}:\n{text}"] if lines else []
@@ -39,9 +40,16 @@ def _users_words(ctx: Context) -> list[str]:
     said = [one for name in filter(None, names) for one in sessions.prompts(ctx.project, name)]
     said.sort(key=lambda one: one.at)
     began = (clock.epoch(ctx.ledger.began and ctx.ledger.began.at) or 0) + 1
-    before = [one for one in said if one.at < began][-3:]
-    during = [one for one in said if one.at >= began][-12:]
-    return [f"> {prose.one_line(one.text)}" for one in before + during]
+    latest = {prose.clip(prose.one_line(one.text), _MOST_OF_A_LINE - 10): one.at for one in said}
+    texts = sorted(latest, key=latest.__getitem__)
+    # Room is counted in characters, so that a "go on" takes no request's place.
+    before = [text for text in reversed(texts) if latest[text] < began]
+    sizes = accumulate(len(text) + 3 for text in before)
+    kept = {text for text, size in zip(before, sizes, strict=True) if size < _MOST_OF_A_PART}
+    during = sorted((text for text in texts if latest[text] >= began), key=len)[-_MOST_PROMPTS:]
+    share = _share(list(map(len, during)), 2 * _MOST_OF_A_PART, least=0)
+    shown = {text: prose.clip(text, share) for text in during} | {text: text for text in kept}
+    return [f"> {shown[text]}" for text in texts if text in shown]
 
 
 def _peoples_notes(ctx: Context) -> list[str]:
@@ -50,11 +58,11 @@ def _peoples_notes(ctx: Context) -> list[str]:
     return [f"> {line}" for line in notes.latest_lines(by_people, 2 * _MOST_OF_A_PART - 100, 1490)]
 
 
-def _share(lengths: list[int], room: int) -> int:
+def _share(lengths: list[int], room: int, least: int = _LEAST_OF_A_DIFF) -> int:
     """How much each text may have, so that the short ones stay whole and all fit."""
     for done, length in enumerate(sorted(lengths)):
         if length * (len(lengths) - done) > room:
-            return max(_LEAST_OF_A_DIFF, room // (len(lengths) - done))
+            return max(least, room // (len(lengths) - done))
         room -= length
     return max(lengths, default=0)
 
@@ -87,7 +95,7 @@ def prompt(ctx: Context, request: Request) -> str:
         f'Review {ctx.item.id}, "{prose.clip(ctx.item.title, 200)}" ({request.id}).\n'
         f"Paths start at {ctx.project.root}. Read {ctx.item.path} and the Markdown beside it.",
         *_part(f"Deliverables ({len(boxes)})", boxes, path),
-        *_part(words, _users_words(ctx), "", 2 * _MOST_OF_A_PART),
+        *_part(words, _users_words(ctx), "", 4 * _MOST_OF_A_PART),
         *_part("What people noted on the item", _peoples_notes(ctx), "", 2 * _MOST_OF_A_PART),
         *_part("Changes of scope; judge each reason", known["scope_changes"], path),
         *_part("What the rules noticed", known["findings"], path),
