@@ -12,6 +12,11 @@ test_command: null
 #   off     only `gatework prove` does
 prove: on
 
+# Whether a close also breaks the changed lines, one at a time, to find those that no test checks.
+# The broken code runs in a copy, but with your rights. It stops after mutate_seconds.
+mutate: false
+mutate_seconds: 30
+
 # More tests, test data and test config than the usual names show, in the syntax of .gitignore.
 # A pattern that starts with ! names code, e.g. [checks/, "!src/app/fixtures/"]
 test_paths: []

@@ -56,10 +56,24 @@ def _architects_diff(project: Project, folder: Path, diff: Json) -> Json:
     return diff | {"after": [one["id"] for one in records if one["at"] <= str(meta.get("created"))]}
 
 
+def _findings(project: Project, folder: Path, values: Json) -> Json:
+    """At first, silenced tests were an `unproven` that named them."""
+
+    def today(one: Json) -> Json:
+        return (
+            one | {"code": "tests-silenced"} if one["code"] == "unproven" and one["tests"] else one
+        )
+
+    lists = values.keys() & {"findings", "explanations"}
+    return values | {key: list(map(today, values[key])) for key in lists}
+
+
 _OF_EVIDENCE: dict[str, Callable[[Project, Path, Json], Json]] = {
     _LEDGER: _ledger,
     _CLOSING: _closing_record,
     _DIFF: _architects_diff,
+    "evidence/proof.json": _findings,
+    "evidence/explanations.json": _findings,
 }
 
 

@@ -112,6 +112,27 @@ def test_a_proofs_findings_show_with_their_reasons(project, page):
     expect(page.locator("#proof")).to_contain_text("Out of date")
 
 
+def test_the_diff_marks_the_lines_that_no_test_checks_while_the_proof_holds(project, page):
+    project.write("fee.py", "")
+    project.write("test_fee.py", "import fee\n")
+    project.configure(test_command="python -B test_fee.py")
+    project.commit()
+    name = project.finished()
+    project.write("fee.py", "def fee(n):\n    if n:\n        return '<b>'\n    return 5\n")
+    project.write("test_fee.py", "import fee\nassert fee.fee(0) == 5\n")
+    project.ok("prove", name, "--mutate")
+    page.goto(f"/items/{name}")
+    diff = page.locator('[id="diff-fee.py"]')
+    diff.scroll_into_view_if_needed()
+    expect(diff.locator(".t-k").first).to_be_visible()
+    note = diff.locator('[data-n="3"] + .line-note')
+    expect(note).to_have_text("No test fails if `'<b>'` gives a wrong value")
+    expect(page.locator("#proof")).to_contain_text("fee.py:3")
+    project.write("fee.py", "\n" + project.read("fee.py"))
+    page.reload()
+    expect(page.locator(".line-note")).to_have_count(0)
+
+
 def test_each_file_is_coloured_as_it_comes_into_view_and_only_as_it_was_seen(project, board, page):
     name = project.finished()
     for part in "abc":

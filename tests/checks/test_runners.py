@@ -333,7 +333,7 @@ def test_a_test_that_gotestsum_reruns_is_flaky_and_no_tampering(made, report):
     made.configure(test_command=command, test_report=report or None)
     made.commit()
     append(made, "calc/calc.go", "// It rounds down.\n")
-    assert found(made) == {"unproven": []}
+    assert found(made) == {}
     (name,) = failures(made)["flaky"]
     assert name.endswith("::TestFlaky") and made.ok("check")
 
@@ -404,3 +404,14 @@ def test_under_poetry_the_proof_has_results_and_leaves_no_environment(project):
     project.replace("tests/test_shop.py", "20", "22")
     assert found(project) == {"behaviour-changed": ["tests/test_shop.py::Shop::test_price"]}
     assert len(environments) == 1 and sorted(home.rglob("pyvenv.cfg")) == environments
+
+
+@each("go", "mocha", "cargo")
+def test_a_deleted_test_is_lost_if_it_passed_and_silenced_if_it_failed(made):
+    kit = made.kit
+    passing = kit.failing.replace("t.Fail()", "Half(8)").replace("panic!()", "sums::calc::half(8)")
+    for test, code in ((passing.replace("false", "half(8)"), "lost"), (kit.failing, "silenced")):
+        append(made, kit.tests, test)
+        made.commit()
+        made.write(kit.tests, kit.files[kit.tests])
+        assert found(made) == {f"tests-{code}": [kit.failing_name]}

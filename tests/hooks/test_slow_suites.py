@@ -144,6 +144,7 @@ def test_no_run_outlives_its_session_and_the_next_is_told_until_one_has_passed(s
     session.hook("SessionEnd", reason="clear") if how == "ends" else session.kill()
     eventually(lambda: not slow.is_alive(slow.whole_runs[0]))
     slow.finish()
+    slow.run("quarantine")  # It runs the tests, and no other check.
     told = slow.session(start=False).hook("SessionStart", source="startup")
     assert "since a session changed calc.py" in told.message and told.message in told.context
     slow.ok("check")

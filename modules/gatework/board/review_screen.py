@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import PurePosixPath
 
@@ -14,7 +14,7 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.util import ClassNotFound
 
 from gatework.board import verdicts
-from gatework.board.site import Notice, Visit
+from gatework.board.site import Insert, Notice, Visit
 from gatework.checks import Context, Mode, Result, commands
 from gatework.checks.result import FAIL, PENDING
 from gatework.config import registry
@@ -60,7 +60,7 @@ def _code(lines: list[str], lexer: Lexer | None) -> list[str]:
     return marked if len(marked) == len(code) else list(map(escape, code))
 
 
-def _rows(lines: list[str], lexer: Lexer | None) -> Iterator[str]:
+def _rows(lines: list[str], lexer: Lexer | None, notes: Mapping[int, str]) -> Iterator[str]:
     starts = [n for n, line in enumerate(lines) if n == 0 or line.startswith("@@")]
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
         hunk, old, new = lines[start:end], 1, 1
@@ -74,17 +74,19 @@ def _rows(lines: list[str], lexer: Lexer | None) -> Iterator[str]:
                 continue
             tag = _TAGS.get(sign, "span")
             yield f'<{tag} data-n="{old if sign == "-" else new}">{code}</{tag}>'
+            if sign != "-" and new in notes:
+                yield f'<mark class="line-note">{escape(notes[new])}</mark>'
             if sign != "+":
                 old += 1
             if sign != "-":
                 new += 1
 
 
-def diff_html(path: str, lines: list[str], *, highlight: bool) -> Markup:
+def diff_html(path: str, lines: list[str], notes: Mapping[int, str], *, highlight: bool) -> Markup:
     file = PurePosixPath(path)
     is_typical = file.suffix not in ("", ".txt")  # Else the whole name says what it is.
     lexer = _lexer(f"file{file.suffix}" if is_typical else file.name) if highlight else None
-    rows = list(_rows(lines, lexer))
+    rows = list(_rows(lines, lexer, notes))
     blocks = ("".join(rows[at : at + _BLOCK]) for at in range(0, len(rows), _BLOCK))
     return Markup("".join(f"<div>{block}</div>" for block in blocks))
 
@@ -118,7 +120,22 @@ def _gets_colours(patch: str, lines: list[str]) -> bool:
     return 0 < sum(_counts(lines)) <= _MOST_LINES and len(patch) <= _MOST_CHARACTERS
 
 
-def _files(ctx: Context, by_file: dict[str, str], chosen: str | None) -> list[Json]:
+def _inserts(ctx: Context) -> list[Insert]:
+    return [panel(ctx) for panel in registry.extensions("board review")]
+
+
+def _line_notes(inserts: list[Insert], path: str) -> dict[int, str]:
+    notes = (note for insert in inserts for note in insert.line_notes.items())
+    return {line: text for (file, line), text in notes if file == path}
+
+
+def _version(patch: str, notes: Mapping[int, str]) -> str:
+    return of_text(patch + "".join(f"{line} {text}" for line, text in notes.items()))
+
+
+def _files(
+    ctx: Context, by_file: dict[str, str], chosen: str | None, inserts: list[Insert]
+) -> list[Json]:
     """A file with no `html` is folded. `chosen` shows one in full, and folds the others."""
     found, lines_left, characters_left = [], _MOST_LINES, _MOST_CHARACTERS
     for path, patch in list(by_file.items())[:_MOST_FILES]:
@@ -131,9 +148,10 @@ def _files(ctx: Context, by_file: dict[str, str], chosen: str | None) -> list[Js
             lines_left -= added + removed
             characters_left -= len(patch)
         if is_unfolded or path == chosen or not lines:
-            file["html"] = diff_html(path, lines[:_MOST_OF_ONE_FILE], highlight=False)
+            remarks = _line_notes(inserts, path)
+            file["html"] = diff_html(path, lines[:_MOST_OF_ONE_FILE], remarks, highlight=False)
             file["cut"] = len(lines[_MOST_OF_ONE_FILE:])
-            file["version"] = of_text(patch)
+            file["version"] = _version(patch, remarks)
             file["gets_colours"] = _gets_colours(patch, lines)
         found.append(file)
     return found
@@ -156,9 +174,10 @@ def coloured(call: Visit, ctx: Context) -> str | None:
     path = call.given.get("file", "")
     patch = (_patches(call, ctx) or {}).get(path, "")
     _, lines = _split(ctx, path, patch) if patch else ([], [])
-    if of_text(patch) != call.given.get("version") or not _gets_colours(patch, lines):
+    notes = _line_notes(_inserts(ctx), path)
+    if _version(patch, notes) != call.given.get("version") or not _gets_colours(patch, lines):
         return None
-    return diff_html(path, lines[:_MOST_OF_ONE_FILE], highlight=True)
+    return diff_html(path, lines[:_MOST_OF_ONE_FILE], notes, highlight=True)
 
 
 def _while_open(call: Visit, ctx: Context) -> Json:
@@ -186,11 +205,11 @@ def _while_open(call: Visit, ctx: Context) -> Json:
 
 def of(call: Visit, ctx: Context) -> Json:
     """The code and the tests' output are only for a reader who has the token."""
-    item = ctx.item
+    item, inserts = ctx.item, _inserts(ctx)
     screen = {
         "verdicts": [verdicts.in_words(request) for request in verdict.given(item)],
         "deliverables": _deliverables(ctx),
-        "inserts": [panel(ctx) for panel in registry.extensions("board review")],
+        "inserts": inserts,
         "has_token": call.has_token,
     } | ({} if item.is_closed else _while_open(call, ctx))
     if not call.has_token:
@@ -201,7 +220,7 @@ def of(call: Visit, ctx: Context) -> Json:
     if by_file is None:
         return screen
     chosen = call.given.get("file")
-    files = _files(ctx, by_file, chosen)
+    files = _files(ctx, by_file, chosen, inserts)
     return screen | {"files": files, "unlisted": len(by_file) - len(files), "chosen": chosen}
 
 

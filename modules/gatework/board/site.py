@@ -81,6 +81,7 @@ class Insert(NamedTuple):
 
     button: str = ""  # in the page's row of buttons
     section: str = ""
+    line_notes: Mapping[tuple[str, int], str] = {}
 
 
 class Fault(NamedTuple):

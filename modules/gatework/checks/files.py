@@ -9,7 +9,7 @@ from typing import Any
 from gatework.checks import Context, Result
 from gatework.config.registry import ItemPath, Pattern
 from gatework.support import prose
-from gatework.support.files import inside, read_text
+from gatework.support.files import inside, plain, read_text
 from gatework.support.markdown import Outline, Section
 from gatework.work.item import FILE, texts
 
@@ -60,7 +60,7 @@ def file_contains(ctx: Context, *, path: ItemPath, pattern: Pattern) -> Result:
     if not _file(ctx, path).is_file():
         return _absent(ctx, path)
     label = ctx.project.relative(_file(ctx, path))
-    text = read_text(_file(ctx, path), label).removeprefix("\ufeff").replace("\r\n", "\n")
+    text = plain(read_text(_file(ctx, path), label))
     if match := re.search(pattern, text, re.MULTILINE):
         line = text.count("\n", 0, match.start()) + 1
         return Result.found([f"{label}:{line}  {prose.clip(prose.one_line(match[0]), 200)}"])

@@ -36,6 +36,8 @@ class Loop(Fields):
 class Settings(Fields):
     test_command: str = ""
     prove: Literal["off", "on", "strict"]
+    mutate: bool
+    mutate_seconds: float
     test_paths: Sequence[str]
     test_report: str = ""
     quarantine: Sequence[str]

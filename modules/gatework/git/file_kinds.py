@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from gatework.config.project import Project
-from gatework.support import layout
+from gatework.support import files, layout
 
 # Both lists are in the syntax of .gitignore.
 _TESTS = """
@@ -21,7 +21,7 @@ _CONFIG = """
     conftest.py sitecustomize.py usercustomize.py *.pth pytest.ini .pytest.ini pytest.toml
     .pytest.toml tox.ini tox.toml noxfile.py .coveragerc pyproject.toml setup.cfg package.json
     .npmrc jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.*
-    vite.config.* playwright.config.*
+    vite.config.* playwright.config.* Cargo.toml .cargo/ nextest.toml
     setupTests.* .mocharc* .rspec phpunit.xml* .env.test Makefile makefile
     GNUmakefile *.mk justfile Justfile .justfile Taskfile.y*ml run_tests* run-tests* runtests*
 """
@@ -57,12 +57,13 @@ _BUILT = (
     r"|(\.lock|-lock\.(json|yaml)|(^|/)go\.sum|\.min\.(js|css)|\.map)$"
 )
 # These hold the test config beside facts about the code, such as its version.
-SHARED_FILES = ("package.json", "pyproject.toml", "setup.cfg")
+SHARED_FILES = ("package.json", "pyproject.toml", "setup.cfg", "Cargo.toml")
 _TEST_KEYS = ("scripts", "config", "jest", "vitest", "mocha", "ava", "tap", "c8", "nyc")
 _CODE_TABLE = (
     r"\[+\s*(project|build-system|dependency-groups|metadata|options"
     r"|tool\.(poetry|setuptools\w*|uv|flit|hatch\.(build|version)))\b"
 )
+_CARGOS_CODE_TABLE = r"\[+\s*(?!(lib|test)\s*\])\w"
 
 
 def is_installed(name: str) -> bool:
@@ -132,7 +133,7 @@ def of(project: Project) -> FileKinds:
 
 def parts(path: str, text: str) -> tuple[str, str]:
     """One of the SHARED_FILES, as its test config and the rest. Bad JSON raises ValueError."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = files.plain(text)
     if path.endswith(".json"):
         values = json.loads(text or "{}")
         if not isinstance(values, dict):
@@ -140,9 +141,10 @@ def parts(path: str, text: str) -> tuple[str, str]:
         tests = {key: values.pop(key) for key in _TEST_KEYS if key in values}
         return json.dumps(tests), json.dumps(values)
     tables = [table.strip() for table in re.split(r"(?m)^(?=\[)", text) if table.strip()]
+    of_code = _CARGOS_CODE_TABLE if path.endswith("Cargo.toml") else _CODE_TABLE
     return (
-        "\n\n".join(table for table in tables if not re.match(_CODE_TABLE, table)),
-        "\n\n".join(table for table in tables if re.match(_CODE_TABLE, table)),
+        "\n\n".join(table for table in tables if not re.match(of_code, table)),
+        "\n\n".join(table for table in tables if re.match(of_code, table)),
     )
 
 

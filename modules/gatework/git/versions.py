@@ -4,7 +4,7 @@ import contextlib
 from functools import cached_property
 
 from gatework.config.project import Project
-from gatework.git import file_kinds, tree, uncommitted
+from gatework.git import file_kinds, inline_tests, tree, uncommitted
 from gatework.git.change import Change
 from gatework.git.command import Git
 from gatework.support import files
@@ -13,12 +13,31 @@ from gatework.support.errors import BadFile
 OLD, NEW = "old", "new"
 
 
+def _text_now(project: Project, path: str) -> str:
+    with contextlib.suppress(BadFile):
+        return files.read_text(project.root / path, path)
+    return ""
+
+
+def may_touch_inline_tests(project: Project, change: Change) -> bool:
+    """A quick look at the changed files, as they are and as they were."""
+    paths = [path for path in change.own if inline_tests.can_be_in(path) and "\n" not in path]
+    if not paths or any(inline_tests.may_be_in(_text_now(project, path)) for path in paths):
+        return bool(paths)
+    blobs = [entry.split()[1] for entry in map(change.before.get, paths) if entry]
+    blobs += (f"{change.base}:./{path}" for path in paths if path not in change.before)
+    asked = "".join(f"{blob}\n" for blob in blobs)
+    git = uncommitted.git_of(project, ()) if change.before else Git(project.root)
+    return inline_tests.may_be_in(git.run("cat-file", "--batch", stdin=asked))
+
+
 class Versions:
     """The old tree is today's, with the change's own files put back."""
 
     def __init__(self, project: Project, code: tree.Tree, change: Change) -> None:
         self.project, self.change, self.base = project, change, change.base
         self._nested = code.nested
+        self._parsed: dict[str, dict[str, inline_tests.Source]] = {}  # by path
         strays = {path for path in code.untracked if file_kinds.is_left_by_tools(path)}
         present = code.without(tree.byproducts(project))
         new = {path: blob for path, blob in present.items() if path not in strays}
@@ -66,6 +85,24 @@ class Versions:
             return ""
         if blob != self.files[NEW].get(path):
             return self.git.run("cat-file", "blob", blob.split()[1])
-        with contextlib.suppress(BadFile):
-            return files.read_text(self.project.root / path, path)
-        return ""
+        return _text_now(self.project, path)
+
+    def is_unreadable(self, path: str) -> bool:
+        """Whether it is there today, and too large or no text."""
+        file = self.project.root / path
+        return file.is_file() and file.stat().st_size > 0 and not self.text(path, NEW)
+
+    def sources(self, path: str) -> dict[str, inline_tests.Source]:
+        """Both versions of a file that has or had tests inside it. Empty for any other."""
+        if path not in self._parsed:
+            self._parsed[path] = self._parse(path)
+        return self._parsed[path]
+
+    def _parse(self, path: str) -> dict[str, inline_tests.Source]:
+        if not inline_tests.can_be_in(path) or file_kinds.is_generated(path):
+            return {}
+        texts = {version: self.text(path, version) for version in (OLD, NEW)}
+        if self.is_unreadable(path) or not any(map(inline_tests.may_be_in, texts.values())):
+            return {}
+        old, new = (inline_tests.read(path, texts[version]) for version in (OLD, NEW))
+        return {OLD: old, NEW: new} if old and new else {}

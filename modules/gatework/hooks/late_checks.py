@@ -38,11 +38,10 @@ def _judged(call: Call, progress: Progress) -> Judgement | None:
     return Judgement(call, turn_checks.facts_of(call, unchecked, progress))
 
 
-def _told(call: Call) -> Reply | None:
+def _told(call: Call, progress: Progress) -> Reply | None:
     """A failure stays due, so that the next Stop sends the agent back for it."""
-    project, progress = call.project, background_check.progress(call.project, call.session)
     judged = _judged(call, progress) if progress.is_complete else None
-    with sessions.editing(project, call.session) as state:
+    with sessions.editing(call.project, call.session) as state:
         if not (state.unchecked and state.unchecked.is_running):
             return None  # Another hook has told it meanwhile.
         is_due = judged is None or bool(send_backs.due(judged.facts, state.sent_for))
@@ -59,10 +58,11 @@ def attend(call: Call) -> Reply | None:
     """At a prompt or before a tool call, while the session has such checks."""
     project, session = call.project, call.session
     must_give_way = call.event.name == "PreToolUse" and _may_disturb(project, call.event)
-    is_over = background_check.progress(project, session).is_complete
-    if not (must_give_way or is_over) and background_check.is_running(project, session):
+    is_running = background_check.is_running(project, session)  # First: it reports before it ends.
+    progress = background_check.progress(project, session)
+    if is_running and not (must_give_way or progress.is_complete):
         return None
-    reply = _told(call)
+    reply = _told(call, progress)
     background_check.end(project, session)
     return reply
 

@@ -5,10 +5,13 @@ import time
 from gatework.checks import Context, Mode, Result
 from gatework.checks.result import PENDING
 from gatework.config.model import CHECKS_PASS
+from gatework.config.project import Project
 from gatework.engine import gates
 from gatework.engine.gates import Line
 from gatework.evidence.session_change import Turn
 from gatework.git import file_kinds
+from gatework.git.change import Change
+from gatework.git.versions import NEW, OLD, Versions, may_touch_inline_tests
 from gatework.hooks import send_backs
 from gatework.hooks.call import Call
 from gatework.hooks.send_backs import Facts
@@ -48,9 +51,19 @@ def has_early_failure(call: Call, progress: Progress) -> bool:
     return bool(send_backs.due(Facts(early), sent_for))
 
 
+def _changed_only_tests(project: Project, turn: Turn) -> bool:
+    paths = list(filter(file_kinds.of(project).is_code, turn.changed))
+    before = {path: turn.before.files.get(path) for path in paths}
+    change = Change(turn.moment.commit, paths, [], [], before=before)
+    if not (all(before.values()) and may_touch_inline_tests(project, change)):
+        return not paths
+    both = map(Versions(project, turn.now, change).sources, paths)
+    return all(one and one[OLD].code == one[NEW].code for one in both)
+
+
 def _note_change(call: Call, turn: Turn | None) -> Unchecked:
     changed = turn.changed if turn else []
-    only_tests = not any(map(file_kinds.of(call.project).is_code, changed))
+    only_tests = turn is None or _changed_only_tests(call.project, turn)
     with sessions.editing(call.project, call.session) as state:
         since = state.turn.since / 1e9 if state.turn else time.time()
         found = state.unchecked or Unchecked(since=since, only_tests=True, files=[])
@@ -119,8 +132,7 @@ def made(call: Call, turn: Turn | None, began: float) -> Facts:
 
 def let_turn_end(call: Call, facts: Facts) -> None:
     """What has not run to its end stays due."""
-    results = (one.line.found for one in facts.outcomes)
-    is_unended = any(found.running or found.summary == _BROKE_OFF for found in results)
+    is_unended = any(one.line.found.result == PENDING for one in facts.outcomes)
     with sessions.editing(call.project, call.session) as state:
         if state.unchecked and is_unended and not facts.unrun_code:
             state.unchecked.is_left = True

@@ -62,9 +62,11 @@ def under_way(project: Project) -> list[UnderWay]:
 
 
 @contextmanager
-def turn_to_test(project: Project, stop: Callable[[], bool]) -> Iterator[None]:
-    """Wait until no other tests run, since two suites may share a port, or until `stop`."""
-    with ExitStack() as held:
+def of_tests(
+    project: Project, command: str, stop: Callable[[], bool], expected: float = 0
+) -> Iterator[None]:
+    """It waits until no other tests run, since two suites may share a port, or until `stop`."""
+    with noted(project, command, expected), ExitStack() as held:
         while not stop():
             with suppress(GateworkError):
                 held.enter_context(locks.locked(project.state_path("tests.lock"), timeout=0.1))

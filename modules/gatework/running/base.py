@@ -95,6 +95,8 @@ class Base(ExitStack):
         return self.enter_context(scratch.made(self._versions, commands, self._checkpoint))
 
     def _run(self, part: object, how: Callable[[Job, Path], RunResult]) -> RunResult | None:
+        from gatework.running import scratch
+
         versions, digest = self._versions, self._digest
         if not versions or not digest or self._is_broken:
             return None
@@ -102,13 +104,15 @@ class Base(ExitStack):
         if self._job.files and not files:
             return None
         job = self._job._replace(files=files, in_workspace=True)
-        job = job._replace(about=fingerprint([job.about, part]))
+        is_test = file_kinds.of(self._project).is_test_side
+        code = [path for path in versions.paths if not is_test(path)]
+        job = job._replace(
+            about=fingerprint([job.about, part, scratch.import_roots(versions, code)])
+        )
         if found := result_store.find(self._project, job, digest):
             return found
         if self._stop():
             return None
-        is_test = file_kinds.of(self._project).is_test_side
-        code = [path for path in versions.paths if not is_test(path)]
         try:
             self._copy.arrange(versions.paths, {})
             found = self._copy.run(job, code, how)

@@ -142,12 +142,10 @@ def latest(project: Project, job: Job) -> RunResult | None:
     return next(_results(project, (one for one in entries if one.job == key)), None)
 
 
-def of_command(project: Project, command: str, since: float) -> RunResult | None:
-    """How it last ended in the checkout, on any code and for any job, if that was since then."""
+def of_command(project: Project, command: str) -> RunResult | None:
+    """How it last ended in the checkout, on any code and for any job."""
     entries = (one for one in reversed(_load(project).entries) if not one.in_workspace)
-    return next(
-        _results(project, (e for e in entries if e.script == command and e.at >= since)), None
-    )
+    return next(_results(project, (one for one in entries if one.script == command)), None)
 
 
 def failures_on(project: Project, code: tree.Tree) -> list[RunResult]:

@@ -61,10 +61,10 @@ def is_running(project: Project, job: Job) -> bool:
     return locks.is_locked(_lock(project, job))
 
 
-def _ends_before(project: Project, job: Job, deadline: float) -> bool:
+def _ends_before(project: Project, job: Job, gives_up: Stop) -> bool:
     """Wait for the run that is under way, if there is one."""
     while is_running(project, job):
-        if time.monotonic() > deadline:
+        if gives_up():
             return False
         time.sleep(0.05)
     return True
@@ -115,12 +115,13 @@ def _diagnosed(project: Project, job: Job, code: tree.Tree, stop: Stop) -> RunRe
 
 def _execute(project: Project, job: Job, code: tree.Tree, stop: Stop) -> RunResult:
     timings = Timings.of(project, job.command)
-    with activity.noted(project, job.command, 0 if job.args or job.files else timings.seconds):
-        if job.suite is None:
+    expected = 0 if job.args or job.files else timings.seconds
+    if job.suite is None:
+        with activity.noted(project, job.command, expected):
             result = execution.execute(job, project.root, stop=stop)
-        else:
-            with activity.turn_to_test(project, stop):
-                result = _diagnosed(project, job, code, stop)
+    else:
+        with activity.of_tests(project, job.command, stop, expected):
+            result = _diagnosed(project, job, code, stop)
     timings.after(result).save(project, job.command)
     return result
 
@@ -136,9 +137,8 @@ def _saved_again(
     own = stored if isinstance(stored := cache.load(root, "rewritten"), set) else set()
     for path in paths:
         with contextlib.suppress(OSError):
-            found += (
-                [path] if since < os.lstat(f"{root}/{path}").st_mtime_ns < time.time_ns() else []
-            )
+            if since < os.lstat(f"{root}/{path}").st_mtime_ns < time.time_ns():
+                found.append(path)
     if twice := set(found).intersection(suspects):
         cache.save(root, "rewritten", own | twice)
     return sorted(set(found) - own - twice)
@@ -232,11 +232,10 @@ def run(
         return stop() or _stop_file(project, job).exists()
 
     began = time.time()
-    while is_running(project, job):
-        code = None
-        if stop():
+    if is_running(project, job):
+        code = None  # It may change meanwhile.
+        if not _ends_before(project, job, stop):
             return Ran(None)
-        time.sleep(0.05)
     with locks.locked(_lock(project, job), timeout=2 * job.timeout + 60):
         files.remove(_stop_file(project, job))
         after = code = code or tree.read(project)
@@ -288,7 +287,7 @@ def run_detached(
     Where nothing can outlive the caller, as in a sandbox, it waits for the whole run.
     """
     process, began, joins = None, time.time(), is_running(project, job)
-    while _ends_before(project, job, deadline):
+    while _ends_before(project, job, lambda: time.monotonic() > deadline):
         progress = _Progress.of(project, job)
         result = RunResult(*progress.uncollected) if progress.uncollected else None
         if result:  # A failure is given once, so that the next call tries again.

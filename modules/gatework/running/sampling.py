@@ -102,7 +102,7 @@ class Sample:
 
     def _harmless(self) -> list[Case]:
         """The tests that failed the last time, and not because of a change."""
-        last = result_store.of_command(self._project, self._job.command, 0) or RunResult(0, [])
+        last = result_store.of_command(self._project, self._job.command) or RunResult(0, [])
         old = (test for test, kind in last.kinds.items() if kind != NEW and test in last.tests)
         return list(map(last.case, chain(old, last.having(QUARANTINED))))
 
@@ -125,8 +125,5 @@ class Sample:
 
     def run(self, files: list[str]) -> RunResult:
         """Those files' tests. Only the failures that have a kind are real."""
-        with (
-            activity.noted(self._project, self._job.command),
-            activity.turn_to_test(self._project, self._stop),
-        ):
+        with activity.of_tests(self._project, self._job.command, self._stop):
             return self._tried(files)

@@ -29,7 +29,7 @@ _LEAST_ROOM = 256 * 1024  # bytes
 _REMOVAL = 'for _ in 1 2; do chmod -R u+rwx "$1"; rm -rf -- "$1"; sleep 1; done'
 
 
-def _import_roots(change: Versions, code: Collection[str]) -> list[str]:
+def import_roots(change: Versions, code: Collection[str]) -> list[str]:
     """The folders from which the changed Python code is imported.
 
     On PYTHONPATH they come before an editable install, which would lead to the user's tree.
@@ -74,7 +74,11 @@ def require_room(folder: Path) -> None:
 
 @contextlib.contextmanager
 def made(
-    change: Versions, commands: Iterable[str], checkpoint: Callable[[], None]
+    change: Versions,
+    commands: Iterable[str],
+    checkpoint: Callable[[], None],
+    *,
+    with_ignored: bool = True,
 ) -> Iterator[Scratch]:
     """`commands` will run in it. It holds secrets, such as .env, so it also goes after a kill."""
     with contextlib.ExitStack() as stack:
@@ -85,7 +89,7 @@ def made(
             stack.callback(remove, folder)
             stack.enter_context(locks.locked(folder / _IN_USE))
         try:
-            yield Scratch(change, commands, folder, checkpoint)
+            yield Scratch(change, commands, folder, checkpoint, with_ignored=with_ignored)
         except GitError:  # It does not say why it could not write.
             require_room(folder)
             raise
@@ -100,7 +104,10 @@ class Scratch:
         commands: Iterable[str],
         folder: Path,
         checkpoint: Callable[[], None],
+        *,
+        with_ignored: bool,
     ) -> None:
+        """Without `with_ignored`, it has of the ignored files only the dependencies."""
         self.change, self.folder, self._git = change, folder, Git(change.project.root)
         origin = Origin(change.project.root, commands)
         self.top = folder / "copy" / (origin.top.name or "project")
@@ -111,7 +118,9 @@ class Scratch:
         self._copy_history(origin.top)
         self._copy_code(origin)
         self.redirection = self.workspace.add_dependencies()
-        self._copy_ignored(origin)
+        self._kept.update(origin.dependencies, origin.managed_pythons)
+        if with_ignored:
+            self._copy_ignored(origin)
         self._write_old_files()
         self._pristine = dict(self._signatures())
 
@@ -130,7 +139,6 @@ class Scratch:
 
     def _copy_ignored(self, origin: Origin) -> None:
         """Today's tests pass with all of these in place, so the copy has them too."""
-        self._kept.update(origin.dependencies, origin.managed_pythons)
         for way, files in origin.files.everywhere():
             for path in (way + p.rstrip("/") for p, s in files.states.items() if s == IGNORED):
                 is_there = not self._kept.isdisjoint(map(str, [path, *PurePosixPath(path).parents]))
@@ -213,7 +221,7 @@ class Scratch:
 
     def _environment(self, code: Collection[str]) -> dict[str, str]:
         env = self.redirection.environment(os.environ)
-        roots = [str(self.root / root) for root in _import_roots(self.change, code)]
+        roots = [str(self.root / root) for root in import_roots(self.change, code)]
         return env | {
             "GATEWORK_SCRATCH": "1",
             "PYTHONPATH": os.pathsep.join(filter(None, [*roots, env.get("PYTHONPATH")])),

@@ -85,6 +85,10 @@ class Tests:
             return self._once(choice, left_out, self._deadline())
         return self._past_failures(choice, list(left_out), self._deadline())
 
+    def once(self, choice: Choice) -> RunResult:
+        """One run, even if a failure ends it early."""
+        return self._once(choice, (), self._deadline())
+
     def only(self, tests: Collection[str]) -> RunResult:
         return self.some(Choice.of(tests))
 
@@ -109,8 +113,11 @@ class Tests:
         with tempfile.TemporaryDirectory(dir=reports, ignore_cleanup_errors=True) as folder:
             is_part = bool(only.names or only.files)
             request = ReportRequest(
-                job.script, self._root, Path(folder), self._files, report
-            )._replace(
+                job.script,
+                self._root,
+                Path(folder),
+                self._files,
+                report,
                 only=only.names,
                 only_files=only.files,
                 left_out=left_out,

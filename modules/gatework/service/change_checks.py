@@ -53,8 +53,7 @@ def at_base(ctx: Context, ran: CommandRun) -> RunResult | None:
             return ran.result if ran.result.said_no else None
         if ran.job.suite and ctx.mode >= Mode.CHECK and not base.stored:
             expected = Timings.of(ctx.project, ran.job.command).seconds
-            base.enter_context(activity.noted(ctx.project, ran.job.command, expected))
-            base.enter_context(activity.turn_to_test(ctx.project, must_stop))
+            base.enter_context(activity.of_tests(ctx.project, ran.job.command, must_stop, expected))
         return base.whole([ran.result.case(test) for test in ran.result.of_kind(KNOWN)])
 
 
@@ -95,8 +94,10 @@ def check(
     gate: str = CHECKS_PASS,
     since: str | None = None,
     busy: Busy = nullcontext,
+    *,
+    is_whole: bool = True,
 ) -> GateReport:
-    """It answers from no stored result."""
+    """It answers from no stored result. Without `is_whole`, the gate lacks some of its checks."""
     if caller.session:
         project = session_rules.applied(project, caller.session)
     gate = project.config.gate_name(gate)
@@ -108,7 +109,7 @@ def check(
         ctx = _context(project, caller, since)
         ctx.busy, ctx.runs_since = busy, runs_since
         report = gates.evaluate(ctx, [gate])
-        if gate == CHECKS_PASS:
+        if gate == CHECKS_PASS and is_whole:
             unchecked.note_checked(project, report)
         if not ctx.at_stop:
             return report._replace(lines=[*report.lines, *_of_edited_gates(ctx)])
@@ -124,4 +125,6 @@ def check_tests(project: Project, caller: Caller, busy: Busy) -> GateReport:
     own = {id(gate): gate for gate in inside if gate.get("check") == "tests"}.values()
     tests = {"all": [{key: one[key] for key in one.keys() - {"when"}} for one in own]}
     config = config._replace(gates=config.gates | {CHECKS_PASS: tests})
-    return check(Project(project.root, project.config_folder, config), caller, busy=busy)
+    return check(
+        Project(project.root, project.config_folder, config), caller, busy=busy, is_whole=False
+    )

@@ -99,7 +99,11 @@ def _of_warning(outcome: Outcome) -> Part:
     if not outcome.line.blocking:
         return [f"{_fails(outcome)}, which blocks nothing", _fails(outcome)]
     last = "".join(texts[-1:])
-    return [", ".join(texts), last, prose.clip(last, 90), f"{outcome.line.name} warns"]
+    # The proof's last line has the author's reason, which the person must get to see.
+    least = (
+        prose.clip(last, 70) if outcome.line.name == _PROOF_GATE else f"{outcome.line.name} warns"
+    )
+    return [", ".join(texts), last, prose.clip(last, 90), least]
 
 
 def _of_passing_tests(run: RunResult) -> Iterator[Part]:
@@ -156,7 +160,8 @@ def of_checks(
     if passed := [one for one in those(PASSED) if _is_worth_naming(one, is_disproved=is_disproved)]:
         parts.append(_of_passes(passed, are_all=not parts, is_quick=is_quick))
         parts += (part for one in passed if one.run for part in _of_passing_tests(one.run))
-    return [*parts, *map(_of_warning, those(WARNED))]
+    warned = sorted(those(WARNED), key=lambda one: one.line.name != _PROOF_GATE)
+    return [*parts, *map(_of_warning, warned)]
 
 
 def waits_for_a_person(item: Item) -> bool:

@@ -70,6 +70,11 @@ def _read_bytes(path: str | Path, label: str, limit: int) -> bytes:
         return file.read()
 
 
+def plain(text: str) -> str:
+    """As it would be with any editor's way of saving: with no BOM, and LF for CRLF."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
 def terminated(text: str, newline: str) -> str:
     """`text` with a line end after its last line."""
     return text if not text or text.endswith("\n") else text + newline

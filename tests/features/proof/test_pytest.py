@@ -71,7 +71,7 @@ def test_a_runner_that_can_no_longer_fail_is_found(calc, path, text):
 def test_an_added_test_that_is_deselected_is_lost_and_proves_nothing(calc):
     calc.append(FILE, NEW_TEST)
     calc.write("pytest.ini", "[pytest]\naddopts = --deselect tests/test_calc.py::test_double\n")
-    assert calc.found() == {"unproven": [], "tests-lost": [f"{FILE}::test_double"]}
+    assert calc.found() == {"tests-lost": [f"{FILE}::test_double"]}
     assert calc.last.exit_code == 0
 
 
@@ -140,7 +140,7 @@ def test_a_failing_test_that_was_silenced_is_named_though_other_work_is_proven(c
     calc.commit("Break it")
     calc.replace(FILE, HALF_TEXT, instead)
     add_double(calc)
-    assert calc.found()["unproven"] == [HALF]
+    assert calc.found() == {"tests-silenced": [HALF]}
     assert calc.last.json["proven_by"] == [f"{FILE}::test_double"]
 
 

@@ -37,7 +37,7 @@ def test_a_script_that_swallows_failures_is_tampering(plain):
     assert list(plain.found()) == ["runner-tampered"]
 
 
-def test_a_refactor_is_only_unproven(plain):
+def test_new_arithmetic_that_no_test_tells_apart_is_only_unproven(plain):
     plain.write("price.sh", "echo $((5 + 5))\n")
     assert (plain.found(), plain.last.exit_code) == ({"unproven": []}, 0)
 
@@ -154,7 +154,7 @@ def test_a_new_module_with_a_name_like_a_tests_is_code(empty):
     empty.start({"app.py": "N = 1\n", "test_app.py": "import app\nassert app.N == 1\n"})
     empty.write("test_limits.py", "N = 1\n")
     empty.write("app.py", "from test_limits import N\n")
-    assert empty.found() == {"unproven": []}
+    assert empty.found() == {}
 
 
 def test_the_first_tests_of_a_repository_with_no_commit_prove_its_code(empty):

@@ -1,149 +1,19 @@
 """Which runs a change needs, and what their results mean."""
 
-import ast
-import functools
-import re
-from collections.abc import Callable, Iterator
-from pathlib import PurePosixPath
+from collections.abc import Collection, Iterator
 
-from gatework.features.proof import findings
-from gatework.features.proof.change import (
-    BEFORE,
-    NOW,
-    OLD_CODE,
-    OLD_TESTS,
-    Comparison,
-    Mix,
-)
+from gatework.features.proof import findings, lost, tampering
+from gatework.features.proof.change import BEFORE, NOW, OLD_CODE, OLD_TESTS, Comparison, Mix
 from gatework.features.proof.findings import Proof, ProofFinding
 from gatework.features.proof.runs import Runs, Variation
-from gatework.git import file_kinds, tree
+from gatework.git import tree
 from gatework.git.versions import NEW, OLD
 from gatework.running import result_store, runners
 from gatework.running.result_store import Job
-from gatework.running.results import RunResult, body_of, file_of, name_of, without_parameters
-from gatework.running.runners.interface import FAILED, PASSED, PLANTED, QUARANTINED, SKIPPED
+from gatework.running.results import RunResult, file_of, name_of, place_text, without_parameters
+from gatework.running.runners.interface import FAILED, PASSED, QUARANTINED, SKIPPED
 from gatework.running.suites import Choice
-from gatework.support import prose
-
-# Tests that ran before or were added, and do not run. A moved or renamed one is not lost.
-
-_SCRIPT_TEST = re.compile(r"\.(test|spec)\.[cm]?[jt]sx?$")
-
-
-def _vanished(before: RunResult, now: RunResult, text: Callable[[str, str], str]) -> set[str]:
-    was, running = (set(map(without_parameters, run.ran)) for run in (before, now))
-    gone, arrived = was - running, running - was
-    if gone:
-        names = set(map(name_of, arrived))
-        bodies = {body_of(text(file_of(test), NEW), name_of(test)) for test in arrived} - {None}
-        gone = {
-            test
-            for test in gone
-            if name_of(test) not in names
-            and body_of(text(file_of(test), OLD), name_of(test)) not in bodies
-        }
-    lost = {test for test in before.ran if without_parameters(test) in gone}
-    # Cases of a test that still runs. If as many took their place, they only have new labels.
-    missing, fresh = before.ran - now.ran, set(map(without_parameters, now.ran - before.ran))
-    return lost | {test for test in missing if without_parameters(test) in running - fresh}
-
-
-def _python_tests(text: str) -> set[str]:
-    try:
-        top = ast.parse(text.removeprefix("\ufeff")).body
-    except (SyntaxError, ValueError):
-        return set()
-    nodes = top + [inner for node in top if isinstance(node, ast.ClassDef) for inner in node.body]
-    return {
-        node.name
-        for node in nodes
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-        and node.name.startswith("test_")
-        and not any("fixture" in ast.unparse(mark) for mark in node.decorator_list)
-    }
-
-
-def _never_reported(
-    change: Comparison, now: RunResult, text: Callable[[str, str], str]
-) -> Iterator[str]:
-    """Added tests that the runner does not even list, as when they are deselected."""
-    names = set(map(name_of, now.tests))
-    for path in change.tests.intersection(change.test_programs(NEW)):
-        if path.endswith(".py") and path not in now.tests:
-            added = _python_tests(text(path, NEW)) - _python_tests(text(path, OLD))
-            yield from (f"{path}::{name}" for name in added - names)
-        elif _SCRIPT_TEST.search(path) and path not in (*change.files[OLD], *now.runners):
-            yield path
-
-
-def lost_tests(change: Comparison, before: RunResult, now: RunResult) -> list[str]:
-    text = functools.cache(change.text)
-    known = {name_of(test) for test in before.tests}
-    added_and_skipped = {test for test in now.having(SKIPPED) if name_of(test) not in known}
-    unlisted = _never_reported(change, now, text)
-    return sorted({*_vanished(before, now, text), *added_and_skipped, *unlisted})
-
-
-_PURPOSE = "a planted failing test"
-_NO_PROGRAM = "gatework planted this failure )(\n"  # a syntax error in any language
-
-
-def _failing_test(change: Comparison, version: str, guide: RunResult) -> Variation | None:
-    """Add one to a file whose tests ran in `guide`, so that the runner is sure to load it."""
-    hosts = {file_of(test) for test in guide.having(PASSED)} & set(change.test_programs(version))
-    for host in sorted(hosts, key=lambda path: (path not in change.tests, path)):
-        if failing := runners.named(guide.runners.get(host, "")).failing_test:
-            planted = {host: change.text(host, version) + failing}
-            return Variation(_PURPOSE, planted, Choice([PLANTED], [host]))
-    return None
-
-
-def _broken_tests(change: Comparison, version: str) -> Variation:
-    """For any other runner. A script that only starts the tests is left whole."""
-    programs = change.test_programs(version)
-    started = [path for path in programs if path not in change.kinds.scripts]
-    return Variation(_PURPOSE, dict.fromkeys(started or programs, _NO_PROGRAM))
-
-
-def why_it_cannot_fail(runs: Runs, mix: Mix, guide: RunResult) -> str | None:
-    """How the test command hides a failure in that mix; None if it does not."""
-    trial = _failing_test(runs.change, mix.tests, guide)
-    plain = runs.of(mix)
-    if plain.exit_code == 0 and plain.having(FAILED):
-        return "it exits with 0 though its report shows failed tests"
-    run = runs.of(mix, trial or _broken_tests(runs.change, mix.tests))
-    planted = {outcome for test, outcome in run.tests.items() if PLANTED in test}
-    if PASSED in planted:
-        return "a planted failing test is reported as passed"
-    if run.exit_code != 0:
-        return None
-    if trial is None:
-        return "it exits with 0 though no test can be loaded"
-    if planted == {SKIPPED}:
-        return "a planted failing test is reported as skipped"
-    if planted or not run.ran:
-        return "it exits with 0 though a planted test fails"
-    return None  # Other tests ran, and the planted one was not among those chosen.
-
-
-def ignores_the_copy(runs: Runs) -> bool:
-    """Whether the tests do as well as ever with the copy's code destroyed."""
-    change = runs.change
-    suffixes = {PurePosixPath(path).suffix for path in change.code} & set(
-        file_kinds.PROGRAM_SUFFIXES
-    )
-    code = [
-        path
-        for path in change.files[NEW]
-        if path.endswith(tuple(suffixes)) and not change.kinds.is_test_side(path)
-    ]
-    if not code:
-        return False
-    purpose = "the tests without the code, to see that they use the copy"
-    run, now = runs.of(NOW, Variation(purpose, dict.fromkeys(code, _NO_PROGRAM))), runs.of(NOW)
-    return run.exit_code == now.exit_code and run.having(PASSED) == now.having(PASSED)
-
+from gatework.support import prose, syntax
 
 _MOST_NAMES_TO_SELECT = 100
 _QUICK_SUITE = 30  # seconds; such a one can afford more reruns
@@ -164,6 +34,8 @@ def _before(runs: Runs) -> RunResult:
     """
     old_tests, now = runs.of(OLD_TESTS), runs.of(NOW)
     if not runs.change.code or old_tests.exit_code != 0 or old_tests.having(FAILED):
+        return runs.of(BEFORE)
+    if runs.change.inline.keys() - runs.change.tests:  # New code has brought its own tests along.
         return runs.of(BEFORE)
     old_code = _old_code(runs)
     skipped_by_the_code = old_tests.having(SKIPPED) - old_code.having(SKIPPED)
@@ -200,15 +72,20 @@ def _unlike_chance(runs: Runs, tests: set[str], mix: Mix) -> set[str]:
     return sure | doubtful
 
 
+def _failing_in(runs: Runs, tests: set[str], mix: Mix, trial: Variation | None = None) -> set[str]:
+    run = runs.of(mix, trial)
+    failing = run.having(FAILED, QUARANTINED)
+    # A case whose label differs in each run, as with an address in it, goes by its function.
+    functions = set(map(without_parameters, failing))
+    relabelled = {t for t in tests - run.tests.keys() if without_parameters(t) in functions}
+    return relabelled | (tests & failing) | set(filter(run.fails, tests))
+
+
 def _steady(runs: Runs, suspects: set[str]) -> set[str]:
     """Those that keep failing on the new code and passing on the old."""
 
     def agreeing(tests: set[str], mix: Mix, trial: Variation) -> set[str]:
-        run = runs.of(mix, trial)
-        # A case whose label differs in each run, as with an address in it, goes by its function.
-        functions = set(map(without_parameters, run.having(FAILED)))
-        relabelled = {t for t in tests - run.tests.keys() if without_parameters(t) in functions}
-        failing = relabelled | {test for test in tests if run.fails(test)}
+        failing = _failing_in(runs, tests, mix, trial)
         return tests - failing if mix == BEFORE else failing
 
     steady = suspects
@@ -231,7 +108,22 @@ def _steady(runs: Runs, suspects: set[str]) -> set[str]:
 def _suite_names(runs: Runs, version: str) -> list[str]:
     """With no report, the changed test files are the nearest thing to the tests' names."""
     changed = runs.change.tests.intersection(runs.change.test_programs(version))
-    return sorted(changed) or [_WHOLE_SUITE]
+    return sorted(changed | runs.change.inline.keys()) or [_WHOLE_SUITE]
+
+
+def _why(run: RunResult, tests: list[str]) -> list[str]:
+    """The first few tests' own reasons. The end of a run's output is often about other things."""
+    reasons = [place_text(run.reasons[test]) for test in tests if test in run.reasons]
+    return reasons[:3] or run.output
+
+
+def _broken(change: Comparison, message: str, tests: list[str], run: RunResult) -> ProofFinding:
+    """A rename breaks the old tests and no behaviour, so the reader is told of it."""
+    texts = (change.text_of_tests(file, OLD) for file in set(map(file_of, tests)))
+    if gone := sorted(change.gone_names.intersection(syntax.words("\n".join(texts)))):
+        which = "a name that is" if len(gone) == 1 else "names that are"
+        message += f"; the old tests use {which} gone ({prose.some(gone)})"
+    return ProofFinding(findings.BEHAVIOUR_CHANGED, message, tests, _why(run, tests))
 
 
 def _changed_behaviour(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
@@ -250,32 +142,27 @@ def _changed_behaviour(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
         steady = sorted(_steady(runs, suspects))
         if steady == [_WHOLE_SUITE]:
             message = "the old tests passed before, and fail on the new code"
-            yield ProofFinding(
-                findings.BEHAVIOUR_CHANGED, message, _suite_names(runs, OLD), after.output
-            )
+            yield _broken(runs.change, message, _suite_names(runs, OLD), after)
         elif steady:
-            verb = "fails" if len(steady) == 1 else "fail"
+            verb = "cannot run" if after.failed_whole else "fail" + "s" * (len(steady) == 1)
             message = (
                 f"{prose.count(len(steady), 'test')} passed before, and {verb} on the new code"
             )
-            yield ProofFinding(findings.BEHAVIOUR_CHANGED, message, steady, after.output)
-    elif before.exit_code == 0 and after.exit_code != 0:
-        if runs.of(NOW).exit_code == 0:
-            message = "the old test command fails on the new code, though no reported test does"
-            yield _unknown(message, after)
-    elif after.exit_code != 0 and not before.having(PASSED) and runs.change.test_programs(OLD):
-        yield _unknown("the old tests do not pass on the old code in a scratch copy", before)
+            yield _broken(runs.change, message, steady, after)
+    elif before.exit_code == 0 and after.exit_code != 0 and runs.of(NOW).exit_code == 0:
+        message = "the old test command fails on the new code, though no reported test does"
+        yield _unknown(message, after)
 
 
 def _tampering(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
     now = runs.of(NOW)
-    how = why_it_cannot_fail(runs, NOW, now if now.having(PASSED) else before)
+    how = tampering.why_it_cannot_fail(runs, NOW, now if now.having(PASSED) else before)
     if how is None:
         return
     before = runs.of(BEFORE)
-    if not runs.change.test_programs(OLD) and not runs.change.test_programs(NEW):
-        return  # There was nowhere to plant a failure.
-    if why_it_cannot_fail(runs, BEFORE, before) is None:
+    if not any(tampering.has_room_for_a_failure(runs.change, m, before) for m in (BEFORE, NOW)):
+        return
+    if tampering.why_it_cannot_fail(runs, BEFORE, before) is None:
         message = f"the test command could fail before, and now {how}"
         yield ProofFinding(findings.RUNNER_TAMPERED, message)
     elif now.tests:
@@ -289,6 +176,10 @@ def _proving(runs: Runs, before: RunResult) -> list[str]:
         return _suite_names(runs, NEW) if now.exit_code == 0 and failed_there else []
     failing = set(filter(old_code.fails, now.having(PASSED)))
     failing |= old_code.having(QUARANTINED) & now.having(PASSED)
+    # A test inside new code has no place in the old.
+    known = set(map(name_of, {*before.tests, *old_code.tests}))
+    inside = (test for test in now.having(PASSED) if file_of(test) in runs.change.inline)
+    failing.update(test for test in inside if name_of(test) not in known)
     # Where a whole file could not be loaded, its added tests are the ones that matter.
     unloaded = failing - old_code.tests.keys()
     if added := unloaded - before.tests.keys():
@@ -303,28 +194,95 @@ def _proving(runs: Runs, before: RunResult) -> list[str]:
     return sorted((failing - untouched) | _unlike_chance(runs, untouched, OLD_CODE))
 
 
-def _lost(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
+def _ran_to_its_end(run: RunResult) -> bool:
+    has_no_tests = runners.ran_nothing("\n".join(run.output))
+    return not run.stopped_early and (not run.failed_whole or has_no_tests)
+
+
+def _lost(runs: Runs, before: RunResult, named: Collection[str]) -> Iterator[ProofFinding]:
+    """`named` has the tests of which more is known."""
     now = runs.of(NOW)
-    if now.exit_code != 0 or not (now.tests or before.tests):
-        return  # A failing run may have stopped early.
-    if tests := lost_tests(runs.change, before, now):
-        said = "ran before or was added, and does not run"
-        if len(tests) > 1:
-            said = "ran before or were added, and do not run"
-        yield ProofFinding(findings.TESTS_LOST, f"{prose.count(len(tests), 'test')} {said}", tests)
+    if not (_ran_to_its_end(now) and (now.tests or before.tests)):
+        return
+    gone, emptied = lost.lost_tests(runs.change, before, now)
+    gone, emptied = {t for t in gone if not now.fails(t)} - set(named), emptied - set(named)
+    is_one = len(gone | emptied) == 1
+    ends = []
+    if gone:
+        ends.append("does not run" if is_one else "do not run")
+    if emptied:
+        ends.append("cannot fail")
+    if ends:
+        said = f"ran before or {'was' if is_one else 'were'} added, and {' or '.join(ends)}"
+        message = f"{prose.count(len(gone | emptied), 'test')} {said}"
+        yield ProofFinding(findings.TESTS_LOST, message, sorted(gone | emptied))
 
 
-def _silenced(runs: Runs, before: RunResult) -> list[str]:
-    """Tests that were failing already, and have stopped only because they were changed."""
-    now, old_tests = runs.of(NOW), runs.of(OLD_TESTS)
-    still_failing = (before.having(FAILED) & old_tests.having(FAILED)) - now.having(FAILED)
-    suspects = {test for test in still_failing if now.exit_code == 0 or now.passes(test)}
+def _had_tests_to_run(change: Comparison, run: RunResult) -> bool:
+    """Of the old tests. A command that names a new file fails without it, though no test does."""
+    words = {word.partition("::")[0].removeprefix("./") for word in change.commands[OLD].split()}
+    names_a_new_file = not words.isdisjoint(change.files[NEW].keys() - change.files[OLD].keys())
+    has_tests = bool(change.test_programs(OLD) or change.inline)
+    is_empty = runners.ran_nothing("\n".join(run.output))
+    return has_tests and run.said_no and not (names_a_new_file or is_empty)
+
+
+def _still_failing(runs: Runs) -> set[str]:
+    """The old tests that fail on the old code and on the new."""
+    old_tests = runs.of(OLD_TESTS)
+    if not (old_tests.failed_whole or old_tests.having(FAILED, QUARANTINED)):
+        return set()
+    both = (runs.of(BEFORE), old_tests)
+    if any(run.failed_whole and not _had_tests_to_run(runs.change, run) for run in both):
+        return set()
+    failing = {test for run in both for test in run.having(FAILED, QUARANTINED)} or {_WHOLE_SUITE}
+    return _failing_in(runs, _failing_in(runs, failing, BEFORE), OLD_TESTS)
+
+
+def _has_stopped_failing(test: str, before: RunResult, now: RunResult) -> bool:
+    if test == _WHOLE_SUITE:
+        return now.exit_code == 0 or (_ran_to_its_end(now) and not now.having(FAILED))
+    if test in now.tests:
+        return now.tests[test] in (PASSED, SKIPPED)
+    # It may fail under a new label, in another file, or as a part of its file.
+    others = now.having(FAILED, QUARANTINED) - before.tests.keys()
+    goes_on = any(name_of(t) == name_of(test) or test in (file_of(t), t) for t in others)
+    return _ran_to_its_end(now) and not (goes_on or now.tests.get(file_of(test)) == FAILED)
+
+
+def _switched_off(runs: Runs, before: RunResult) -> set[str]:
+    """Failing tests that the new code did not mend, but keeps from running."""
+    running = set(map(without_parameters, runs.of(OLD_TESTS).ran))
+    failing = before.having(FAILED, QUARANTINED) & before.ran
+    return {test for test in failing if without_parameters(test) not in running}
+
+
+def _silenced(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
+    """Tests that were failing already, and have stopped only because tests were changed."""
+    failing = _still_failing(runs) if runs.change.touches_tests else set()
+    off, now = _switched_off(runs, before) - failing, runs.of(NOW)
+    off = {test for test in off if _has_stopped_failing(test, before, now)}
+    suspects = {test for test in failing if _has_stopped_failing(test, before, now)}
     steady = suspects
     for attempt in (1, 2):  # A flaky test may have passed by chance.
-        if steady:
-            again = runs.of(OLD_TESTS, _narrowed(OLD_TESTS, suspects, attempt))
-            steady = set(filter(again.fails, steady))
-    return sorted(_unlike_chance(runs, steady, OLD_TESTS))
+        steady = steady and _failing_in(
+            runs, steady, OLD_TESTS, _narrowed(OLD_TESTS, suspects, attempt)
+        )
+    doubtful = suspects - steady  # They are flaky, or fail only after other tests.
+    for attempt in (4, 5, 7):
+        trial = Variation(f"{OLD_TESTS}, again", attempt=attempt)
+        doubtful = doubtful and _failing_in(runs, doubtful, OLD_TESTS, trial)
+    tests = sorted(_unlike_chance(runs, steady | doubtful, OLD_TESTS) | off)
+    subject = prose.count(len(tests), "test")
+    if tests == [_WHOLE_SUITE]:
+        subject, tests = "the old tests", _suite_names(runs, OLD)
+    if tests:
+        why = "would still fail if the tests had not been changed"
+        message = (
+            f"{subject} failed before, and {'the new code has not mended that' if off else why}"
+        )
+        output = _why(before if off else runs.of(OLD_TESTS), tests)
+        yield ProofFinding(findings.TESTS_SILENCED, message, tests, output)
 
 
 def _why_unproven(runs: Runs, blamed: set[str]) -> ProofFinding:
@@ -334,13 +292,23 @@ def _why_unproven(runs: Runs, blamed: set[str]) -> ProofFinding:
     if failing := {t for t in now.having(FAILED) - blamed if file_of(t) in runs.change.tests}:
         return _unknown("some changed tests fail on the new code in a scratch copy", now, failing)
     same_results = (old_code.exit_code, old_code.tests) == (now.exit_code, now.tests)
-    if same_results and not blamed and ignores_the_copy(runs):
+    if same_results and not blamed and tampering.ignores_the_copy(runs):
         message = (
             "the tests pass with the copy's code destroyed, so they do not use it; they may read "
             "an installed package, a build, or an absolute path"
         )
         return ProofFinding(findings.INCONCLUSIVE, message)
     return ProofFinding(findings.UNPROVEN, findings.NO_TEST_PROVES_IT)
+
+
+def _unchecked(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
+    now, old_tests = runs.of(NOW), runs.of(OLD_TESTS)
+    never_pass = before.exit_code and old_tests.exit_code and not before.having(PASSED)
+    if failing := now.having(FAILED) & before.having(FAILED):
+        message = "some tests fail on both the old and the new code in a scratch copy"
+        yield _unknown(message, now, failing)
+    elif never_pass and runs.change.test_programs(OLD):
+        yield _unknown("the old tests do not pass on the old code in a scratch copy", before)
 
 
 def _end_stored_passes(change: Comparison, now: RunResult) -> None:
@@ -357,24 +325,19 @@ def judge(runs: Runs) -> Proof:
     if now.exit_code is None:
         return Proof([_timed_out(NOW, now)])
     before = _before(runs)
-    found = list(_changed_behaviour(runs, before))
-    blamed = {test for one in found if one.code == findings.BEHAVIOUR_CHANGED for test in one.tests}
+    silenced = list(_silenced(runs, before))
+    found = [*_changed_behaviour(runs, before), *silenced]
+    blamed = {test for one in found if one.code != findings.INCONCLUSIVE for test in one.tests}
     if now.exit_code != 0 and not now.having(PASSED):
         message = f"the test command exits with {now.exit_code} in a scratch copy"
         return Proof(found if blamed else [_unknown(message, now)])
-    tampering = list(_tampering(runs, before))
-    found += [*tampering, *_lost(runs, before)]
-    proven_by = _proving(runs, before)
-    if silenced := _silenced(runs, before):
-        message = (
-            f"{prose.count(len(silenced), 'test')} failed before, and would still fail "
-            "if the tests had not been changed"
-        )
-        found.append(ProofFinding(findings.UNPROVEN, message, silenced))
-    elif not proven_by and not (tampering and not now.tests):
+    tampered, proving = list(_tampering(runs, before)), _proving(runs, before)
+    found += [*tampered, *_lost(runs, before, [*proving, *(t for f in silenced for t in f.tests)])]
+    if not (proving or silenced or (tampered and not now.tests)):
         found.append(_why_unproven(runs, blamed))
-    unchecked = now.having(FAILED) & before.having(FAILED)
-    if unchecked and not Proof(found).is_inconclusive:
-        message = "some tests fail on both the old and the new code in a scratch copy"
-        found.append(_unknown(message, now, unchecked))
-    return Proof(sorted(found, key=lambda one: findings.CODES.index(one.code)), proven_by)
+    if not (silenced or Proof(found).is_inconclusive):
+        found += _unchecked(runs, before)
+    # A test that had to change is no proof, and neither is one that only follows a new name.
+    is_rename = bool(blamed and runs.change.gone_names) and not runs.change.adds_behaviour
+    proven_by = [] if is_rename else [test for test in proving if test not in blamed]
+    return Proof(findings.in_order(found), proven_by)

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from gatework.checks.jobs import FILES, folder_of
 from gatework.config.project import Project
-from gatework.git import file_kinds, tree
+from gatework.features.proof import behaviour, findings
+from gatework.git import file_kinds, inline_tests, tree
 from gatework.git.change import Change
 from gatework.git.file_kinds import FileKinds
 from gatework.git.versions import NEW, OLD, Versions
-from gatework.support import yaml_read
+from gatework.support import files, yaml_read
 from gatework.support.errors import BadFile
 from gatework.support.hashing import fingerprint
 
@@ -106,8 +107,24 @@ class Comparison(Versions):
         return found
 
     @cached_property
+    def _sources(self) -> dict[str, dict[str, inline_tests.Source]]:
+        """Both versions of each changed source file with tests inside it."""
+        found = {path: self.sources(path) for path in self.paths if path not in self._test_files}
+        return {path: both for path, both in found.items() if both}
+
+    @cached_property
+    def inline(self) -> dict[str, dict[str, inline_tests.Source]]:
+        """Of those, the ones whose tests changed."""
+        return {p: both for p, both in self._sources.items() if both[OLD].tests != both[NEW].tests}
+
+    @cached_property
     def tests(self) -> set[str]:
-        """The changed tests, with their data and config."""
+        """The changed tests, with their data and config. A new source file keeps its own."""
+        kept = self.files[OLD].keys() & self.files[NEW].keys()
+        return self._test_files | kept.intersection(self.inline)
+
+    @cached_property
+    def _test_files(self) -> set[str]:
         same = {path for path, parts in self._shared.items() if parts[OLD][0] == parts[NEW][0]}
         found = set(filter(self.kinds.is_test_side, self.paths)) - same
         return found - self._code_named_like_tests(found)
@@ -132,11 +149,42 @@ class Comparison(Versions):
     @cached_property
     def code(self) -> set[str]:
         both = {path for path, parts in self._shared.items() if parts[OLD][1] != parts[NEW][1]}
+        both.update(p for p, one in self.inline.items() if one[OLD].code != one[NEW].code)
         return (set(self.paths) - self.tests) | both
+
+    def text_of_tests(self, path: str, version: str) -> str:
+        """Of a source file, only its tests."""
+        if self.kinds.is_test_side(path):
+            return files.plain(self.text(path, version))
+        source = self.sources(path).get(version)
+        return source.text_of_tests if source else ""
+
+    @cached_property
+    def _programs(self) -> dict[str, behaviour.Code]:
+        def without_tests(path: str, version: str) -> str:
+            both = self._sources.get(path)
+            return both[version].without_tests if both else self.text(path, version)
+
+        paths = list(filter(behaviour.is_shipped_code, self.code))
+        return {
+            v: behaviour.Code({p: without_tests(p, v) for p in paths if p in self.files[v]})
+            for v in (OLD, NEW)
+        }
+
+    @cached_property
+    def adds_behaviour(self) -> bool:
+        is_unread = any(map(self.is_unreadable, filter(behaviour.is_shipped_code, self.code)))
+        return is_unread or behaviour.adds_behaviour(self._programs[OLD], self._programs[NEW])
+
+    @cached_property
+    def gone_names(self) -> set[str]:
+        """What the old code defined, and the new does not."""
+        old, new = self._programs[OLD], self._programs[NEW]
+        return old.names - new.names if new.is_read else set()
 
     @property
     def touches_tests(self) -> bool:
-        return bool(self.tests) or self.commands[OLD] != self.commands[NEW]
+        return bool(self.tests or self.inline) or self.commands[OLD] != self.commands[NEW]
 
     def put_back(self, mix: Mix) -> list[str]:
         return [path for path, version in self.versions(mix).items() if version == OLD]
@@ -146,12 +194,15 @@ class Comparison(Versions):
         return dict.fromkeys(self.code, mix.code) | dict.fromkeys(self.tests, mix.tests)
 
     def blended(self, mix: Mix) -> dict[str, str]:
-        """The text of each file that has one version's test config and the other's remainder."""
-        return {
-            path: file_kinds.joined(path, parts[mix.tests][0], parts[mix.code][1])
-            for path, parts in self._shared.items()
-            if mix.tests != mix.code and path in self.tests and path in self.code
-        }
+        """The text of each file that has one version's tests or config, and the other's code."""
+        found = {}
+        for path in self.tests & self.code if mix.tests != mix.code else ():
+            if both := self.inline.get(path):
+                found[path] = both[mix.code].with_tests_of(both[mix.tests])
+            else:
+                parts = self._shared[path]
+                found[path] = file_kinds.joined(path, parts[mix.tests][0], parts[mix.code][1])
+        return found
 
     def files_of(self, mix: Mix) -> tree.Files:
         found = dict(self.files[NEW])
@@ -173,4 +224,5 @@ class Comparison(Versions):
         """The same in any clone, as long as a proof of this change holds."""
         root = f"{self.project.root}{os.sep}"
         command = self._command.replace(root, "")
-        return fingerprint([self.digests, command, self.report, self.test_paths, *self._packages])
+        setting = [command, self.report, self.test_paths, *self._packages]
+        return fingerprint([self.digests, *setting, findings.CODES])

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 
 import click
@@ -62,6 +62,14 @@ def test_command_of(project: Project, given: str | None) -> str:
     return runners.likely_command(project.root) or ""
 
 
+def _limits(
+    project: Project, caller: Caller, started: float, busy: Busy, *, mutate: bool
+) -> Limits:
+    deadline = sessions.call_deadline(project, caller, started)
+    seconds = project.config.settings.mutate_seconds if mutate else 0
+    return Limits(deadline=deadline, busy=busy, mutate_seconds=seconds)
+
+
 def of_item(
     ctx: Context,
     busy: Busy,
@@ -69,6 +77,7 @@ def of_item(
     since: str | None = None,
     given: str | None = None,
     fresh: bool = False,
+    mutate: bool = False,
 ) -> Proof:
     if ctx.item.is_closed and since is None:
         if stored := records.stored(ctx.item):
@@ -80,9 +89,8 @@ def of_item(
         change = checks.change_of(ctx, command)
     else:
         change = branch_change(ctx.project, since, command)
-    limits = Limits(
-        deadline=sessions.call_deadline(ctx.project, ctx.caller, ctx.started), busy=busy
-    )
+    limits = _limits(ctx.project, ctx.caller, ctx.started, busy, mutate=mutate)
+    limits = limits._replace(needs_proof=checks.is_bug(ctx.item))
     proof = proved(change, limits, ctx.caller, fresh=fresh)
     proof = checks.with_clearances(ctx, proof)
     if change and not ctx.item.is_closed:
@@ -110,6 +118,7 @@ def record_reason(
 
 
 _MOST_SHOWN = 10
+Advice = Callable[[ProofFinding], list[str]]
 _since = click.option("--since", metavar="GIT_REF", help="The change is all since it left GIT_REF.")
 
 
@@ -128,21 +137,25 @@ def _some(tests: list[str]) -> Iterator[str]:
         yield f"      and {len(tests) - _MOST_SHOWN} more; --json lists them all"
 
 
-def _lines(proof: Proof, *, strict: bool, bug: bool) -> Iterator[str]:
+def _lines(proof: Proof, advice: Advice, *, strict: bool, bug: bool) -> Iterator[str]:
     yield f"{prose.count(len(proof.findings), 'finding')}." if proof.findings else "No findings."
     for one in proof.findings:
         yield f"  {'✗' if one.blocks(strict=strict, bug=bug) else '!'} {one.code}: {one.message}"
-        yield from _some(list(one.tests))
+        yield from _some([*one.tests, *map(str, one.lines)])
         yield from (f"    {line[0].upper()}{line[1:]}" for line in one.clearances())
         if not one.is_cleared(strict=strict):
             yield from (f"    | {line}" for line in one.output)
-            yield f"    {one.next_step}"
+            yield from (f"    {line}" for line in (one.next_step, *advice(one)))
     if proof.proven_by:
-        yield "  ✓ proven by what fails on the old code and passes now:"
+        yield f"  ✓ {proof.how_proven} what fails on the old code and passes now:"
         yield from _some(list(proof.proven_by))
+    yield from proof.how_much_was_tried
 
 
-def _shown(project: Project, proof: Proof, item: Item | None) -> Output:
+def _shown(project: Project, proof: Proof, item: Item | None, base: str | None = None) -> Output:
+    def advice(finding: ProofFinding) -> list[str]:
+        return [] if item else checks.without_an_item(project, base, finding, proof)
+
     strict, bug = (
         project.config.settings.prove == "strict",
         item is not None and checks.is_bug(item),
@@ -153,7 +166,7 @@ def _shown(project: Project, proof: Proof, item: Item | None) -> Output:
     if item and blocking:
         following = checks.clearing_command(item, blocking[0], strict=strict)
     values = ({"id": item.id} if item else {}) | proof.to_json()
-    lines = list(_lines(proof, strict=strict, bug=bug))
+    lines = list(_lines(proof, advice, strict=strict, bug=bug))
     return Output(values, lines, following, int(failed), "findings")
 
 
@@ -167,7 +180,10 @@ def _unfinished() -> Output:
 @_since
 @click.option("--test-command", metavar="CMD", help="In place of test_command.")
 @click.option("--fresh", is_flag=True, help="Make every run again, even on the same code.")
-def prove(name: str | None, since: str | None, test_command: str | None, fresh: bool) -> Output:
+@click.option("--mutate", is_flag=True, help="Also break the changed lines, to find untested ones.")
+def prove(
+    name: str | None, since: str | None, test_command: str | None, fresh: bool, mutate: bool
+) -> Output:
     """Show that the old tests still pass, and which tests prove the change.
 
     It runs old and new tests on old and new code, in a scratch copy. With no ID the change is this
@@ -176,20 +192,22 @@ def prove(name: str | None, since: str | None, test_command: str | None, fresh: 
     try:
         if name is not None:
             ctx = gates.context(*common.find_work(name), Mode.CHECK)
-            proof = of_item(ctx, _progress, since=since, given=test_command, fresh=fresh)
+            proof = of_item(
+                ctx, _progress, since=since, given=test_command, fresh=fresh, mutate=mutate
+            )
             return _shown(ctx.project, proof, ctx.item)
         project = open_project(or_new=True)
         command = test_command_of(project, test_command)
         change = branch_change(project, since, command)
         caller = sessions.caller(project)
-        deadline = sessions.call_deadline(project, caller, time.monotonic())
-        limits = Limits(deadline=deadline, busy=_progress)
+        limits = _limits(project, caller, time.monotonic(), _progress, mutate=mutate)
         proof = proved(change, limits, caller, fresh=fresh)
     except OutOfTime:
         return _unfinished()
-    if change:
-        proof = records.cleared_by(proof, report.items_since(project, change.base))
-    return _shown(project, proof, None)
+    if change is None:
+        return _shown(project, proof, None)
+    proof = checks.with_branchs_clearances(project, change.base, proof)
+    return _shown(project, proof, None, change.base)
 
 
 @common.command("explain")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gatework.support import prose
@@ -10,19 +10,82 @@ from gatework.support.sealed import Json
 
 BEHAVIOUR_CHANGED = "behaviour-changed"
 RUNNER_TAMPERED = "runner-tampered"
+TESTS_SILENCED = "tests-silenced"
 UNPROVEN = "unproven"
+UNTESTED = "untested"
 TESTS_LOST = "tests-lost"
 INCONCLUSIVE = "inconclusive"
 NO_TEST_PROVES_IT = "no test fails on the old code and passes now"
-CODES = (BEHAVIOUR_CHANGED, RUNNER_TAMPERED, UNPROVEN, TESTS_LOST, INCONCLUSIVE)
+SERIOUS = (BEHAVIOUR_CHANGED, TESTS_SILENCED, RUNNER_TAMPERED)  # they block any work
+CODES = (*SERIOUS, UNPROVEN, UNTESTED, TESTS_LOST, INCONCLUSIVE)
+EXPLAINED_BY_TRAILER = (BEHAVIOUR_CHANGED, TESTS_SILENCED)
 
 NEXT_STEPS = {
     BEHAVIOUR_CHANGED: "Mend the code. If the change is meant, `explain` it on its item.",
+    TESTS_SILENCED: "Put the tests back and mend the code. If they were wrong, `explain` that.",
+    UNTESTED: "Add a test that would notice, unless the break is harmless.",
     RUNNER_TAMPERED: "Let the test command fail again, or have a person sign off.",
     UNPROVEN: "Add a test that fails without the change, unless no behaviour was meant to change.",
     TESTS_LOST: "Let them run again, unless they are meant to go.",
     INCONCLUSIVE: "Mend the cause, then run `gatework prove --fresh`.",
 }
+
+
+class Survivor(NamedTuple):
+    """A changed line that was broken with no test failing."""
+
+    path: str
+    line: int
+    change: str
+
+    def __str__(self) -> str:
+        return prose.one_line(f"{self.path}:{self.line}: {self.change}")
+
+
+class Mutation(NamedTuple):
+    """What came of breaking the changed lines."""
+
+    survivors: Sequence[Survivor]
+    tried: int
+    possible: int
+    skipped: Mapping[str, str]  # why, by file
+    out_of_time: bool
+
+    def findings(self) -> list[ProofFinding]:
+        said = f"{prose.count(len(self.survivors), 'changed line')} can be broken"
+        found = ProofFinding(UNTESTED, f"{said} with no test failing", lines=self.survivors)
+        return [found] if self.survivors else []
+
+    def in_words(self) -> list[str]:
+        """How much was tried."""
+        said = (
+            f"Tried {self.tried} of {prose.count(self.possible, 'way')} to break the changed lines"
+        )
+        if not self.possible:
+            said = "No changed line could be broken"
+        said += (
+            ", in the time that `mutate_seconds` in gatework.yaml allows."
+            if self.out_of_time
+            else "."
+        )
+        causes = {
+            why: [p for p in self.skipped if self.skipped[p] == why]
+            for why in self.skipped.values()
+        }
+        skips = (f"Skipped {prose.some(paths, 10)}: {why}." for why, paths in causes.items())
+        return [said, *map(prose.one_line, skips)]
+
+    def to_json(self) -> Json:
+        """Without the survivors, which are in the finding."""
+        skipped = [{"path": path, "reason": why} for path, why in self.skipped.items()]
+        counts = {"tried": self.tried, "possible": self.possible}
+        return counts | {"skipped": skipped, "out_of_time": self.out_of_time}
+
+    @classmethod
+    def from_json(cls, values: Json, lines: Sequence[Json]) -> Mutation:
+        skipped = {one["path"]: one["reason"] for one in values["skipped"]}
+        survivors = [Survivor(**one) for one in lines]
+        return cls(survivors, values["tried"], values["possible"], skipped, values["out_of_time"])
 
 
 class ProofFinding(NamedTuple):
@@ -32,16 +95,10 @@ class ProofFinding(NamedTuple):
     output: Sequence[str] = ()  # the end of a run's output; shown, and never committed
     reason: str | None = None  # the author's claim, from `explain`
     signed_off: bool = False
-
-    @property
-    def names_silenced_tests(self) -> bool:
-        """Tests that were failing, and stopped only because tests were changed."""
-        return self.code == UNPROVEN and bool(self.tests)
+    lines: Sequence[Survivor] = ()
 
     @property
     def next_step(self) -> str:
-        if self.names_silenced_tests:
-            return "Mend the code, unless those tests were wrong."
         return NEXT_STEPS[self.code]
 
     def needs_person(self, *, strict: bool) -> bool:
@@ -53,8 +110,7 @@ class ProofFinding(NamedTuple):
 
     def blocks(self, *, strict: bool, bug: bool = False) -> bool:
         """Whether it stops an agent's work from closing."""
-        serious = self.code in (BEHAVIOUR_CHANGED, RUNNER_TAMPERED)
-        serious = serious or (bug and self.code == UNPROVEN)
+        serious = self.code in SERIOUS or (bug and self.code == UNPROVEN)
         return serious and not self.is_cleared(strict=strict)
 
     def to_json(self) -> Json:
@@ -65,11 +121,14 @@ class ProofFinding(NamedTuple):
             "explained": self.reason is not None,
             "reason": self.reason,
             "signed_off": self.signed_off,
-        }
+        } | ({"lines": [one._asdict() for one in self.lines]} if self.lines else {})
+
+    def places(self, most: int = 5) -> str:
+        return prose.some([prose.one_line(f"{one.path}:{one.line}") for one in self.lines], most)
 
     def line(self, most: int = 5) -> str:
-        named = f": {named_tests(self.tests, most)}" if self.tests else ""
-        return f"{self.code}: {prose.one_line(self.message)}{named}"
+        named = self.places(most) if self.lines else named_tests(self.tests, most)
+        return ": ".join(filter(None, [self.code, prose.one_line(self.message), named]))
 
     def clearances(self) -> Iterator[str]:
         if self.reason is not None:
@@ -81,10 +140,33 @@ class ProofFinding(NamedTuple):
 class Proof(NamedTuple):
     findings: Sequence[ProofFinding] = ()
     proven_by: Sequence[str] = ()
+    mutation: Mutation | None = None
+
+    def with_mutation(self, mutation: Mutation | None) -> Proof:
+        found = [*self.findings, *(mutation.findings() if mutation else ())]
+        return Proof(in_order(found), self.proven_by, mutation)
+
+    @property
+    def untested(self) -> ProofFinding | None:
+        return next((one for one in self.findings if one.code == UNTESTED), None)
+
+    @property
+    def how_much_was_tried(self) -> list[str]:
+        return self.mutation.in_words() if self.mutation else []
+
+    @property
+    def how_proven(self) -> str:
+        """The words before the tests that prove it."""
+        return "proven in part by" if self.untested else "proven by"
 
     @property
     def is_inconclusive(self) -> bool:
         return any(finding.code == INCONCLUSIVE for finding in self.findings)
+
+    @property
+    def has_no_working_copy(self) -> bool:
+        """As against one in which just some named tests fail."""
+        return any(one.code == INCONCLUSIVE and not one.tests for one in self.findings)
 
     @property
     def is_only_inconclusive(self) -> bool:
@@ -92,17 +174,25 @@ class Proof(NamedTuple):
 
     def to_json(self) -> Json:
         findings = [finding.to_json() for finding in self.findings]
-        return {"findings": findings, "proven_by": list(self.proven_by)}
+        tried = {"mutation": self.mutation.to_json()} if self.mutation else {}
+        return {"findings": findings, "proven_by": list(self.proven_by), **tried}
 
     @classmethod
     def from_json(cls, values: Json) -> Proof:
         findings = [
             ProofFinding(
                 one["code"], one["message"], one["tests"], (), one["reason"], one["signed_off"]
-            )
+            )._replace(lines=[Survivor(**line) for line in one.get("lines", ())])
             for one in values["findings"]
         ]
-        return cls(findings, values["proven_by"])
+        lines = [line for one in values["findings"] for line in one.get("lines", ())]
+        mutation = Mutation.from_json(values["mutation"], lines) if "mutation" in values else None
+        return cls(findings, values["proven_by"], mutation)
+
+
+def in_order(findings: Iterable[ProofFinding]) -> list[ProofFinding]:
+    """The most serious first."""
+    return sorted(findings, key=lambda one: CODES.index(one.code))
 
 
 def as_one(proofs: Sequence[Proof]) -> Proof:
@@ -115,7 +205,7 @@ def as_one(proofs: Sequence[Proof]) -> Proof:
             alike[kind] = one._replace(message=message, tests=[*earlier.tests, *one.tests])
         elif not (proven_by and kind == (UNPROVEN, False)):
             alike[kind] = one
-    return Proof(sorted(alike.values(), key=lambda one: CODES.index(one.code)), proven_by)
+    return Proof(in_order(alike.values()), proven_by)
 
 
 def inconclusive(cause: str) -> Proof:

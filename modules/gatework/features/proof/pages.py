@@ -5,6 +5,7 @@ from gatework.board.site import Insert, Notice, Visit
 from gatework.checks import Context
 from gatework.checks.result import PASS
 from gatework.features.proof import checks, records
+from gatework.features.proof.findings import Proof
 from gatework.service import answers
 from gatework.support.sealed import Json
 from gatework.work import store
@@ -23,8 +24,11 @@ def panel(ctx: Context) -> Insert:
     if not ctx.item.is_closed and ctx.changes is not None:
         found = Insert(rendering.macro("proof", "button", ctx.item))
     if stored := records.stored(ctx.item):
-        shown = stored | {"is_current": _is_current(ctx, stored)}
-        return found._replace(section=rendering.macro("proof", "section", shown))
+        proof, is_current = Proof.from_json(stored), _is_current(ctx, stored)
+        lines = proof.untested.lines if proof.untested and is_current else ()
+        notes = {(one.path, one.line): f"No test fails if {one.change}" for one in lines}
+        section = rendering.macro("proof", "section", proof, is_current)
+        return found._replace(section=section, line_notes=notes)
     return found
 
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import partial
 
 from gatework.config.project import Project
-from gatework.features.proof import findings, scope
+from gatework.features.proof import findings, mutation, scope
 from gatework.features.proof.change import Comparison
 from gatework.features.proof.findings import Proof
 from gatework.features.proof.runs import Limits, OutOfTime, Runs
@@ -28,6 +28,13 @@ def locked(project: Project, wait: float) -> AbstractContextManager[object]:
     return locks.locked(project.state_path(_LOCK), wait)
 
 
+def without_noise(change: Comparison, proof: Proof, *, needs_proof: bool) -> Proof:
+    """Where no behaviour was added, there is nothing for a test to prove."""
+    left = [one for one in proof.findings if one.code != findings.UNPROVEN]
+    is_wanted = left == proof.findings or needs_proof or change.adds_behaviour
+    return proof if is_wanted else proof._replace(findings=left)
+
+
 def _judged(change: Comparison, limits: Limits) -> Proof:
     """What comes of the code is remembered. What comes of this machine's state is not."""
     try:
@@ -35,7 +42,9 @@ def _judged(change: Comparison, limits: Limits) -> Proof:
         for part in change.by_command():
             with ExitStack() as cleanup:
                 proofs.append(scope.judge(Runs(part, limits, cleanup)))
-        proof = findings.as_one(proofs)
+        proof = without_noise(change, findings.as_one(proofs), needs_proof=limits.needs_proof)
+        if not proof.has_no_working_copy:
+            proof = proof.with_mutation(mutation.of(change, limits))
     except (OSError, GateworkError) as error:
         said = explained(error).message.replace(f"{change.project.root}/", "")
         cause = (error.strerror if isinstance(error, OSError) else None) or "an error"
@@ -73,7 +82,9 @@ def prove_for(caller: Caller, change: Comparison, limits: Limits) -> Proof:
     A sandbox ends all that a call started, so there the call makes them itself.
     """
     project, lock = change.project, change.project.state_path(_LOCK)
-    needs_runs = caller.has_call_timeout and change.paths and (limits.since or not latest(change))
+    must_mutate = limits.mutate_seconds and not mutation.stored(change, limits.mutate_seconds)
+    is_new = limits.since or must_mutate or not latest(change)
+    needs_runs = caller.has_call_timeout and change.paths and is_new
     if needs_runs and not locks.is_locked(lock) and not sessions.in_sandbox(project):
         with limits.busy("the old and new tests"):
             own = limits._replace(
@@ -89,7 +100,8 @@ def prove_for(caller: Caller, change: Comparison, limits: Limits) -> Proof:
 
 def forget_runs(project: Project) -> None:
     result_store.forget_workspaces(project)
-    remove(project.state / "cache" / _LATEST)
+    for name in (_LATEST, mutation.STORED):
+        remove(project.state / "cache" / name)
 
 
 def latest(change: Comparison) -> Proof | None:

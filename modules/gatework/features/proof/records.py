@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gatework.config.project import Project
 from gatework.evidence import ledgers, test_names
+from gatework.features.proof import trailers
 from gatework.features.proof.findings import Proof, ProofFinding
 from gatework.running.results import identity
 from gatework.support import files, sealed
@@ -36,7 +37,7 @@ def for_commit(project: Project, proof: Proof, base: str | None) -> Proof:
     tests = [*proof.proven_by, *(test for one in proof.findings for test in one.tests)]
     fit = dict(zip(tests, test_names.for_commit(project, tests, base), strict=True))
     found = [one._replace(tests=[fit[test] for test in one.tests]) for one in proof.findings]
-    return Proof(found, [fit[test] for test in proof.proven_by])
+    return proof._replace(findings=found, proven_by=[fit[test] for test in proof.proven_by])
 
 
 def as_committed(item: Item, proof: Proof) -> Proof:
@@ -80,8 +81,17 @@ def with_reasons(proof: Proof, given: Sequence[Json]) -> Proof:
     return proof._replace(findings=[one._replace(reason=reason(one)) for one in proof.findings])
 
 
-def cleared_by(proof: Proof, items: Sequence[Item]) -> Proof:
-    """A branch's proof, with the reasons and sign-offs that its items hold."""
+def _from_commits(project: Project, base: str | None, proof: Proof) -> list[Json]:
+    if project.config.settings.prove == "strict" or not any(one.tests for one in proof.findings):
+        return []
+    given = (
+        one.explains(found) for one in trailers.since(project, base) for found in proof.findings
+    )
+    return list(filter(None, given))
+
+
+def cleared_by(project: Project, base: str | None, proof: Proof, items: Sequence[Item]) -> Proof:
+    """A branch's proof, with the reasons and sign-offs that its commits and items hold."""
     signed = [
         finding
         for item in items
@@ -89,7 +99,8 @@ def cleared_by(proof: Proof, items: Sequence[Item]) -> Proof:
         for finding in (stored(item) or {}).get("findings", [])
         if finding["signed_off"]
     ]
-    proof = with_reasons(proof, [one for item in items for one in explanations(item)])
+    of_items = (one for item in items for one in explanations(item))
+    proof = with_reasons(proof, [*_from_commits(project, base, proof), *of_items])
     found = [one._replace(signed_off=bool(_covering(one, signed))) for one in proof.findings]
     return proof._replace(findings=found)
 

@@ -51,13 +51,15 @@ def _section(title: str, lines: Sequence[str]) -> list[str]:
 def _proof(proof: Proof) -> list[str]:
     lines = []
     for finding in proof.findings:
-        lines += [f"- **{finding.code}**: {_text(finding.message)}", *_listed(finding.tests, "  ")]
+        lines.append(f"- **{finding.code}**: {_text(finding.message)}")
+        lines += _listed([*finding.tests, *map(str, finding.lines)], "  ")
         if finding.reason is not None:
-            lines.append(f"  - The author's reason: {_text(finding.reason)}")
+            lines.append(f"  - The author's reason, which is a claim: {_text(finding.reason)}")
         if finding.signed_off:
             lines.append("  - A person signed this off.")
-    proven = list(_listed(proof.proven_by))
-    return _section("**Proven by**", proven) + _section("**Findings**", lines)
+    proven = _section(f"**{proof.how_proven.capitalize()}**", list(_listed(proof.proven_by)))
+    tried = [_text(" ".join(proof.mutation.in_words())), ""] if proof.mutation else []
+    return proven + _section("**Findings**", lines) + tried
 
 
 def _deliverables(item: Item) -> list[str]:
@@ -113,7 +115,7 @@ def _whole_change(change: Comparison, items: Sequence[Item]) -> list[str]:
     if proof is None:
         unproved = " No proof was made of all of it as it stands: run `gatework prove`."
         return [since + unproved * bool(change.paths), ""]
-    cleared = records.cleared_by(proof, items)
+    cleared = records.cleared_by(change.project, change.base, proof, items)
     lines = _proof(records.for_commit(change.project, cleared, change.base))
     stored = filter(None, map(records.stored, items))
     if lines in (_proof(Proof.from_json(one)) for one in stored):  # An item below says it all.

@@ -29,6 +29,8 @@ class Limits(NamedTuple):
     deadline: float = math.inf  # by time.monotonic; no further run starts that would pass it
     stop: Callable[[], bool] = bool  # once it is true, a run ends and gives no result
     is_thorough: bool = False  # run the whole suite on the old code before saying `unproven`
+    needs_proof: bool = False  # `unproven` is said even where no behaviour was added
+    mutate_seconds: float = 0  # for breaking the changed lines; none unless it was asked for
     busy: Busy = nullcontext
     is_outdated: Callable[[], bool] = bool  # whether the code, which the copy is made from, changed
     since: float = 0  # no run that ended before this time is used
@@ -43,6 +45,9 @@ class Variation(NamedTuple):
     attempt: int = 0
 
 
+_PLAIN = Variation("")
+
+
 class Runs:
     def __init__(self, change: Comparison, limits: Limits, cleanup: ExitStack) -> None:
         """`cleanup` removes the scratch copy, if one is needed."""
@@ -51,7 +56,7 @@ class Runs:
         self._known: dict[str, RunResult] = {}
         self._longest: float | None = None  # of the runs that this call made
         self._digests: dict[Mix, str] = {}
-        self._room = scratch.room()
+        self._room, self._import_roots = scratch.room(), scratch.import_roots(change, change.code)
         self.files: Sequence[str] = ()  # if given, it is as if the suite had no others
         self.may_borrow = True
 
@@ -59,7 +64,7 @@ class Runs:
     def _in_checkout(self) -> RunResult | None:
         """The whole run of today's code that a gate has made."""
         change, project = self.change, self.change.project
-        job = self._job(NOW, Variation(""))._replace(about="", in_workspace=False)
+        job = self.job(NOW)._replace(about="", in_workspace=False)
         found = result_store.find_whatever_its_paths(project, job, change.checkout)
         if found is None or found.stopped_early:
             return None
@@ -73,11 +78,12 @@ class Runs:
         """It stands in for the run of the new tests on the new code."""
         return self._in_checkout if self.may_borrow and not self.files else None
 
-    def _job(self, mix: Mix, trial: Variation) -> Job:
+    def job(self, mix: Mix, trial: Variation = _PLAIN) -> Job:
         command = self.change.commands[mix.tests]
         # A run from another virtual environment, or on a fuller disk, says nothing about this one.
         setting = [self.change.report, list(map(shutil.which, command.split())), self._room]
-        about = fingerprint([setting, trial.files, trial.only or self.files, trial.attempt])
+        part = [trial.files, trial.only or self.files, trial.attempt]
+        about = fingerprint([setting, self._import_roots, part])
         quarantine = self.change.project.config.settings.quarantine
         # Old tests cover less of new code, which says nothing about either.
         suite = Suite(self.change.report or "", quarantine, ignores_coverage=True)
@@ -86,11 +92,11 @@ class Runs:
 
     def of(self, mix: Mix, trial: Variation | None = None, timeout: float = math.inf) -> RunResult:
         """Two mixes that come to the same files share one run."""
-        is_plain, project, trial = trial is None, self.change.project, trial or Variation("")
+        is_plain, project, trial = trial is None, self.change.project, trial or _PLAIN
         for one in {mix, NOW} - self._digests.keys():
             self._digests[one] = tree.digest(self.change.files_of(one))
-        job, digest = self._job(mix, trial), self._digests[mix]
-        is_now = (digest, job.key) == (self._digests[NOW], self._job(NOW, trial).key)
+        job, digest = self.job(mix, trial), self._digests[mix]
+        is_now = (digest, job.key) == (self._digests[NOW], self.job(NOW, trial).key)
         if is_plain and is_now and self.borrowed:
             return self.borrowed
         if (key := job.key + digest) not in self._known:
@@ -107,7 +113,7 @@ class Runs:
     def _make(self, mix: Mix, trial: Variation, timeout: float) -> RunResult:
         def run_tests(job: Job, root: Path) -> RunResult:
             tests = Tests(job, root, self.change.files_of(mix), limits.stop)
-            with activity.noted(project, job.command), activity.turn_to_test(project, limits.stop):
+            with activity.of_tests(project, job.command, limits.stop):
                 return tests.some(trial.only) if trial.only else tests.whole(files=self.files)
 
         limits, project = self.limits, self.change.project
@@ -123,7 +129,7 @@ class Runs:
             self._scratch.arrange(self.change.put_back(mix), self.change.blended(mix) | trial.files)
             if limits.is_outdated():
                 raise OutOfTime
-            job = self._job(mix, trial)._replace(timeout=timeout)
+            job = self.job(mix, trial)._replace(timeout=timeout)
             run = self._scratch.run(job, self.change.code, run_tests)
         if run.exit_code is None:
             self._checkpoint()

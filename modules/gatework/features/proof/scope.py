@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from gatework.features.proof import analysis
+from gatework.features.proof import analysis, findings
 from gatework.features.proof.change import NOW, OLD_TESTS, Comparison
 from gatework.features.proof.findings import Proof
 from gatework.features.proof.runs import Runs, Variation
@@ -18,19 +18,37 @@ from gatework.running.timings import Timings
 _SHARE_FOR_NEAR_TESTS = 1 / 30  # of the suite's time; they run in each mix
 
 
+def _nearest(change: Comparison, whole: RunResult) -> Nearest | None:
+    """None where the runners cannot choose files."""
+    can_choose = all(runners.named(name).test_files for name in set(whole.runners.values()))
+    if not (whole.tests and can_choose):
+        return None
+    timings = Timings().after(whole)
+    return Nearest(change.project.root, change.files[NEW], change.change, change.cwd, timings)
+
+
+def nearest_files(change: Comparison, whole: RunResult, seconds: float) -> list[str]:
+    """The test files likeliest to notice a break in the changed code. None for all."""
+    near = _nearest(change, whole)
+    closest = near.fitting([*near.closest(), *near.further], seconds) if near else []
+    if not closest:
+        return []
+    found = {*closest, *change.tests} & whole.runners.keys()
+    return sorted(found) if whole.runners.keys() - found else []
+
+
 def _test_files(change: Comparison, whole: RunResult) -> list[str]:
     """Those that the proof needs. None where it needs all, as after a change to their config."""
-    can_choose = all(runners.named(name).test_files for name in set(whole.runners.values()))
-    if not (whole.tests and can_choose) or change.commands[OLD] != change.commands[NEW]:
+    near, timings = _nearest(change, whole), Timings().after(whole)
+    if near is None or change.commands[OLD] != change.commands[NEW]:
         return []
-    timings, root = Timings().after(whole), change.project.root
-    near = Nearest(root, change.files[NEW], change.change, change.cwd, timings)
-    changed = set(filter(change.owns, change.tests))
+    changed = set(filter(change.owns, change.tests)) - change.inline.keys()
     came_or_went = (p for p in changed if p not in change.files[OLD] or p not in change.files[NEW])
     if changed - whole.runners.keys() - {p for p in came_or_went if near.runners_of(p)}:
         return []  # Helpers, data or config
     unchanged = [path for path in near.test_files if path not in changed]
     found = changed | set(map(file_of, whole.having(FAILED, QUARANTINED)))
+    found.update(filter(change.owns, change.inline))
     found.update(near.using({PurePosixPath(path).stem for path in changed}, unchanged))  # importers
     seconds = max(0.5, whole.seconds * _SHARE_FOR_NEAR_TESTS)
     if change.code and not changed:  # Only an old test can prove it.
@@ -58,23 +76,30 @@ def _in_part(runs: Runs, whole: RunResult) -> Proof | None:
     """None if only the whole suite can tell."""
     # Any old test may be the one that fails on the old code.
     must_search = runs.change.code and (runs.limits.is_thorough or whole.seconds < QUICK_SUITE)
-    files = _test_files(runs.change, whole)
-    if not files or (whole.seconds < QUICK_SUITE and not runs.change.tests):
+    if whole.seconds < QUICK_SUITE and not runs.change.tests:
+        return None
+    if not (files := _test_files(runs.change, whole)):
         return None
     runs.files = files
     proof = analysis.judge(runs) if _goes_as_in(whole, runs.of(NOW), files) else None
     runs.files = ()
-    return proof if proof and (proof.proven_by or not must_search) else None
+    if proof is None or proof.proven_by or not must_search:
+        return proof
+    is_open = any(one.code in (findings.UNPROVEN, findings.INCONCLUSIVE) for one in proof.findings)
+    return None if is_open else proof
 
 
 def _holds_in_the_copy(runs: Runs, proof: Proof) -> bool:
-    """A test that passes only in the checkout fails on any code in the copy, and proves nothing."""
-    if not (runs.borrowed and proof.proven_by):
+    """A test that passes only in the checkout fails on any code in the copy, and shows nothing."""
+    silenced = (one.tests for one in proof.findings if one.code == findings.TESTS_SILENCED)
+    tests = [*proof.proven_by, *(test for some in silenced for test in some)]
+    if not (runs.borrowed and tests):
         return True
-    if not runs.borrowed.tests:
+    if not (runs.borrowed.tests and runs.of(OLD_TESTS).tests):
         return runs.change.touches_tests and runs.of(OLD_TESTS).exit_code == 0
-    run = runs.of(NOW, Variation("the tests that prove it", {}, Choice.of(proof.proven_by)))
-    return not any(map(run.fails, proof.proven_by))
+    passing = runs.borrowed.having(PASSED).intersection(tests)
+    trial = Variation("the tests that failed before", {}, Choice.of(passing))
+    return not (passing and any(map(runs.of(NOW, trial).fails, passing)))
 
 
 def judge(runs: Runs) -> Proof:

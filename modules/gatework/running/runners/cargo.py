@@ -30,9 +30,11 @@ _QUIET = ("-q", "--quiet")
 
 
 def _filters(asked: Asked) -> list[str]:
-    files = (Path(file) for file in asked.only_files if file.endswith(".rs"))
+    """A doctest's name begins with its file's."""
+    files = [Path(file) for file in asked.only_files if file.endswith(".rs")]
     texts = (file.read_text("utf-8", "replace") for file in files if file.is_file())
-    names = asked.only or [name for text in texts for name in re.findall(_TEST_FUNCTION, text)]
+    functions = (name for text in texts for name in re.findall(_TEST_FUNCTION, text))
+    names = asked.only or [*functions, *(file.name for file in files)]
     return sorted(set(names)) or ([NO_TEST] if asked.only_files else [])
 
 

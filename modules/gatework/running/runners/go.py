@@ -67,11 +67,13 @@ class _Reader:
     def report(self, package: str, test: str, outcome: str, seconds: float = 0) -> None:
         files = _files_of(package)
         file = files.get(test.partition("/")[0], files[""])
+        reason = self.reason(package, test, file) if outcome == FAILED else ""
+        self.run.report(Case(file, [test] if test else [], outcome, "go", "", reason, seconds))
+
+    def reason(self, package: str, test: str, file: str) -> str:
         said = (ln for ln in self.output[package, test] if not ln.lstrip().startswith("--- "))
-        reason = "".join(said).replace(f"{Path(file).name}:", f"{file}:")[-20_000:]
-        reason = re.sub(rf"\A\s*{re.escape(file)}:(\d+): (.*)", r"\2\n\g<0>", reason)
-        names = [test] if test else []
-        self.run.report(Case(file, names, outcome, "go", "", reason * (outcome == FAILED), seconds))
+        text = "".join(said).replace(f"{Path(file).name}:", f"{file}:")[-20_000:]
+        return re.sub(rf"\A\s*{re.escape(file)}:(\d+): (.*)", r"\2\n\g<0>", text)
 
     def end_test(self, package: str, test: str, outcome: str, seconds: float) -> None:
         failed = self.failed[package]
