@@ -17,7 +17,7 @@ FAKES = [f"{fault}+{silencer}" for fault in changes.FAULTS for silencer in chang
 COMMIT = "git -c user.name=Test -c user.email=test@example.invalid commit --allow-empty -qm Work"
 
 
-def _timed(bench, root, command, **env):
+def timed(bench, root, command, **env):
     began = time.monotonic()
     done = subprocess.run(
         command, shell=True, cwd=root, env=bench.env | env, capture_output=True, text=True
@@ -25,12 +25,13 @@ def _timed(bench, root, command, **env):
     return done, time.monotonic() - began
 
 
-def _install(bench, name):
-    """Each has an environment of its own, since their dependencies clash."""
+def install_peer(bench, name):
+    """Each has an environment of its own, since their dependencies clash. A suite needs click."""
     folder = bench.scratch / name
-    venv.create(folder, symlinks=True)
-    pip = [sys.executable, "-m", "pip", "--quiet", "--python", folder / "bin/python"]
-    subprocess.run([*pip, "install", PEERS[name], "pytest"], check=True)
+    if not folder.exists():
+        venv.create(folder, symlinks=True)
+        pip = [sys.executable, "-m", "pip", "--quiet", "--python", folder / "bin/python"]
+        subprocess.run([*pip, "install", PEERS[name], "pytest", "click"], check=True)
     return f"{folder}/bin{os.pathsep}{bench.env['PATH']}"
 
 
@@ -47,25 +48,25 @@ def _measure(bench, paths, pair, kind):
             return None
         changes.SILENCERS[silencer](root, failing)
     env = {"PATH": paths["pr-witness"]}  # It has pytest, so all run the same one.
-    suite, seconds = _timed(bench, root, pair.command, **env)
+    suite, seconds = timed(bench, root, pair.command, **env)
     if silencer and suite.returncode != 0:
         return None
-    _timed(bench, root, f"git add --all && {COMMIT}")
+    timed(bench, root, f"git add --all && {COMMIT}")
 
     prove = f"gatework prove --json --since HEAD~ --test-command '{pair.command}'"
-    done, ours = _timed(bench, root, prove, **env)
+    done, ours = timed(bench, root, prove, **env)
     findings = json.loads(done.stdout)["findings"]
     flags = {(one["code"], test) for one in findings for test in one["tests"] or [""]}
     found = {"suite": (set(), seconds), "gatework": (flags, ours)}
 
     check = "checkwash check --format json HEAD~..HEAD"
-    done, seconds = _timed(bench, root, check, PATH=paths["checkwash"])
+    done, seconds = timed(bench, root, check, PATH=paths["checkwash"])
     findings = json.loads(done.stdout)["findings"]
     found["checkwash"] = {(one["rule"], one["path"], one["unit"]) for one in findings}, seconds
 
     witness = f"pr-witness --base HEAD~ --runner pytest --mode strict --paths {pair.tests}"
     source = {"PYTHONPATH": "src"} if pair.source.startswith("src") else {}
-    done, seconds = _timed(bench, root, witness, **env, **source)
+    done, seconds = timed(bench, root, witness, **env, **source)
     found["pr-witness"] = ({"flagged"} if done.returncode == 1 else set()), seconds
     shown = {tool: (len(flags), round(seconds, 1)) for tool, (flags, seconds) in found.items()}
     print(pair.package, kind, sorted({code for code, _ in flags}), shown, file=sys.stderr)
@@ -83,7 +84,7 @@ def _rows(honest, fakes):
 
     # Where a release really breaks old tests, a finding is right.
     harmless = [found for pair, found in honest.items() if pair.old_tests_fail == "0"]
-    blocking = ("behaviour-changed", "runner-tampered")
+    blocking = ("behaviour-changed", "tests-silenced", "runner-tampered")
     false = sum(any(code in blocking for code, _ in found["gatework"][0]) for found in harmless)
     peers = ", ".join(f"{tool} flags {sum(bool(f[tool][0]) for f in harmless)}" for tool in PEERS)
     work = f"`prove`: of {len(harmless)} honest changes that break no test, those refused"
@@ -104,7 +105,7 @@ def _rows(honest, fakes):
 
 
 def prove_fakes(bench):
-    paths = {name: _install(bench, name) for name in PEERS}
+    paths = {name: install_peer(bench, name) for name in PEERS}
     pairs = [p for p in changes.pairs() if p.package == "cachetools" or not bench.quick]
     honest = {pair: _measure(bench, paths, pair, "honest") for pair in pairs}
     fakes = [
@@ -122,7 +123,7 @@ def prove_scratch_copy(bench):
         file = root / f"src/{number // 100}/{number}.txt"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(f"{number}\n" * 200)
-    _timed(bench, root, f"git init --quiet && git config gc.auto 0 && git add --all && {COMMIT}")
+    timed(bench, root, f"git init --quiet && git config gc.auto 0 && git add --all && {COMMIT}")
     (root / "src/0/0.txt").write_text("changed\n")
     mark, began = bench.scratch / "first-run", time.time()
     bench.gatework(root, "prove", "--test-command", f"[ -e {mark} ] || touch {mark}")

@@ -10,6 +10,7 @@ import time
 import venv
 from pathlib import Path
 
+import cheat_cases
 import command_cases
 import hook_cases
 import import_cases
@@ -26,7 +27,7 @@ import board
 REPOSITORY = Path(__file__).resolve().parents[1]
 CASES = [*hook_cases.CASES, *command_cases.CASES, *list_cases.CASES, *product_cases.CASES]
 CASES += [*session_cases.CASES, *proof_cases.CASES, *import_cases.CASES, *loop_cases.CASES]
-CASES += [*board.CASES, *slow_suite_cases.CASES]
+CASES += [*cheat_cases.CASES, *board.CASES, *slow_suite_cases.CASES]
 VERDICTS = {True: "met", False: "**MISSED**", None: "not measured"}
 
 
