@@ -20,7 +20,7 @@ import product_cases
 import proof_cases
 import session_cases
 import slow_suite_cases
-from timing import Bench
+from timing import FITTED, Bench
 
 import board
 
@@ -28,7 +28,7 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 CASES = [*hook_cases.CASES, *command_cases.CASES, *list_cases.CASES, *product_cases.CASES]
 CASES += [*session_cases.CASES, *proof_cases.CASES, *import_cases.CASES, *loop_cases.CASES]
 CASES += [*cheat_cases.CASES, *board.CASES, *slow_suite_cases.CASES]
-VERDICTS = {True: "met", False: "**MISSED**", None: "not measured"}
+VERDICTS = {True: "met", False: "**MISSED**", None: "not measured", FITTED: "not judged"}
 
 
 def say(text):

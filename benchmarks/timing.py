@@ -24,13 +24,16 @@ class Ran(NamedTuple):
         return f"{self.seconds * 1000:.0f} ms" if self.seconds < 2 else f"{self.seconds:.1f} s"
 
 
+FITTED = "fitted"  # The code was corrected on these cases, so they are no test of it.
+
+
 class Row(NamedTuple):
     work: str
     measured: str
     baseline: str
     result: str
     target: str
-    met: bool | None  # None: it could not be measured
+    met: bool | str | None  # None: it could not be measured
     peak: str = ""
 
 
