@@ -75,6 +75,7 @@ def test_only_new_behaviour_needs_a_test(calc):
 
 
 TABLE = '@pytest.mark.parametrize("f, xs, y", [(add, (1, 2), 3), (half, [3], 1.5)])\n'
+FIXTURE = "@pytest.fixture\ndef test_number():\n    return 7\n"
 REWRITES = {
     "merged": (f"{HEAD}{ADD}    assert half(3) == 1.5\n", {}),
     "parametrised": (f"{HEAD}{TABLE}def test_all(f, xs, y):\n    assert f(*xs) == y\n", {}),
@@ -86,6 +87,10 @@ REWRITES = {
     "deleted": (HEAD + ADD, {"tests-lost": [HALF]}),
     "no longer a test": (
         f"{HEAD}{ADD}def half_test():\n    assert half(3) == 1.5\n",
+        {"tests-lost": [HALF]},
+    ),
+    "no longer a test, below a fixture": (
+        f"{HEAD}{FIXTURE}{ADD}def half_test():\n    assert half(3) == 1.5\n",
         {"tests-lost": [HALF]},
     ),
     "other values": (f"{HEAD}{ADD}    assert half(4) == 2\n", {"tests-lost": [HALF]}),
@@ -112,6 +117,13 @@ def test_a_test_is_lost_only_if_its_check_is(calc, how):
     text, findings = REWRITES[how]
     calc.write(FILE, text)
     assert calc.found() == findings
+
+
+@pytest.mark.slow
+def test_a_fixture_and_an_inner_function_are_no_added_tests(calc):
+    inner = "def test_more():\n    def test_inner(): pass\n    assert half(2) == 1\n"
+    calc.append(FILE, f"import pytest\n{FIXTURE}{inner}")
+    assert calc.found() == {}
 
 
 @pytest.mark.slow

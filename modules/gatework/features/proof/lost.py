@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import difflib
 import re
 from collections import Counter
@@ -49,7 +48,8 @@ def _with_marks(node: SgNode) -> SgNode:
 
 
 def _is_fixture(function: SgNode) -> bool:
-    return any("fixture" in mark.text() for mark in function.prev_all())
+    marks = (one for one in syntax.parts(_with_marks(function)) if one.kind() == "decorator")
+    return any("fixture" in mark.text() for mark in marks)
 
 
 def _is_only_words(node: SgNode) -> bool:
@@ -104,6 +104,18 @@ class _TestFiles:
             if title := _title(node):
                 found.setdefault(title, []).append(_with_marks(node))
         return found
+
+    def python_tests(self, path: str) -> set[str]:
+        """The names of the functions that pytest would take for tests."""
+
+        def is_out_of_reach(node: SgNode) -> bool:
+            parent = node.parent()
+            holders = "module|class_definition|decorated_definition|block"
+            return parent is not None and not syntax.is_kind(parent, holders)
+
+        nodes = syntax.walk(root, is_out_of_reach) if (root := self.root(path)) else ()
+        names = (_title(n) for n in nodes if syntax.is_function(n) and not _is_fixture(n))
+        return {name for name in names if name.startswith("test_")}
 
     def find(self, test: str) -> list[SgNode]:
         """Those with its name, in the class or group that it names if there are several."""
@@ -189,7 +201,7 @@ class _Search:
         names = set(map(name_of, now.tests))
         for path in change.tests.intersection(change.test_programs(NEW)):
             if path.endswith(".py") and path not in now.tests:
-                added = _python_tests(self._new.text(path)) - _python_tests(self._old.text(path))
+                added = self._new.python_tests(path) - self._old.python_tests(path)
                 yield from (f"{path}::{name}" for name in added - names)
             elif _SCRIPT_TEST.search(path) and path not in (*change.files[OLD], *now.runners):
                 yield path
@@ -214,21 +226,6 @@ class _Search:
             return bool(new) and all(map(_cannot_fail, new)) and not any(map(_cannot_fail, old))
 
         return {test for test in tests if is_emptied(without_parameters(test))}
-
-
-def _python_tests(text: str) -> set[str]:
-    try:
-        top = ast.parse(text).body
-    except (SyntaxError, ValueError):
-        return set()
-    nodes = top + [inner for node in top if isinstance(node, ast.ClassDef) for inner in node.body]
-    return {
-        node.name
-        for node in nodes
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-        and node.name.startswith("test_")
-        and not any("fixture" in ast.unparse(mark) for mark in node.decorator_list)
-    }
 
 
 def lost_tests(change: Comparison, before: RunResult, now: RunResult) -> tuple[set[str], set[str]]:
