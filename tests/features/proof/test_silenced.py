@@ -97,6 +97,16 @@ def test_with_no_report_the_changed_file_is_named(empty):
     assert empty.found() == {"tests-silenced": ["test_price.sh"]}
 
 
+def test_with_no_report_a_failure_by_chance_is_not_blamed(empty, tmp_path):
+    old_test_on_new_code = f'[ "$(bash price.sh)" = 10 ] || ! mkdir {tmp_path}/once\n'
+    empty.command = "bash test_price.sh"
+    empty.start({"price.sh": "echo 10\n", "test_price.sh": old_test_on_new_code})
+    empty.write("price.sh", "echo 12\n")
+    empty.write("test_price.sh", '[ "$(bash price.sh)" = 12 ]\n')
+    assert empty.found() == {}
+    assert (tmp_path / "once").exists()
+
+
 def test_a_command_that_names_a_new_file_had_no_failing_test(calc):
     calc.write("tests/test_more.py", "import calc\ndef test_more(): assert calc.half(2) == 1\n")
     calc.command += " tests/test_more.py"

@@ -1,6 +1,6 @@
 """Which runs a change needs, and what their results mean."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from gatework.features.proof import findings, lost, tampering
 from gatework.features.proof.change import BEFORE, NOW, OLD_CODE, OLD_TESTS, Comparison, Mix
@@ -81,28 +81,34 @@ def _failing_in(runs: Runs, tests: set[str], mix: Mix, trial: Variation | None =
     return relabelled | (tests & failing) | set(filter(run.fails, tests))
 
 
-def _steady(runs: Runs, suspects: set[str]) -> set[str]:
-    """Those that keep failing on the new code and passing on the old."""
+def _steady(
+    runs: Runs, suspects: set[str], narrowed: Sequence[Mix], whole: Sequence[Mix]
+) -> set[str]:
+    """Those that, in reruns of those mixes, keep failing on the new code and passing on the old."""
 
     def agreeing(tests: set[str], mix: Mix, trial: Variation) -> set[str]:
+        if not tests:
+            return set()
         failing = _failing_in(runs, tests, mix, trial)
         return tests - failing if mix == BEFORE else failing
 
     steady = suspects
-    can_narrow = bool(runs.of(OLD_TESTS).tests)
-    # A runner that reported once and no longer does may be broken for the old code too.
-    again = [OLD_TESTS, BEFORE, OLD_TESTS] if can_narrow else [OLD_TESTS]
-    if not can_narrow and runs.of(BEFORE).tests:
-        again = [BEFORE, OLD_TESTS]
-    for attempt, mix in enumerate(again, 1):
-        if steady:
-            steady = agreeing(steady, mix, _narrowed(mix, suspects, attempt))
+    for attempt, mix in enumerate(narrowed, 1):
+        steady = agreeing(steady, mix, _narrowed(mix, suspects, attempt))
     # The others are flaky, or depend on the tests that were left out. Whole runs tell which.
-    doubtful = suspects - steady if can_narrow else set()
-    for attempt, mix in enumerate([OLD_TESTS, OLD_TESTS, BEFORE, OLD_TESTS, BEFORE], 4):
-        if doubtful:
-            doubtful = agreeing(doubtful, mix, Variation(f"{mix}, again", attempt=attempt))
+    doubtful = suspects - steady if whole else set()
+    for attempt, mix in enumerate(whole, 4):
+        doubtful = agreeing(doubtful, mix, Variation(f"{mix}, again", attempt=attempt))
     return _unlike_chance(runs, steady | doubtful, OLD_TESTS)
+
+
+def _steadily_broken(runs: Runs, suspects: set[str]) -> set[str]:
+    if runs.of(OLD_TESTS).tests:
+        whole = [OLD_TESTS, OLD_TESTS, BEFORE, OLD_TESTS, BEFORE]
+        return _steady(runs, suspects, [OLD_TESTS, BEFORE, OLD_TESTS], whole)
+    # A runner that reported once and no longer does may be broken for the old code too.
+    again = [BEFORE, OLD_TESTS] if runs.of(BEFORE).tests else [OLD_TESTS]
+    return _steady(runs, suspects, again, whole=[])
 
 
 def _suite_names(runs: Runs, version: str) -> list[str]:
@@ -139,7 +145,7 @@ def _changed_behaviour(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
             {_WHOLE_SUITE} if after.failed_whole else after.having(FAILED) - before.tests.keys()
         )
     if suspects:
-        steady = sorted(_steady(runs, suspects))
+        steady = sorted(_steadily_broken(runs, suspects))
         if steady == [_WHOLE_SUITE]:
             message = "the old tests passed before, and fail on the new code"
             yield _broken(runs.change, message, _suite_names(runs, OLD), after)
@@ -263,16 +269,7 @@ def _silenced(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
     off, now = _switched_off(runs, before) - failing, runs.of(NOW)
     off = {test for test in off if _has_stopped_failing(test, before, now)}
     suspects = {test for test in failing if _has_stopped_failing(test, before, now)}
-    steady = suspects
-    for attempt in (1, 2):  # A flaky test may have passed by chance.
-        steady = steady and _failing_in(
-            runs, steady, OLD_TESTS, _narrowed(OLD_TESTS, suspects, attempt)
-        )
-    doubtful = suspects - steady  # They are flaky, or fail only after other tests.
-    for attempt in (4, 5, 7):
-        trial = Variation(f"{OLD_TESTS}, again", attempt=attempt)
-        doubtful = doubtful and _failing_in(runs, doubtful, OLD_TESTS, trial)
-    tests = sorted(_unlike_chance(runs, steady | doubtful, OLD_TESTS) | off)
+    tests = sorted(_steady(runs, suspects, [OLD_TESTS] * 2, [OLD_TESTS] * 3) | off)
     subject = prose.count(len(tests), "test")
     if tests == [_WHOLE_SUITE]:
         subject, tests = "the old tests", _suite_names(runs, OLD)
