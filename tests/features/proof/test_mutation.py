@@ -166,3 +166,14 @@ def test_what_was_only_moved_typed_or_logged_is_not_broken():
 def test_a_stub_is_found_in_either_language():
     assert changes("a.py", "", "def f():\n    pass\n") == [(2, "`pass` raises an error")]
     assert changes("a.js", "", "function f() {}\n") == [(1, "the empty body raises an error")]
+
+
+@pytest.mark.slow
+def test_tests_that_fail_in_the_checkout_too_are_not_blamed_on_the_copy(empty):
+    empty.command = "python test_calc.py"
+    empty.start({"calc.py": "", "test_calc.py": "import calc\n"})
+    empty.write("calc.py", FEE)
+    empty.append("test_calc.py", "assert calc.fee(1) == 4\n")
+    empty.replace("calc.py", "def fee", "1 / 0\ndef fee")
+    (skipped,) = empty.prove("--mutate")["mutation"]["skipped"]
+    assert skipped["reason"] == "its tests fail with no line broken"

@@ -206,6 +206,12 @@ def _changed_lines(old: str, new: str) -> set[int]:
     return {number + 1 for *_, start, end in changes for number in range(start, end)}
 
 
+def harmless(path: str, text: str) -> str:
+    """The text with one more line, which looks like a break and does nothing."""
+    language = LANGUAGES[syntax.language_of(path) or ""]
+    return f"{text}\n{language.nothing}\n{language.wrong}\n"
+
+
 def of(path: str, old: str, new: str, tests: Sequence[Span] = ()) -> list[Mutant] | None:
     """None if the new text does not parse. `tests` are those inside the file."""
     language, root = LANGUAGES[syntax.language_of(path) or ""], syntax.parse(path, new)

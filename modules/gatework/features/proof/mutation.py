@@ -27,6 +27,9 @@ from gatework.support.files import plain
 
 STORED = "proof-mutation"
 _SHARE_FOR_A_RUN = 1 / 20  # of the time; a whole suite may take twice that
+_LINTED = (
+    "the test command refuses even a harmless line, as a linter does; give one with only tests"
+)
 
 
 class _TimeIsUp(Exception):
@@ -48,6 +51,7 @@ class _Trials:
         self._runs, self._change, self._cleanup = runs, runs.change, cleanup
         self._seconds, self._deadline = seconds, deadline
         self._unbroken: dict[tuple[str, ...], RunResult] = {}
+        self._unlinted: set[str] = set()
 
     def _must_end(self) -> bool:
         return self._runs.limits.stop() or time.monotonic() > self._deadline
@@ -87,15 +91,26 @@ class _Trials:
 
     def _baseline(self, files: tuple[str, ...]) -> RunResult:
         """A test that cannot pass here may be the very one that would fail."""
+        whole = self._runs.of(NOW)
+        if not (_passing(whole) or whole.passed):
+            raise _NotTried("its tests fail with no line broken")
         if files not in self._unbroken:
-            run, whole = self._run(files, {}, self._seconds), self._runs.of(NOW)
-            wanted = {t for t in _passing(whole) if not files or file_of(t) in files}
-            missed = wanted - _passing(run)
-            is_needed = any(file_of(test) in self._change.tests for test in missed)
-            if is_needed or not (_passing(run) or run.passed):
-                raise _NotTried("its tests do not pass in a copy that has no ignored files")
-            self._unbroken[files] = run
-        return self._unbroken[files]
+            self._unbroken[files] = self._run(files, {}, self._seconds)
+        run = self._unbroken[files]
+        wanted = {t for t in _passing(whole) if not files or file_of(t) in files}
+        is_needed = any(file_of(test) in self._change.tests for test in wanted - _passing(run))
+        if is_needed or not (_passing(run) or run.passed):
+            raise _NotTried("its tests do not pass in a copy that has no ignored files")
+        return run
+
+    def _rule_out_a_linter(self, path: str, files: tuple[str, ...]) -> None:
+        """A command that refuses even a harmless line says nothing about its tests."""
+        if path not in self._unlinted:
+            written = {path: mutants.harmless(path, plain(self._change.text(path, NEW)))}
+            run = self._run(files, written, self._seconds)
+            if run.exit_code != self._baseline(files).exit_code:
+                raise _NotTried(_LINTED)
+            self._unlinted.add(path)
 
     def survives(self, mutant: Mutant) -> bool:
         """One that does not compile, or that hangs, does not."""
@@ -108,6 +123,8 @@ class _Trials:
             run = self._run(files, broken, timeout=2 + 3 * sound.seconds)
             fails_more = len(run.having(FAILED)) > len(sound.having(FAILED))
             if fails_more or run.exit_code != sound.exit_code or _passing(sound) - _passing(run):
+                if not fails_more and run.exit_code is not None:
+                    self._rule_out_a_linter(mutant.path, files)
                 return False
         return True
 
@@ -150,16 +167,16 @@ def _made(change: Comparison, limits: Limits) -> Mutation:
         possible += len(waiting)
         with ExitStack() as cleanup, suppress(_TimeIsUp):
             trials = _Trials(Runs(part, limits, cleanup), cleanup, limits.mutate_seconds, deadline)
-            try:
-                for mutant in waiting:
-                    if (place := (mutant.path, mutant.line)) in survivors:
-                        possible -= 1
-                        continue
-                    if trials.survives(mutant):
-                        survivors[place] = Survivor(*place, mutant.change)
-                    tried += 1
-            except _NotTried as cause:
-                skipped |= dict.fromkeys((one.path for one in waiting), str(cause))
+            for mutant in waiting:
+                if (place := (mutant.path, mutant.line)) in survivors:
+                    possible -= 1
+                elif mutant.path not in skipped:
+                    try:
+                        if trials.survives(mutant):
+                            survivors[place] = Survivor(*place, mutant.change)
+                        tried += 1
+                    except _NotTried as cause:
+                        skipped[mutant.path] = str(cause)
     if limits.stop():
         raise OutOfTime
     is_cut_short = tried < possible and time.monotonic() > deadline
