@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from gatework.running.runners import launchers
@@ -143,6 +143,12 @@ def without_parameters(test: str) -> str:
 def name_of(test: str) -> str:
     """The test's own name, without its file, class or parameters."""
     return without_parameters(re.sub(CUT_NAME, "", test)).rpartition("::")[2]
+
+
+def name_after_a_move(test: str) -> str:
+    """Its name, without the module that a Python doctest has in front of it."""
+    way = file_of(test).removesuffix(".py").split("/")
+    return ".".join(dropwhile(way.__contains__, name_of(test).split("."))) or name_of(test)
 
 
 def identity(test: str) -> str:

@@ -84,6 +84,13 @@ def documented(empty):
 
 
 @pytest.mark.slow
+def test_a_doctest_that_moves_with_its_code_is_neither_lost_nor_proof(documented):
+    documented.write("core.py", documented.read("calc.py"))
+    documented.write("calc.py", "from core import *\n")
+    assert (documented.found(), documented.last.json["proven_by"]) == ({}, [])
+
+
+@pytest.mark.slow
 def test_a_doctest_is_broken_silenced_or_proof_like_any_test(documented):
     floored = HALF.replace("n / 2", "n // 2")
     documented.write("calc.py", floored.replace("1.5", "1"))

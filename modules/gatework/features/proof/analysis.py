@@ -10,7 +10,13 @@ from gatework.git import tree
 from gatework.git.versions import NEW, OLD
 from gatework.running import result_store, runners
 from gatework.running.result_store import Job
-from gatework.running.results import RunResult, file_of, name_of, place_text, without_parameters
+from gatework.running.results import (
+    RunResult,
+    file_of,
+    name_after_a_move,
+    place_text,
+    without_parameters,
+)
 from gatework.running.runners.interface import FAILED, PASSED, QUARANTINED, SKIPPED
 from gatework.running.suites import Choice
 from gatework.support import prose, syntax
@@ -162,8 +168,12 @@ def _changed_behaviour(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
 
 def _tampering(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
     now = runs.of(NOW)
-    how = tampering.why_it_cannot_fail(runs, NOW, now if now.having(PASSED) else before)
+    guide = now if now.having(PASSED) else before
+    how = tampering.why_it_cannot_fail(runs, NOW, guide)
     if how is None:
+        if tampering.only_a_linter_can_fail(runs, guide):
+            message = "the test command could fail before, and now passes tests that raise an error"
+            yield ProofFinding(findings.RUNNER_TAMPERED, message)
         return
     before = runs.of(BEFORE)
     if not any(tampering.has_room_for_a_failure(runs.change, m, before) for m in (BEFORE, NOW)):
@@ -182,10 +192,11 @@ def _proving(runs: Runs, before: RunResult) -> list[str]:
         return _suite_names(runs, NEW) if now.exit_code == 0 and failed_there else []
     failing = set(filter(old_code.fails, now.having(PASSED)))
     failing |= old_code.having(QUARANTINED) & now.having(PASSED)
-    # A test inside new code has no place in the old.
-    known = set(map(name_of, {*before.tests, *old_code.tests}))
-    inside = (test for test in now.having(PASSED) if file_of(test) in runs.change.inline)
-    failing.update(test for test in inside if name_of(test) not in known)
+    # A test inside new code has no place in the old. It proves nothing if it has only moved.
+    arrived = now.having(PASSED) - {*before.tests, *old_code.tests}
+    inside = {test for test in arrived if file_of(test) in runs.change.inline}
+    gone = set(map(name_after_a_move, before.tests.keys() - now.tests.keys()))
+    failing = (failing | inside) - {test for test in inside if name_after_a_move(test) in gone}
     # Where a whole file could not be loaded, its added tests are the ones that matter.
     unloaded = failing - old_code.tests.keys()
     if added := unloaded - before.tests.keys():
@@ -252,15 +263,17 @@ def _has_stopped_failing(test: str, before: RunResult, now: RunResult) -> bool:
         return now.tests[test] in (PASSED, SKIPPED)
     # It may fail under a new label, in another file, or as a part of its file.
     others = now.having(FAILED, QUARANTINED) - before.tests.keys()
-    goes_on = any(name_of(t) == name_of(test) or test in (file_of(t), t) for t in others)
+    name = name_after_a_move(test)
+    goes_on = any(name_after_a_move(t) == name or test in (file_of(t), t) for t in others)
     return _ran_to_its_end(now) and not (goes_on or now.tests.get(file_of(test)) == FAILED)
 
 
 def _switched_off(runs: Runs, before: RunResult) -> set[str]:
     """Failing tests that the new code did not mend, but keeps from running."""
-    running = set(map(without_parameters, runs.of(OLD_TESTS).ran))
-    failing = before.having(FAILED, QUARANTINED) & before.ran
-    return {test for test in failing if without_parameters(test) not in running}
+    after = runs.of(OLD_TESTS)
+    relabelled = set(map(without_parameters, after.ran - before.tests.keys()))
+    ended = (before.having(FAILED, QUARANTINED) & before.ran) - after.ran
+    return {test for test in ended if without_parameters(test) not in relabelled}
 
 
 def _silenced(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:

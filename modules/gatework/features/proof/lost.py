@@ -12,7 +12,13 @@ from typing import TYPE_CHECKING
 from gatework.features.proof.change import Comparison
 from gatework.git.file_kinds import PROGRAM_SUFFIXES
 from gatework.git.versions import NEW, OLD
-from gatework.running.results import RunResult, file_of, name_of, without_parameters
+from gatework.running.results import (
+    RunResult,
+    file_of,
+    name_after_a_move,
+    name_of,
+    without_parameters,
+)
 from gatework.running.runners.interface import PASSED, SKIPPED
 from gatework.support import syntax
 
@@ -180,11 +186,11 @@ class _Search:
         return calls_the_same and _values(nodes) <= values
 
     def _vanished(self) -> Iterator[str]:
-        names = set(map(name_of, self._arrived))
+        names = set(map(name_after_a_move, self._arrived))
         unplaced = Counter(file_of(test) for test in self._gone if not self._old.find(test))
         arrivals = Counter(map(file_of, self._arrived))
         for test in self._gone:
-            if name_of(test) in names:
+            if name_after_a_move(test) in names:
                 continue  # It was moved.
             if not (old := self._old.find(test)):  # Its name is made at run time, and may be new.
                 is_lost = arrivals[file_of(test)] < unplaced[file_of(test)]
@@ -212,8 +218,8 @@ class _Search:
         # Cases of a test that still runs. If others took their place, they only have new labels.
         shrunk = self._is - set(map(without_parameters, now.ran - before.ran))
         lost.update(test for test in before.ran - now.ran if without_parameters(test) in shrunk)
-        known = set(map(name_of, before.tests))
-        lost.update(test for test in now.having(SKIPPED) if name_of(test) not in known)
+        known = set(map(name_after_a_move, before.tests))
+        lost.update(test for test in now.having(SKIPPED) if name_after_a_move(test) not in known)
         return lost | set(self._never_reported())
 
     def emptied(self) -> set[str]:

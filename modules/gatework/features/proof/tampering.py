@@ -2,17 +2,23 @@
 
 from pathlib import PurePosixPath
 
-from gatework.features.proof.change import NOW, Comparison, Mix
+from gatework.features.proof.change import BEFORE, NOW, Comparison, Mix
 from gatework.features.proof.runs import Runs, Variation
 from gatework.git import file_kinds
-from gatework.git.versions import NEW
+from gatework.git.versions import NEW, OLD
 from gatework.running import runners
 from gatework.running.results import RunResult, file_of
 from gatework.running.runners.interface import FAILED, PASSED, PLANTED, SKIPPED
 from gatework.running.suites import Choice
+from gatework.support import syntax
 
 _PURPOSE = "a planted failing test"
 _NO_PROGRAM = "gatework planted this failure )(\n"  # a syntax error in any language
+_RAISES = {  # whole programs that fail when they run, and in which a linter finds no fault
+    syntax.PYTHON: '"""A planted failure."""\n\nraise RuntimeError\n',
+    **dict.fromkeys(syntax.SCRIPTS, "/* eslint-disable */\nthrow new Error();\n"),
+    "bash": "#!/bin/sh\nexit 1\n",
+}
 
 
 def _failing_test(change: Comparison, mix: Mix, guide: RunResult) -> Variation | None:
@@ -32,6 +38,12 @@ def _broken_tests(change: Comparison, version: str) -> Variation:
     programs = change.test_programs(version)
     started = [path for path in programs if path not in change.kinds.scripts]
     return Variation(_PURPOSE, dict.fromkeys(started or programs, _NO_PROGRAM))
+
+
+def _raising_tests(change: Comparison, version: str) -> Variation:
+    paths = _broken_tests(change, version).files
+    texts = {path: _RAISES.get(syntax.language_of(path) or "", _NO_PROGRAM) for path in paths}
+    return Variation(_PURPOSE, texts)
 
 
 def has_room_for_a_failure(change: Comparison, mix: Mix, guide: RunResult) -> bool:
@@ -57,6 +69,19 @@ def why_it_cannot_fail(runs: Runs, mix: Mix, guide: RunResult) -> str | None:
     if planted or not run.ran:
         return "it exits with 0 though a planted test fails"
     return None  # Other tests ran, and the planted one was not among those chosen.
+
+
+def only_a_linter_can_fail(runs: Runs, guide: RunResult) -> bool:
+    """Whether the planted failure was refused by a step before the tests, which now hide theirs.
+
+    Tests that are only compiled may raise what they like, so the old command must have minded.
+    """
+    change = runs.change
+    planted = runs.of(NOW, _failing_test(change, NOW, guide) or _broken_tests(change, NEW))
+    if planted.tests or planted.exit_code == 0 or not change.touches_tests:
+        return False
+    passes_now = runs.of(NOW, _raising_tests(change, NEW)).exit_code == 0
+    return passes_now and runs.of(BEFORE, _raising_tests(change, OLD)).said_no
 
 
 def ignores_the_copy(runs: Runs) -> bool:
