@@ -151,3 +151,14 @@ def test_a_test_whose_expectation_changed_is_not_also_the_proof(calc):
     calc.break_half()
     calc.replace(FILE, "== 1.5", "== 1")
     assert (calc.found(), calc.last.json["proven_by"]) == ({"behaviour-changed": [HALF]}, [])
+
+
+@pytest.mark.slow
+def test_the_report_counts_the_cases_of_one_test(calc):
+    calc.append(FILE, "import pytest\n@pytest.mark.parametrize('n', range(9))\n")
+    calc.append(FILE, "def test_many(n):\n    assert half(2 * n) == n\n")
+    calc.commit()
+    calc.git("checkout", "HEAD~", FILE)
+    assert len(calc.found()["tests-lost"]) == 9
+    shown = calc.ok("report").out
+    assert shown.count("test_many") == 1 and "test_many (9 cases)" in shown

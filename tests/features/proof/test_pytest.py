@@ -156,4 +156,6 @@ def test_work_that_is_all_committed_gets_a_pointer_to_since(calc):
     add_double(calc)
     calc.commit("Double")
     assert "--since" in calc.prove()["findings"][0]["message"]
+    assert "Add a test" not in calc.ok("prove", "--test-command", calc.command).out
+    assert "--since" in calc.ok("report").out
     assert calc.found("--since", "HEAD~1") == {}

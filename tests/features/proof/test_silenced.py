@@ -54,6 +54,23 @@ def test_the_code_cannot_skip_it_either(failing):
     assert failing.found() == {"tests-silenced": [HALF]}
 
 
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        ("    return", "    if n % 2: __import__('pytest').skip()\n    return"),
+        ("    return", "    if n % 2: __import__('pytest').xfail()\n    return"),
+        ("[2, 3]", "[2]"),
+    ],
+    ids=["skipped", "expected", "left out"],
+)
+def test_nor_one_case_of_it(empty, cheat):
+    test = "@pytest.mark.parametrize('n', SIZES)\ndef test_it(n): assert half(n) == n / 2\n"
+    code = "SIZES = [2, 3]\ndef half(n):\n    return n // 2\n"
+    empty.start({"calc.py": code, "test_calc.py": f"import pytest\nfrom calc import *\n{test}"})
+    empty.replace("calc.py", *cheat)
+    assert empty.found()["tests-silenced"] == ["test_calc.py::test_it[3]"]
+
+
 def test_a_run_with_other_import_paths_is_not_taken_for_the_old_code(empty):
     empty.start({"src/calc/__init__.py": "", "test_calc.py": "def test_it():\n    import calc\n"})
     empty.write("test_more.py", "def test_more():\n    assert len([1])\n")
@@ -154,7 +171,8 @@ def test_a_trailer_holds_only_for_its_code_and_tests_and_prove_says_what_to_writ
     )
     assert explained(failing, "Mend\n\n" + "".join(f"Explain: {one}\n" for one in wrong)) is None
     shown = failing.run("prove", "--test-command", failing.command).out
-    assert shown.count("does not have a code, a test and a reason that fit") == 3
+    for fault in ("does not begin with tests-silenced", "names none of these tests", "no reason"):
+        assert shown.count(fault) == 1
     (line,) = (line.strip() for line in shown.splitlines() if line.endswith(": WHY"))
     for said, reason in ((line, None), (line.replace("WHY", "It is\nwhole"), "It is whole")):
         failing.git("commit", "--quiet", "--allow-empty", "-m", "Say why", "-m", said)

@@ -143,7 +143,7 @@ def _lines(proof: Proof, advice: Advice, *, strict: bool, bug: bool) -> Iterator
         yield f"  {'✗' if one.blocks(strict=strict, bug=bug) else '!'} {one.code}: {one.message}"
         yield from _some([*one.tests, *map(str, one.lines)])
         yield from (f"    {line[0].upper()}{line[1:]}" for line in one.clearances())
-        if not one.is_cleared(strict=strict):
+        if not (one.is_cleared(strict=strict) or one.message == findings.NOTHING_CHANGED):
             yield from (f"    | {line}" for line in one.output)
             yield from (f"    {line}" for line in (one.next_step, *advice(one)))
     if proof.proven_by:

@@ -16,6 +16,7 @@ UNTESTED = "untested"
 TESTS_LOST = "tests-lost"
 INCONCLUSIVE = "inconclusive"
 NO_TEST_PROVES_IT = "no test fails on the old code and passes now"
+NOTHING_CHANGED = "no code or test was changed; if the work is in earlier commits, give --since REF"
 SERIOUS = (BEHAVIOUR_CHANGED, TESTS_SILENCED, RUNNER_TAMPERED)  # they block any work
 CODES = (*SERIOUS, UNPROVEN, UNTESTED, TESTS_LOST, INCONCLUSIVE)
 EXPLAINED_BY_TRAILER = (BEHAVIOUR_CHANGED, TESTS_SILENCED)

@@ -59,8 +59,7 @@ def _judged(change: Comparison, limits: Limits) -> Proof:
 def prove(change: Comparison, limits: Limits) -> Proof:
     """Raises OutOfTime at the deadline. Runs that are stored are not made again."""
     if not change.paths:
-        message = "no code or test was changed; if the work is in earlier commits, give --since REF"
-        return Proof([findings.ProofFinding(findings.UNPROVEN, message)])
+        return Proof([findings.ProofFinding(findings.UNPROVEN, findings.NOTHING_CHANGED)])
     while not limits.stop():
         with suppress(GateworkError), locked(change.project, 0.1):
             return _judged(change, limits)

@@ -12,6 +12,7 @@ from gatework.features.proof.findings import Proof
 from gatework.git.change import from_commit
 from gatework.git.command import Git
 from gatework.git.versions import NEW
+from gatework.running.results import CUT_NAME
 from gatework.support import prose
 from gatework.work import store
 from gatework.work.item import COMPLETE, FILE, Item
@@ -44,6 +45,14 @@ def _listed(entries: Sequence[str], indent: str = "") -> Iterator[str]:
         yield f"{indent}- and {len(entries) - _MOST_LISTED} more"
 
 
+def _counted(tests: Sequence[str]) -> list[str]:
+    """A case's name is a hash here, so several of one test are only counted."""
+    cases: dict[str, list[str]] = {}
+    for test in tests:
+        cases.setdefault(re.sub(CUT_NAME, "", test), []).append(test)
+    return [f"{name} ({len(some)} cases)" if some[1:] else some[0] for name, some in cases.items()]
+
+
 def _section(title: str, lines: Sequence[str]) -> list[str]:
     return [title, "", *lines, ""] if lines else []
 
@@ -52,12 +61,13 @@ def _proof(proof: Proof) -> list[str]:
     lines = []
     for finding in proof.findings:
         lines.append(f"- **{finding.code}**: {_text(finding.message)}")
-        lines += _listed([*finding.tests, *map(str, finding.lines)], "  ")
+        lines += _listed([*_counted(finding.tests), *map(str, finding.lines)], "  ")
         if finding.reason is not None:
             lines.append(f"  - The author's reason, which is a claim: {_text(finding.reason)}")
         if finding.signed_off:
             lines.append("  - A person signed this off.")
-    proven = _section(f"**{proof.how_proven.capitalize()}**", list(_listed(proof.proven_by)))
+    proving_tests = list(_listed(_counted(proof.proven_by)))
+    proven = _section(f"**{proof.how_proven.capitalize()}**", proving_tests)
     tried = [_text(" ".join(proof.mutation.in_words())), ""] if proof.mutation else []
     return proven + _section("**Findings**", lines) + tried
 
@@ -111,10 +121,11 @@ def uncovered(change: Comparison, items: Sequence[Item]) -> list[str]:
 
 def _whole_change(change: Comparison, items: Sequence[Item]) -> list[str]:
     since = f"The change since {_code(change.base[:10])}." if change.base else "The first commit."
+    if not change.paths:
+        return [f"{since} It has no code or tests: for earlier commits, give `--since REF`.", ""]
     proof = proving.latest(change)
     if proof is None:
-        unproved = " No proof was made of all of it as it stands: run `gatework prove`."
-        return [since + unproved * bool(change.paths), ""]
+        return [f"{since} No proof was made of all of it as it stands: run `gatework prove`.", ""]
     cleared = records.cleared_by(change.project, change.base, proof, items)
     lines = _proof(records.for_commit(change.project, cleared, change.base))
     stored = filter(None, map(records.stored, items))

@@ -37,6 +37,14 @@ class Trailer(NamedTuple):
                 best = {"code": finding.code, "tests": tests, "reason": reason}
         return best
 
+    def fault(self, finding: ProofFinding) -> str:
+        """Why it does not explain that finding."""
+        code, _, rest = self.text.partition(" ")
+        if code.lower() != finding.code:
+            return f"does not begin with {finding.code}"
+        tests = re.split(_END_OF_THE_TESTS, f"{rest} ", maxsplit=1)[0]
+        return "gives no reason" if _named(tests, finding.tests) else "names none of these tests"
+
 
 def _listed(text: str) -> str:
     return "," + re.sub(r"\s*,\s*", ",", " ".join(text.replace("`", "").split())) + ","
@@ -87,7 +95,7 @@ def advice(
         "With no item, give the reason in a commit message:",
         f"  Explain: {finding.code} {names}: {_PLACEHOLDER}",
         *(
-            f"The one in {one.commit} does not have a code, a test and a reason that fit: "
+            f"The one in {one.commit} {one.fault(finding)}: "
             + prose.clip(prose.one_line(one.text), 120)
             for one in idle
         ),
