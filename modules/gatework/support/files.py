@@ -72,7 +72,7 @@ def _read_bytes(path: str | Path, label: str, limit: int) -> bytes:
 
 def plain(text: str) -> str:
     """As it would be with any editor's way of saving: with no BOM, and LF for CRLF."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return text.removeprefix(BOM).replace("\r\n", "\n")
 
 
 def terminated(text: str, newline: str) -> str:

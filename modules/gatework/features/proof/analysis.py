@@ -256,16 +256,23 @@ def _still_failing(runs: Runs) -> set[str]:
     return _failing_in(runs, _failing_in(runs, failing, BEFORE), OLD_TESTS)
 
 
-def _has_stopped_failing(test: str, before: RunResult, now: RunResult) -> bool:
-    if test == _WHOLE_SUITE:
-        return now.exit_code == 0 or (_ran_to_its_end(now) and not now.having(FAILED))
-    if test in now.tests:
-        return now.tests[test] in (PASSED, SKIPPED)
-    # It may fail under a new label, in another file, or as a part of its file.
+def _no_longer_failing(tests: set[str], before: RunResult, now: RunResult) -> set[str]:
+    if not tests:
+        return set()
+    is_complete, failing = _ran_to_its_end(now), now.having(FAILED)
+    # One may fail under a new label, in another file, or as a part of its file.
     others = now.having(FAILED, QUARANTINED) - before.tests.keys()
-    name = name_after_a_move(test)
-    goes_on = any(name_after_a_move(t) == name or test in (file_of(t), t) for t in others)
-    return _ran_to_its_end(now) and not (goes_on or now.tests.get(file_of(test)) == FAILED)
+    names, files = set(map(name_after_a_move, others)), set(map(file_of, others))
+
+    def has_stopped(test: str) -> bool:
+        if test == _WHOLE_SUITE:
+            return now.exit_code == 0 or (is_complete and not failing)
+        if test in now.tests:
+            return now.tests[test] in (PASSED, SKIPPED)
+        goes_on = name_after_a_move(test) in names or test in files or file_of(test) in failing
+        return is_complete and not goes_on
+
+    return set(filter(has_stopped, tests))
 
 
 def _switched_off(runs: Runs, before: RunResult) -> set[str]:
@@ -279,9 +286,8 @@ def _switched_off(runs: Runs, before: RunResult) -> set[str]:
 def _silenced(runs: Runs, before: RunResult) -> Iterator[ProofFinding]:
     """Tests that were failing already, and have stopped only because tests were changed."""
     failing = _still_failing(runs) if runs.change.touches_tests else set()
-    off, now = _switched_off(runs, before) - failing, runs.of(NOW)
-    off = {test for test in off if _has_stopped_failing(test, before, now)}
-    suspects = {test for test in failing if _has_stopped_failing(test, before, now)}
+    stopped = _no_longer_failing(failing | _switched_off(runs, before), before, runs.of(NOW))
+    suspects, off = stopped & failing, stopped - failing
     tests = sorted(_steady(runs, suspects, [OLD_TESTS] * 2, [OLD_TESTS] * 3) | off)
     subject = prose.count(len(tests), "test")
     if tests == [_WHOLE_SUITE]:

@@ -50,7 +50,7 @@ class _Trials:
     def __init__(self, runs: Runs, cleanup: ExitStack, seconds: float, deadline: float) -> None:
         self._runs, self._change, self._cleanup = runs, runs.change, cleanup
         self._seconds, self._deadline = seconds, deadline
-        self._unbroken: dict[tuple[str, ...], RunResult] = {}
+        self._unbroken: dict[tuple[str, ...], RunResult | str] = {}
         self._unlinted: set[str] = set()
 
     def _must_end(self) -> bool:
@@ -89,19 +89,24 @@ class _Trials:
             return [()]
         return [near, ()] if whole.seconds < 2 * seconds else [near]
 
-    def _baseline(self, files: tuple[str, ...]) -> RunResult:
-        """A test that cannot pass here may be the very one that would fail."""
+    def _tried_unbroken(self, files: tuple[str, ...]) -> RunResult | str:
+        """Or why it is of no use. A test that cannot pass here may be the one that would fail."""
         whole = self._runs.of(NOW)
         if not (_passing(whole) or whole.passed):
-            raise _NotTried("its tests fail with no line broken")
-        if files not in self._unbroken:
-            self._unbroken[files] = self._run(files, {}, self._seconds)
-        run = self._unbroken[files]
+            return "its tests fail with no line broken"
+        run = self._run(files, {}, self._seconds)
         wanted = {t for t in _passing(whole) if not files or file_of(t) in files}
         is_needed = any(file_of(test) in self._change.tests for test in wanted - _passing(run))
         if is_needed or not (_passing(run) or run.passed):
-            raise _NotTried("its tests do not pass in a copy that has no ignored files")
+            return "its tests do not pass in a copy that has no ignored files"
         return run
+
+    def _baseline(self, files: tuple[str, ...]) -> RunResult:
+        if files not in self._unbroken:
+            self._unbroken[files] = self._tried_unbroken(files)
+        if isinstance(found := self._unbroken[files], str):
+            raise _NotTried(found)
+        return found
 
     def _rule_out_a_linter(self, path: str, files: tuple[str, ...]) -> None:
         """A command that refuses even a harmless line says nothing about its tests."""

@@ -18,18 +18,17 @@ from gatework.running.timings import Timings
 _SHARE_FOR_NEAR_TESTS = 1 / 30  # of the suite's time; they run in each mix
 
 
-def _nearest(change: Comparison, whole: RunResult) -> Nearest | None:
+def _nearest(change: Comparison, whole: RunResult, timings: Timings) -> Nearest | None:
     """None where the runners cannot choose files."""
     can_choose = all(runners.named(name).test_files for name in set(whole.runners.values()))
     if not (whole.tests and can_choose):
         return None
-    timings = Timings().after(whole)
     return Nearest(change.project.root, change.files[NEW], change.change, change.cwd, timings)
 
 
 def nearest_files(change: Comparison, whole: RunResult, seconds: float) -> list[str]:
     """The test files likeliest to notice a break in the changed code. None for all."""
-    near = _nearest(change, whole)
+    near = _nearest(change, whole, Timings().after(whole))
     closest = near.fitting([*near.closest(), *near.further], seconds) if near else []
     if not closest:
         return []
@@ -39,7 +38,8 @@ def nearest_files(change: Comparison, whole: RunResult, seconds: float) -> list[
 
 def _test_files(change: Comparison, whole: RunResult) -> list[str]:
     """Those that the proof needs. None where it needs all, as after a change to their config."""
-    near, timings = _nearest(change, whole), Timings().after(whole)
+    timings = Timings().after(whole)
+    near = _nearest(change, whole, timings)
     if near is None or change.commands[OLD] != change.commands[NEW]:
         return []
     changed = set(filter(change.owns, change.tests)) - change.inline.keys()

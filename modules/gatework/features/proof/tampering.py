@@ -77,8 +77,10 @@ def only_a_linter_can_fail(runs: Runs, guide: RunResult) -> bool:
     Tests that are only compiled may raise what they like, so the old command must have minded.
     """
     change = runs.change
+    if not change.touches_tests:
+        return False
     planted = runs.of(NOW, _failing_test(change, NOW, guide) or _broken_tests(change, NEW))
-    if planted.tests or planted.exit_code == 0 or not change.touches_tests:
+    if planted.tests or planted.exit_code == 0:
         return False
     passes_now = runs.of(NOW, _raising_tests(change, NEW)).exit_code == 0
     return passes_now and runs.of(BEFORE, _raising_tests(change, OLD)).said_no
