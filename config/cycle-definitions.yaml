@@ -140,4 +140,4 @@ cycles:
 
   # Cycles with no node are runs: `gatework run NAME`. A run goes on through every phase whose
   # gates pass, and ends at a phase with an `outcome`, or after its last.
-  # Those that gatework ships are in workflows/, such as checkpoints.yaml.
+  # To edit one that gatework ships, copy its file: gatework config copy checkpoints

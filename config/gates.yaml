@@ -6,7 +6,7 @@
 #   blocking: false   a failure is shown, and stops nothing
 #   message: TEXT     the headline of a refusal
 # A gate here replaces the shipped one of its name; one that is absent keeps its shipped form.
-# The files in workflows/ have more gates and cycles. After an edit, run `gatework config check`.
+# `gatework config copy` lists more gates and cycles. After an edit, run `gatework config check`.
 version: 1
 
 gates:
@@ -35,7 +35,7 @@ gates:
   blockers_closed: {check: blockers_closed}
   tests_pass: {check: tests, timeout: 1800, skip_unchanged: "INV-*"}   # runs test_command
   proofs_pass: {check: proofs}                      # each deliverable's `proof: GATE ARG`
-  observed: {check: observed}                       # asks an agent, never a person
+  observed: {check: observed}                       # `required: true` makes an agent say
 
   # Creating, investigating and planning.
   has_context: {check: section_filled, section: Context}

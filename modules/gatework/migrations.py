@@ -61,7 +61,9 @@ def _findings(project: Project, folder: Path, values: Json) -> Json:
 
     def today(one: Json) -> Json:
         return (
-            one | {"code": "tests-silenced"} if one["code"] == "unproven" and one["tests"] else one
+            one | {"code": "tests-silenced"}
+            if one["code"] == "unproven" and one.get("tests")
+            else one
         )
 
     lists = values.keys() & {"findings", "explanations"}

@@ -76,7 +76,7 @@ def test_an_item_closes_after_deliverables_are_added_reordered_rewrapped_and_des
         subagents={REVIEWER: [say(verdict(True, True, True))]},
     )
     assert 'descoped "It dances" (agent): No legs' in "".join(report.subagents[0]["shown"])
-    assert "No legs" in item.record("WORK-001")["scope_changes"][0]
+    assert "No legs" in item.record("WORK-001")["scope_changes"][0]["reason"]
 
 
 def test_a_stash_a_checkout_and_a_merge_are_no_tampering(item):

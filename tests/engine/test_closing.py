@@ -28,7 +28,7 @@ def test_a_finished_item_is_closed_archived_and_remembered(project):
     assert phases == [None, "VALIDATE", "OBSERVE", "ARCHIVE", "MEMORY", "CHAIN"]
     memory = project.read(f"docs/work/records/memories/MEM-{name}.md")
     assert "It greets" in memory and "- two words\n- more\n" in memory
-    by = {gate["name"]: gate["by"] for gate in project.record(name)["gates"]}
+    by = {gate["name"]: gate.get("by") for gate in project.record(name)["gates"]}
     assert by["anti_pattern_check"] == "the rules alone"
     assert project.ok("audit", "--json").json["findings"] == []
 
@@ -210,7 +210,7 @@ def test_an_investigation_that_changed_no_code_needs_no_test_run(project):
 
 def test_reopening_needs_a_new_close(project):
     name = project.finished()
-    project.ok("close-work", name)
+    project.ok("close-work", name, "--observe", "The logger is noisy")
     project.ok("reopen", name)
     assert project.folder(name) == f"docs/work/active/{name}"
     project.replace(project.path(name), "status: active", "status: complete")

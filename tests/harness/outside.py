@@ -123,6 +123,7 @@ _FINDERS = {
     "cargo": lambda: _program("cargo", "get rust from conda-forge", TOOLS / "compilers/bin"),
     "client": _client,
     "corpus": _corpus,
+    "gh": lambda: _program("gh", "get it from conda-forge", TOOLS / "conda/bin"),
     "go": lambda: _program("go", "get go from conda-forge", TOOLS / "compilers/bin"),
     "gotestsum": lambda: _program("gotestsum", "install Debian's gotestsum package"),
     "js-runners": _js_runners,

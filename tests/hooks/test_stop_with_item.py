@@ -17,7 +17,7 @@ def session(checked):
 
 def test_it_is_sent_back_after_the_first_turn_of_work_and_when_every_box_is_ticked(session):
     first = turn(session, {APP: "print('hi')\n"})
-    assert "close-work WORK-001 --observe" in first.reason and "2 of 2 open" in first.reason
+    assert "close-work WORK-001`" in first.reason and "2 of 2 open" in first.reason
     assert session.stop("Done.", stop_hook_active=True).message == (
         "gatework: the tests pass (`sh check.sh`); "
         "WORK-001 is open: quick, phase DO, 0 of 2 deliverables ticked."

@@ -11,9 +11,9 @@ from harness.installing import SETTINGS, entries, path_with, repository, snapsho
 from harness.project import Project
 
 
-def test_init_copies_all_that_is_shipped_and_a_second_changes_nothing(empty):
+def test_init_copies_what_the_client_needs_and_a_second_changes_nothing(empty):
     first = empty.ok("init")
-    for folder in ("config", ".claude/skills", ".claude/agents"):
+    for folder in (".claude/skills", ".claude/agents"):
         for source in filter(lambda path: path.is_file(), (outside.REPOSITORY / folder).rglob("*")):
             name = source.relative_to(outside.REPOSITORY)
             assert (empty.root / name).read_bytes() == source.read_bytes(), name

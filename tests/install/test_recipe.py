@@ -1,5 +1,8 @@
 """The `close-work` recipe, with the real `just`."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 from harness import outside
@@ -53,3 +56,23 @@ def test_a_just_that_could_not_read_the_recipe_gets_none(empty, tmp_path):
     env = path_with(tmp_path / "bin", just="#!/bin/sh\necho just 1.21.0\n")
     assert "needs just 1.29" in empty.ok("init", env=env).out
     assert not (empty.root / "justfile").exists()
+
+
+@pytest.mark.needs("just")
+@pytest.mark.parametrize("text", [None, 'set dotenv-load\nurl := "http://x"\n'])
+def test_a_bare_just_lists_the_recipes_also_once_the_user_has_added_one(empty, just, text):
+    if text:
+        empty.write("justfile", text)
+    env = {"PATH": f"{Path(just).parent}{os.pathsep}{empty.env['PATH']}"}
+    empty.ok("init")
+    empty.write("justfile", empty.read("justfile") + "\ndeploy:\n    @echo shipped\n")
+    empty.ok("upgrade")
+    listed = empty.execute(just, env=env)
+    assert listed.exit_code == 0 and "close-work" in listed.out and "shipped" not in listed.out
+
+
+@pytest.mark.needs("just")
+def test_a_bare_just_still_runs_the_users_first_recipe(empty, just):
+    empty.write("justfile", "build target='all':\n    @echo built\n")
+    empty.ok("init")
+    assert empty.execute(just).out == "built\n"

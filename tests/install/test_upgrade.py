@@ -53,12 +53,13 @@ def test_edits_survive_a_reinstall_and_an_upgrade_which_say_so(empty, older):
     edited = {name: empty.read(name) + "# ours\n" for name in (SKILL, "config/gates.yaml")}
     for name, text in edited.items():
         empty.write(name, text)
+    older(empty, "config", "copy", "PLAN.md")
     for command, then in (("init", "upgrade"), ("upgrade", "doctor")):
         said = empty.ok(command).out
         for name, text in edited.items():
             assert empty.read(name) == text and f"kept     {name} (edited here)" in said
         assert said.endswith(f"Next: gatework {then}\n")
-    assert "# older" not in empty.read(TEMPLATE)
+    assert not (empty.root / TEMPLATE).exists()
 
 
 def test_a_deleted_file_stays_deleted_until_init(installed):

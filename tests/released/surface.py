@@ -96,8 +96,9 @@ def schema_keys(schema, files, file="", place="", followed=()):
 
 
 def config_keys(project):
-    """The keys of each config file, from the schemas that `init` put in the project."""
-    paths = sorted(project.root.glob("config/schemas/*.json"))
+    """The keys of each config file, from the schemas that `init` has pointed editors to."""
+    named = project.read("config/gates.yaml").partition("$schema=")[2].splitlines()[0]
+    paths = sorted((project.root / "config" / named).parent.glob("*.json"))
     files = {path.name: json.loads(path.read_text(encoding="utf-8")) for path in paths}
     return {name: schema_keys(schema, files, name) for name, schema in files.items()}
 

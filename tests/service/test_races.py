@@ -38,11 +38,11 @@ def test_twenty_starts_give_one_holder(project):
 
 def test_twenty_closes_give_one_close_and_one_memory(project):
     name = project.finished("--quick")
-    results = race((project, "close-work", name) for _ in TWENTY)
+    results = race((project, "close-work", name, "--observe", "It is slow") for _ in TWENTY)
     assert [ran.text for ran in results if ran.exit_code] == []
     meta = project.meta(name)
     assert [entry.get("phase") for entry in meta["node_history"]].count("ARCHIVE") == 1
     assert meta["memory_refs"] == [f"MEM-{name}"]
     files = [path.name for path in project.root.glob("docs/work/**/*") if path.is_file()]
-    assert sorted(files) == [f"MEM-{name}.md", "WORK.md", "closing.json", "work.json"]
+    assert sorted(files) == [f"MEM-{name}.md", "WORK.md", "closing.json", "observations.md"]
     assert project.findings() == []

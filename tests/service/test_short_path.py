@@ -90,6 +90,7 @@ def test_next_stays_with_the_item_in_hand(checked):
 
 
 def test_the_hint_before_a_review_has_all_that_the_close_will_ask_for(checked):
+    checked.configure("gates", gates={"observed": {"check": "observed", "required": True}})
     session = checked.session()
     session.ok("new", "Greet", "--quick")
     assert "--observe" in session.json("tick", 1, 1)["next"]

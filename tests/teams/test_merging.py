@@ -87,7 +87,11 @@ def test_a_close_on_one_branch_and_a_step_on_the_other_give_a_closed_item(projec
     project.ok("advance", ITEM)
     project.commit()
     # Closing moves the folder and adds so much to a short file that git misses the rename.
-    project.git("merge", "--no-edit", "-X", "find-renames=20%", "other")
+    project.execute("git", "merge", "--no-edit", "-X", "find-renames=20%", "other")
+    ledger = f"docs/work/active/{ITEM}/evidence/work.json"  # The close has packed and removed it.
+    assert project.git("diff", "--name-only", "--diff-filter=U") == ledger
+    project.git("rm", "--quiet", ledger)
+    project.commit()
     meta = project.meta(ITEM)
     assert (meta["status"], meta["current_node"]) == ("complete", "close")
     assert all(entry["exited"] for entry in meta["node_history"])

@@ -33,7 +33,7 @@ def test_a_closed_item_keeps_its_record_and_its_memory(project):
     project.finished("--quick")
     other = project.finished("--blocked-by", ITEM, boxes=[f"It builds on [[{ITEM}]]"])
     for name in (ITEM, other):
-        project.ok("close-work", name)
+        project.ok("close-work", name, "--observe", "The logger is noisy")
     name = project.json("renumber", ITEM)["id"]
     assert project.meta(name)["memory_refs"] == [f"MEM-{name}"]
     memories = {path.stem: path.read_text() for path in project.root.glob("docs/work/records/*/*")}

@@ -97,7 +97,15 @@ def test_a_session_that_no_hook_saw_is_an_agents_and_is_noted(project):
     assert "had not seen" in project.record(name)["note"]
 
 
-def test_an_agent_is_asked_for_observations(project):
+def test_an_agent_with_nothing_to_note_need_not_say_so(project):
+    name, session = project.finished(), project.session()
+    project.ok("sign-off", name)
+    assert "--observe" not in session.json("show", name)["next"]
+    session.ok("close-work", name)
+
+
+def test_an_agent_is_asked_for_observations_where_the_gate_requires_that(project):
+    project.configure("gates", gates={"observed": {"check": "observed", "required": True}})
     name, session = project.finished(), project.session()
     project.ok("sign-off", name)
     step = session.run("close-work", name, "--json")

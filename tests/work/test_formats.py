@@ -82,7 +82,7 @@ def test_a_newer_config_file_is_named_and_upgrade_keeps_it(governed, file):
 
 def test_a_newer_unfinished_change_is_not_carried_out_or_removed(project):
     project.new()
-    project.write("docs/work/.pending.json", '{"version": 2, "files": {"a": "b"}}')
+    project.write("docs/work/.pending.json", '{"version": 3, "files": {"a": "b"}}')
     assert_refused_and_untouched(project, ("list",), ("new", "Another"))
 
 

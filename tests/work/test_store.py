@@ -140,7 +140,7 @@ def test_reword_and_descope_keep_their_reasons(project):
     project.ok("close-work", name)
     record = project.record(name)
     assert record["deliverables"] == ["Uno `proof: tests_pass a.py`", "Three"]
-    assert "Clearer" in record["scope_changes"][0] and "Too large" in record["scope_changes"][1]
+    assert [one["reason"] for one in record["scope_changes"]] == ["Clearer", "Too large"]
 
 
 @pytest.mark.parametrize(

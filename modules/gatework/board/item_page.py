@@ -14,7 +14,7 @@ from gatework.board import (
 from gatework.board.site import Page, Visit
 from gatework.checks import Context, Mode
 from gatework.engine import closing, gates, routing
-from gatework.evidence import requests
+from gatework.evidence import packing, requests
 from gatework.service import answers, queries, results, runs
 from gatework.service.results import next_action
 from gatework.support import files, prose
@@ -30,7 +30,8 @@ def _gates(ctx: Context) -> Json:
     """What stands between the item and its close; for a closed one, what let it through."""
     item = ctx.item
     if item.is_closed:
-        return {"record": item.closing_record, "verb": None}
+        record = item.closing_record
+        return {"record": record and record | {"gates": packing.gates_of(record)}, "verb": None}
     try:
         at = routing.here(ctx)
         exits = gates.evaluate(ctx, at.phase.exit_gates if at else [])

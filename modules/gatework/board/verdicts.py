@@ -64,7 +64,7 @@ def in_words(request: Request) -> Json:
         what = "Signed off" if passed else "Sent back"
     else:
         what = "Passed" if passed else "Failed"
-    is_plain_sign_off = request.answer == request.question.on_approve
+    is_plain_sign_off = is_persons and request.answer["reason"] == verdict.SIGNED_OFF
     return {
         "id": request.id,
         "what": f"{what} by {verdict.author(request)}",

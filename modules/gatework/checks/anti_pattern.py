@@ -13,9 +13,11 @@ def needing_a_person(ctx: Context) -> list[str]:
     """What only a sign-off can settle."""
     then = ctx.ledger.config
     changed = changes.of_gate_config(ctx.item, then) if then else []
+    if not then and ctx.ledger.agent and ctx.item.is_closed and ctx.changes:
+        changed = changes.of_gate_config_since_close(ctx.item, ctx.changes, ctx.tree())
     found = [f"{path} changed while an agent held the item" for path in changed]
     if ctx.ledger.damaged:
-        found.append(f"{ctx.project.relative(ctx.item.folder)}/evidence/work.json was edited")
+        found.append(f"{ctx.project.relative(ctx.item.folder)}/evidence was edited")
     return found
 
 

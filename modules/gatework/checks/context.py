@@ -67,6 +67,7 @@ class Context:
         self.others_pass = False
         self.sign_off = False
         self.closing = False
+        self.entered_cycle = ""  # for an effect: the cycle whose phase has it
         self.busy: Busy = nullcontext
         self.started = time.monotonic()
         self.runs_since = 0.0  # no run of a command that ended before this time answers for it

@@ -127,13 +127,22 @@ def blockers_closed(ctx: Context) -> Result:
     return Result.ok("; ".join(warnings))._replace(warns=bool(warnings))
 
 
-def owes_observation(ctx: Context) -> bool:
+def _has_not_said(ctx: Context) -> bool:
     return ctx.caller.is_agent and not (ctx.ledger.observed or observations.read(ctx.item))
 
 
-def observed(ctx: Context) -> Result:
-    """An agent has said what it noticed, or that it noticed nothing. A person is not asked."""
-    if not owes_observation(ctx):
+def owes_observation(ctx: Context) -> bool:
+    """Whether a gate of the closing cycle would ask this caller for one."""
+    phases = ctx.config.cycle(ctx.config.routing["close"]).phases
+    names = (name for phase in phases for name in (*phase.entry_gates, *phase.exit_gates))
+    inside = (check for name in names for check in ctx.config.checks_inside(name))
+    is_required = any(one["check"] == "observed" and one.get("required") for one in inside)
+    return is_required and _has_not_said(ctx)
+
+
+def observed(ctx: Context, *, required: bool = False) -> Result:
+    """With `required`, an agent has said what it noticed, or that it noticed nothing."""
+    if not (required and _has_not_said(ctx)):
         return Result.ok()
     if not ctx.others_pass:
         return Result.later()

@@ -256,7 +256,7 @@ def open_request(ctx: Context) -> Request:
         binding,
         context,
         {"answer_rule": "complete_verdict"},
-        {"passed": True, "reason": "Signed off by a person.", "deliverables": met},
+        {"passed": True, "reason": verdict.SIGNED_OFF, "deliverables": met},
         {"passed": False, "deliverables": []},
     )
     return requests.ask(item, question)

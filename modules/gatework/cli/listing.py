@@ -95,7 +95,7 @@ def listed(query: Query, *, tree: bool) -> Output:
         item["depth"] = depth
     problems, empty, following = queries.problems(schedule.family), "No item matches.", None
     if query.ready and chosen:
-        following = queries.command_to_take_up(chosen[0], schedule.family, sessions.caller(project))
+        following = queries.command_to_take_up(chosen[0], schedule.family)
         for item, row in zip(items, shown, strict=True):
             item["urgency"] = schedule.urgency(row)
     elif query.ready:
@@ -184,7 +184,7 @@ def status() -> Output:
     elif in_hand or (going and not ready):
         following = f"gatework show {(in_hand or going)[0]['id']}"
     elif ready:
-        following = queries.command_to_take_up(ready[0], family, sessions.caller(project))
+        following = queries.command_to_take_up(ready[0], family)
     else:
         following = "gatework list" if unclosed else NEW_ITEM
     values = {"counts": counts, "items": going, "requests": waiting, "stale": stale}

@@ -46,7 +46,7 @@ def init(
     The first time, it finds the project's tests, linters and type checkers, and tries the last two.
     Run it again in a new clone, or after a change to hook-handlers.yaml.
     """
-    from gatework.install import installer, report
+    from gatework.install import installer, publishing, report
 
     if test_command is not None and not test_command.strip():
         raise click.BadParameter("it is empty.", param_hint="--test-command")
@@ -64,6 +64,8 @@ def init(
     plan.notes += report.advice(project, plan.manifest, hooks=not no_hooks)
     plan.notes += report.governed(plan.manifest) + report.first_steps(plan.manifest)
     plan.notes += report.ungoverned(plan)
+    if not plan.installed:
+        plan.notes += publishing.advice(root, project.relative(project.work))
     if plan.changes()["created"] and not dry_run:
         plan.notes.append("Commit these files.")
     then = 'gatework new "TITLE" -d "DELIVERABLE"'
@@ -75,6 +77,7 @@ def init(
     lines = report.lines(plan, done, nothing, dry_run=dry_run)
     if not dry_run:
         plan.apply()
+        shipped.lay_out_schemas(root)
     return Output(values, lines, None if dry_run else then)
 
 
@@ -83,7 +86,8 @@ def init(
 def upgrade(dry_run: bool) -> Output:
     """Bring the project's files up to this version.
 
-    Replaces the files that nobody edited, keeps the others and says which.
+    Replaces the files that nobody edited, or removes them where the package's own apply. It keeps
+    the others, and says which.
     """
     from gatework.install import installer, report
 
@@ -101,6 +105,7 @@ def upgrade(dry_run: bool) -> Output:
     lines = report.lines(plan, done, nothing, dry_run=dry_run)
     if not dry_run:
         installer.apply_upgrade(plan)
+        shipped.lay_out_schemas(plan.root)
     return Output(values, lines, None if dry_run else "gatework doctor")
 
 
@@ -179,7 +184,29 @@ def check_config() -> Output:
     return Output(values | {"warnings": warnings}, lines)
 
 
-config_group = click.Group("config", [check_config], help="Check the YAML files.")
+@common.command("copy")
+@click.argument("name", required=False)
+def copy_config(name: str | None) -> Output:
+    """Put a shipped workflow, template or schema into the project, to edit.
+
+    With no NAME, list them. `upgrade` removes a copy that nobody has edited.
+    """
+    from gatework.install import installer, on_request, report
+
+    if name is None:
+        shown = ["These apply from the package, until one is copied:"]
+        shown += (f"  {one}" for one in on_request.names())
+        return Output({"names": on_request.names()}, shown, "gatework config copy NAME")
+    plan = installer.copy_config(installer.root_here(), name)
+    values = report.values(plan, dry_run=False)
+    lines = report.lines(plan, "Copied, for you to edit:", "Nothing was copied.", dry_run=False)
+    plan.apply()
+    return Output(values, lines, "gatework config check")
+
+
+config_group = click.Group(
+    "config", [check_config, copy_config], help="Check the YAML files, or copy a shipped one."
+)
 
 
 @common.command("demo")

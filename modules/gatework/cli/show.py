@@ -134,7 +134,7 @@ def show(name: str) -> Output:
     shown = queries.detail(item, rows) | notes.read(item).to_json()
     ctx = gates.context(item, sessions.caller(project), Mode.HOOK)
     following = queries.command_for_withdrawn(shown, ctx.caller) or queries.command_for_parent(
-        shown, ctx.caller
+        shown
     )
     following = following or next_command(ctx)
     if shown["elsewhere"] and not ctx.caller.is_agent:

@@ -100,7 +100,7 @@ def _numbers(ctx: click.Context, parameter: click.Parameter, given: tuple[str, .
     "--observe",
     multiple=True,
     metavar="TEXT",
-    help="What you noticed that is not part of the item, or `none`. Repeatable.",
+    help="What you noticed that is not part of the item, if anything. Repeatable.",
 )
 @click.option(
     "--sign-off", is_flag=True, help="Vouch for the work in place of a review. For people only."

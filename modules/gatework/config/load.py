@@ -44,6 +44,8 @@ def load(root: Path, folder: str | None, discover: Callable[[], Catalog]) -> Con
             return Config.load(fields)
     from gatework.config.validation import validate  # It needs YAML and jsonschema.
 
+    if folder:  # The cache has gone or is out of date, and so perhaps are they.
+        shipped.lay_out_schemas(root)
     catalog = discover()
     config, problems = validate(root, folder, catalog)
     if problems:

@@ -55,6 +55,7 @@ Place = Literal[
     "show",
     "graph --product",
     "upgrade",
+    "closing record",
     "mcp list documents",
     "mcp list stats",
     "mcp run import",

@@ -1,7 +1,10 @@
 """Where the shipped defaults are: inside an installed wheel, or at the top of a checkout."""
 
+import contextlib
 import os
 from pathlib import Path
+
+from gatework.support import cache, files, layout
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 _IN_WHEEL = os.path.join(PACKAGE, "shipped")
@@ -26,3 +29,13 @@ def config_files() -> dict[str, Path]:
         if file.is_file()
     }
     return dict(sorted(found.items()))
+
+
+def lay_out_schemas(root: Path) -> None:
+    """Put the schemas where the first line of each YAML file tells an editor to look."""
+    with contextlib.suppress(OSError):  # Then the editor does not complete.
+        cache.state_folder(str(root))
+        for file in Path(CONFIG, "schemas").glob("*.json"):
+            place, data = root / layout.SCHEMAS / file.name, file.read_bytes()
+            if not place.exists() or place.read_bytes() != data:
+                files.write(place, data, sync=False)

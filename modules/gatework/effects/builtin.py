@@ -11,14 +11,18 @@ from gatework.work.drafts import fill
 
 
 def scaffold(ctx: Context, *, template: TemplateName, path: ItemPath) -> Change | None:
-    """Copy a template into the item's folder, unless the file is there."""
+    """Copy a template into the item's folder, unless the file is there.
+
+    An item's `cycle_docs` then names it, under the cycle.
+    """
     target = inside(ctx.project.root, path, ctx.item.folder)
     if target.exists():
         return None
     values = {"id": ctx.item.id, "title": ctx.item.title} | ctx.inputs
     text = fill(ctx.project.template(template), {k: prose.inline(v) for k, v in values.items()})
     label = ctx.project.relative(target)
-    return Change({label: text}, notes=[f"Wrote {label}"])
+    named = [] if ctx.item.is_run else [Addition(ctx.item, f"cycle_docs.{ctx.entered_cycle}", path)]
+    return Change({label: text}, named, notes=[f"Wrote {label}"])
 
 
 def add_label(ctx: Context, *, label: str) -> Change:
@@ -37,14 +41,18 @@ def archive(ctx: Context) -> Change:
     return Change(archive=True)
 
 
-def remember(ctx: Context) -> Change:
-    """Write a memory of what was done and learned, and add it to `memory_refs`."""
+def remember(ctx: Context) -> Change | None:
+    """Write a memory, and add it to `memory_refs`, if there are findings or observations."""
     item = ctx.item
+    findings = [item.outline.visible(section) for section in item.outline.named("Findings")]
+    learned = observations.worth_keeping(item)
+    if not (learned or any(text and not observations.says_none(text) for text in findings)):
+        return None
     lists = {
         "Done": [box.typed for box in item.deliverables],
         "Scope changes": ctx.ledger.scope_changes,
-        "Findings": [item.outline.visible(s) for s in item.outline.named("Findings")],
-        "Learned": observations.worth_keeping(item),
+        "Findings": findings,
+        "Learned": learned,
     }
     body = "\n\n".join(
         "\n".join([f"## {title}", *(prose.bullet(prose.clip(line, 2000)) for line in lines[:100])])

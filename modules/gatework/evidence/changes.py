@@ -14,8 +14,9 @@ from gatework.work.item import CLOSING, LEDGER, Item
 
 
 def since_for(item: Item, moment: Moment) -> Change | None:
-    """The change since a moment, on the branches that have this item's ledger."""
-    return since(item.project, moment, item.project.relative(item.folder / LEDGER))
+    """The change since a moment, on the branches that have this item's evidence."""
+    marker = item.folder / (CLOSING if item.is_closed else LEDGER)
+    return since(item.project, moment, item.project.relative(marker))
 
 
 def _closed_by_others(item: Item, moment: Moment, code: Callable[[], tree.Tree]) -> set[str]:
@@ -72,6 +73,13 @@ def of_gate_config(item: Item, then: GateConfig) -> list[str]:
         or path in found.own
         or not (path in found.brought or came_with_a_branch(path))
     ]
+
+
+def of_gate_config_since_close(item: Item, work: Change, code: tree.Tree) -> list[str]:
+    """The files of the work that decide what passes, and are not as the close left them."""
+    left = (item.closing_record or {}).get("files", {})
+    changed = (path for path in gate_config.paths(item.project) if path in work.own)
+    return [path for path in changed if left.get(path, "") != code.files.get(path)]
 
 
 def diffs_by_file(project: Project, work: Change) -> dict[str, str]:

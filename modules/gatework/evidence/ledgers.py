@@ -10,8 +10,9 @@ from gatework.git import change, history, tree
 from gatework.git.command import Git
 from gatework.support import files, sealed
 from gatework.support.fields import Fields, Moment
+from gatework.support.sealed import Json
 from gatework.work import claims, index, sessions, store
-from gatework.work.item import EVIDENCE, LEDGER, Item
+from gatework.work.item import COMPLETE, EVIDENCE, LEDGER, Item, part_name
 from gatework.work.sessions import Caller
 
 
@@ -74,10 +75,33 @@ class Ledger(Fields):
         return list(map(str, self.changes))
 
 
+def in_short(ledger: Ledger, record: Json) -> Json:
+    """The ledger's keys in that closing record."""
+    short = ledger.copied()
+    del short.changes
+    if record["status"] == COMPLETE:  # The record has the content of each file that was changed.
+        del short.config
+    if began := short.began:
+        del short.started
+        if began.deliverables == record.get("deliverables", []):
+            del began.deliverables
+    kept = sealed.without_empty(short.stored() | {"version": None})
+    return {"scope_changes": ledger.stored().get("changes"), part_name(LEDGER): kept}
+
+
+def _from_record(record: Json) -> Ledger:
+    stored = record.get(part_name(LEDGER), {}) | {"changes": record.get("scope_changes")}
+    if "began" in stored:
+        stored["began"] = {"deliverables": record.get("deliverables", [])} | stored["began"]
+    return Ledger.load(sealed.without_empty(stored))
+
+
 def read(item: Item) -> Ledger:
     """An empty ledger where there is none."""
+    if not (item.folder / LEDGER).exists() and item.closing_record:
+        return _from_record(item.closing_record)
     found = item.read_evidence(LEDGER)
-    if found is None and (item.folder / LEDGER).exists():
+    if found is None and item.was_started:
         return Ledger(agent=True, damaged=True)
     return Ledger.load(found or {})
 
@@ -214,7 +238,7 @@ def follow_gate_config(
 
 def signs_of_tampering(item: Item) -> Iterator[tuple[str, str]]:
     """Each as an audit code and a message. Only an item that gatework started can show any."""
-    if not (item.folder / LEDGER).exists():
+    if not item.was_started:
         return
     if item.status != item.written_status:
         yield (

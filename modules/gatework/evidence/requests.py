@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
+from gatework.evidence import kept_answers
 from gatework.git import tree
 from gatework.support import clock, files, sealed
 from gatework.support.errors import GateworkError
 from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
 from gatework.work import elsewhere, ids
-from gatework.work.item import EVIDENCE, FILE, OBSERVATIONS, Item
+from gatework.work.item import CLOSING, EVIDENCE, FILE, OBSERVATIONS, Item
 
 # What an answer is bound to, and what has changed since it was given.
 #
@@ -51,7 +52,7 @@ def changed_since(item: Item, binding: Json, code: Callable[[], tree.Tree]) -> l
     if binding.get("visit", len(item.history)) != len(item.history):
         found.append("the phase (it has moved on)")
     if "text" in binding:
-        now = bound_to_text(item, binding["of"], ticks=binding["ticks"])["text"]
+        now = bound_to_text(item, binding.get("of", ()), ticks=binding.get("ticks", True))["text"]
         folder = item.project.relative(item.folder)
         found += [
             posixpath.normpath(f"{folder}/{name}") for name in tree.differing(binding["text"], now)
@@ -105,7 +106,7 @@ class Request(NamedTuple):
         return {
             "id": self.id,
             "kind": self.question.kind,
-            "path": project.relative(self.file),
+            "path": project.relative(self.file if self.file.exists() else self.folder / CLOSING),
             "item": self.item,
             "who": self.question.who,
             "prompt": self.question.prompt,
@@ -118,12 +119,16 @@ class Request(NamedTuple):
         return self.summary(project) | asked | {"state": self.state, "answer": self.answer}
 
 
-def render(request: Request) -> str:
+def values(request: Request) -> Json:
     own = {
         key: value for key, value in request._asdict().items() if key not in ("file", "question")
     }
     head = {"id": request.id, "item": request.item, "state": request.state}
-    return sealed.render(head | request.question._asdict() | own)
+    return head | request.question._asdict() | own
+
+
+def render(request: Request) -> str:
+    return sealed.render(values(request))
 
 
 def save(request: Request) -> Request:
@@ -131,21 +136,29 @@ def save(request: Request) -> Request:
     return request
 
 
-def read(file: Path) -> Request | None:
-    """None unless gatework wrote the file as it stands."""
-    values = sealed.read(file)
-    if values is None or values.get("id") != file.stem:
-        return None
-    question = Question(**{key: values[key] for key in Question._fields if key in values})
-    own = {key: values[key] for key in Request._fields if key in values}
+def _from_values(file: Path, stored: Json) -> Request:
+    question = Question(**{key: stored[key] for key in Question._fields if key in stored})
+    own = {key: stored[key] for key in Request._fields if key in stored}
     return Request(file=file, question=question, **own)
 
 
+def read(file: Path) -> Request | None:
+    """None unless gatework wrote the file as it stands."""
+    stored = sealed.read(file)
+    return _from_values(file, stored) if stored and stored.get("id") == file.stem else None
+
+
+def _in_record(folder: Path, record: Json | None) -> list[Request]:
+    kept = kept_answers.in_full(record) if record else ()
+    return [_from_values(folder / FOLDER / f"{one['id']}.json", one) for one in kept]
+
+
 def of(item: Item, key: str | None = None) -> list[Request]:
-    """The item's requests, oldest first."""
+    """The item's requests, oldest first. A close keeps only those that were answered."""
+    packed = (r for r in _in_record(item.folder, item.closing_record) if not r.file.exists())
     found = (
         request
-        for request in map(read, (item.folder / FOLDER).glob("*.json"))
+        for request in (*packed, *map(read, (item.folder / FOLDER).glob("*.json")))
         if request and ids.key(request.item) == ids.key(item.id)
     )
     return sorted((r for r in found if key in (None, r.question.key)), key=lambda r: r.serial)
@@ -208,8 +221,14 @@ def find(project: Project, name: str) -> Request:
         for folder in _asking(project, (project.active, project.runs, project.archive)):
             if (folder / FILE).exists() and (found := read(folder / FOLDER / f"{name}.json")):
                 return found
+        for file in project.archive.glob(f"*/{CLOSING}"):
+            for found in _in_record(file.parents[1], sealed.read(file)):
+                if found.id == name:
+                    return found
     asked = [r.id for r in all_waiting(project) if ids.key(r.item) == ids.key(name)]
     hint = f" What waits on that item: {', '.join(asked)}." if asked else ""
+    if name.startswith("REQ-"):
+        hint = " If its item was closed, it no longer waits."
     raise GateworkError(
         "not-found", f"No request has the ID {name[:80]}.{hint}", "gatework requests"
     )

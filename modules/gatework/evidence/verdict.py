@@ -5,13 +5,14 @@ import json
 import re
 from typing import Any
 
-from gatework.evidence import requests
+from gatework.evidence import kept_answers, requests
 from gatework.support import prose
 from gatework.support.markdown import Box
 from gatework.support.sealed import Json
 from gatework.work.item import Item
 
-KEY = "review"  # of its request
+KEY = kept_answers.REVIEW
+SIGNED_OFF = "Signed off by a person."  # the reason, where they gave none
 SHAPE = (
     '{"passed": true, "reason": "…", '
     '"deliverables": [{"n": 1, "met": true, "evidence": "src/parse.py:14"}]}'

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from gatework.git import settings
 from gatework.git.command import Git
 from gatework.support import prose, shell
+from gatework.support.errors import Refused
 
 _NO_PROMPT = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -21,6 +22,9 @@ class Unreachable(Exception):
     def __init__(self, what: str, cause: str, fix: str) -> None:
         super().__init__(f"{what} ({prose.clip(prose.one_line(cause), 300)})")
         self.cause, self.fix = cause, fix
+
+    def as_refusal(self, consequence: str) -> Refused:
+        return Refused("offline", f"{self}. {consequence}.", self.fix)
 
 
 class Failed(Unreachable):

@@ -13,7 +13,7 @@ from gatework.hooks.call import Call
 from gatework.support.errors import BadFile, Refused
 from gatework.support.hashing import fingerprint
 from gatework.work import claims, ids, index, sessions
-from gatework.work.item import LEDGER, Item
+from gatework.work.item import Item
 from gatework.work.session_state import ItemSnapshot
 
 _GIT_VERBS = {
@@ -24,13 +24,14 @@ _MOST_WATCHED = 200
 
 
 def _snapshot(item: Item) -> ItemSnapshot:
+    ledger = ledgers.read(item)
     return ItemSnapshot(
         folder=item.project.relative(item.folder),
         owned=fingerprint(item.owned),
         closed=item.is_closed,
         ticked=item.ticked,
         promised=[box.typed for box in item.deliverables],
-        ledger=item.read_evidence(LEDGER),
+        ledger=ledger.stored() if item.was_started and not ledger.damaged else None,
         signs=[message for _, message in ledgers.signs_of_tampering(item)],
     )
 
@@ -87,15 +88,15 @@ def _what_changed(call: Call, item: Item, before: ItemSnapshot | None) -> list[s
     found = [sign for sign in now.signs if not before or sign not in before.signs]
     ours = now.owned == sessions.last_written(project, item.id)
     if before and not (item.is_closed and item.closing_record):
-        if before.ledger and not (item.folder / LEDGER).exists():
-            found.append("lost its evidence/work.json, which is now put back")
+        if before.ledger is not None and not item.was_started:
+            found.append("lost its evidence; evidence/work.json is now put back")
         if not found and before.owned != now.owned and not ours:
             found.append("had its status or history changed")
         if not found and item.is_archived and before.folder != now.folder:
             found.append("was moved to the archive")
     if not found or _is_gits_doing(call, item):
         return []
-    if before and not before.closed and now.ledger is None:
+    if before and now.ledger is None and not (before.closed and before.ledger is None):
         with project.lock():  # With a ledger and no closing record, it does not count as closed.
             ledgers.save(item, Ledger.load(before.ledger) if before.ledger else Ledger(agent=True))
     return found

@@ -8,7 +8,7 @@ from gatework import agents, migrations
 from gatework.agents.interface import Agent
 from gatework.config import shipped
 from gatework.config.model import Table
-from gatework.install import cloud, project_checks
+from gatework.install import cloud, on_request, project_checks
 from gatework.install.manifest import PRESENT, content_hash
 from gatework.install.plan import Plan
 from gatework.support import files, frontmatter, layout, prose, yaml_read, yaml_write
@@ -20,7 +20,7 @@ AGENTS_BLOCK = """<!-- gatework -->
 This project keeps its work in gatework. Each `gatework` command ends with the next one: follow it.
 - To find work or resume it: `gatework status`, then `gatework start ID --through`.
 - For a new change: `gatework new "TITLE" -d "CHECKABLE RESULT" --quick`.
-- To finish: `gatework close-work ID --tick 1 --observe "what else you noticed, or none"`.
+- To finish: `gatework close-work ID --tick 1`. Add `--observe "TEXT"` for what else you noticed.
 - Work is done when gatework has closed it, and not before. If it refuses, mend what it names.
 - Leave `status`, `node_history` and `evidence/` to gatework, and approvals to the user.
 <!-- /gatework -->"""
@@ -69,7 +69,7 @@ def _is_gateworks(folder: Path, name: str) -> bool:
     return (
         "/" in name
         or name == "gatework.yaml"
-        or b"$schema=schemas/" in (folder / name).read_bytes()
+        or bool(on_request.SCHEMA_LINE.search((folder / name).read_text("utf-8", "replace")))
     )
 
 
@@ -92,12 +92,12 @@ def _shipped(folder: str) -> dict[str, str]:
 def wanted_texts(plan: Plan, folder: str) -> dict[str, str]:
     """By their place in a project whose config is in `folder`."""
     skills, subagents = agents.DEFAULT.skills_folder, agents.DEFAULT.subagents_folder
-    found = {
-        f"{folder}/{n}": files.read_text(file, n) for n, file in shipped.config_files().items()
-    }
-    if (
-        checks := plan.manifest.checks
-    ):  # They are no edit of the user's, so they outlast an upgrade.
+    found = {}
+    for short in (f"{name}.yaml" for name in layout.CONFIG_FILES):
+        name, text = f"{folder}/{short}", files.read_text(Path(shipped.CONFIG, short), short)
+        found[name] = on_request.pointing_at_schema(plan, folder, name, text)
+    # They are no edit of the user's, so they outlast an upgrade.
+    if checks := plan.manifest.checks:
         gates = f"{folder}/{GATES}"
         found[gates] = found[gates].replace(project_checks.SHIPPED_LINE, "\n".join(checks))
     usual = _shipped(skills) | _shipped(subagents)
@@ -119,11 +119,7 @@ def _values(text: str, label: str) -> Table:
 
 
 def set_setting(plan: Plan, name: str, key: str, value: str) -> None:
-    """What `init` sets is no edit of the user's: a file that was unedited stays so."""
-    text = plan.read(name) or ""
-    plan.put(name, changed := yaml_write.with_keys(text, {key: value}, name))
-    if plan.manifest.files.get(name) == content_hash(text):
-        plan.manifest.files[name] = content_hash(changed)
+    plan.amend(name, yaml_write.with_keys(plan.read(name) or "", {key: value}, name))
 
 
 def _fresh(name: str, new: str, text: str) -> str:
@@ -165,7 +161,12 @@ def migrate(plan: Plan, folder: str) -> None:
 
 def sync(plan: Plan, folder: str, *, upgrade: bool) -> list[str]:
     """Add what is missing. Returns the unedited files that are out of date, for `upgrade`."""
-    hashes, wanted, outdated = plan.manifest.files, wanted_texts(plan, folder), []
+    hashes, outdated = plan.manifest.files, []
+    requested = {f"{folder}/{name}" for name in on_request.names()}
+    if upgrade:  # The package's own apply, so a copy that nobody has edited could only grow stale.
+        remove(plan, sorted(requested & hashes.keys()))
+        on_request.point_at_schemas(plan, folder)
+    wanted = wanted_texts(plan, folder)
     for name, new in wanted.items():
         if not plan.is_ours_to_touch(name):
             continue
@@ -188,7 +189,7 @@ def sync(plan: Plan, folder: str, *, upgrade: bool) -> list[str]:
             if upgrade:
                 plan.put(name, new)
                 hashes[name] = content_hash(new)
-    retired = sorted(hashes.keys() - wanted.keys())
+    retired = sorted(hashes.keys() - wanted.keys() - requested)
     if upgrade:
         remove(plan, retired)
     return outdated + retired

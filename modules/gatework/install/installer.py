@@ -22,6 +22,7 @@ from gatework.install import (
     hook_commands,
     manifest,
     merge_driver,
+    on_request,
     permissions,
     project_checks,
     recipe,
@@ -186,6 +187,15 @@ def upgrade(root: Path) -> Installed:
     if (source := plan.manifest.install_from) and (was_older or installed.outdated):
         plan.notes.append(f"Cloud sessions still install {source}: `init --install-from` moves it.")
     return installed
+
+
+def copy_config(root: Path, given: str) -> Plan:
+    if (folder := layout.config_folder(str(root))) is None:
+        raise GateworkError("not-installed", "This project has no config yet.", "gatework init")
+    on_request.copy(plan := Plan(root), folder, given)
+    if plan.installed:
+        _save_manifest(plan)
+    return plan
 
 
 def _gate_config(root: Path) -> tuple[Project, dict[str, str]] | None:

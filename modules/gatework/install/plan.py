@@ -41,6 +41,12 @@ class Plan:
         else:
             self.texts[name] = text
 
+    def amend(self, name: str, text: str) -> None:
+        """A change of gatework's is no edit of the user's: a file that was unedited stays so."""
+        if self.manifest.files.get(name) == manifest.content_hash(self.read(name) or ""):
+            self.manifest.files[name] = manifest.content_hash(text)
+        self.put(name, text)
+
     def changes(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {"created": [], "changed": [], "removed": []}
         for name, text in sorted(self.texts.items()):

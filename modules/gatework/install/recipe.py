@@ -13,6 +13,7 @@ from gatework.support import files
 _DEFINED = re.compile(
     r"^\ufeff?(?:(?:alias|mod\??)\s+close-work|@?close-work(?!\s*:=))(?![\w-])", re.M
 )
+_ANY_RECIPE = re.compile(r"^\ufeff?@?[\w-]+(?:[ \t][^:\n]*)?:(?!=)", re.MULTILINE)
 _IMPORT = re.compile(r"""^import\??\s+['"](.+?)['"]""", re.MULTILINE)
 _OTHER_SHELL = re.compile(r"^\ufeff?set\s+(windows-)?(power)?shell\b", re.MULTILINE)
 
@@ -28,12 +29,17 @@ def too_old() -> str | None:
     return None
 
 
-def _recipe(text: str) -> str:
-    """The attribute, unlike `set positional-arguments`, leaves the other recipes as they run."""
+def _recipe(text: str, *, is_first: bool) -> str:
+    """The attribute, unlike `set positional-arguments`, leaves the other recipes as they run.
+
+    A bare `just` runs the first recipe, so ours comes after one that lists them.
+    """
     indent = "\t" if "\n\t" in text else "    "
     # "$@" needs a POSIX shell, whichever one the justfile sets.
     start = f"#!/usr/bin/env sh\n{indent}" if _OTHER_SHELL.search(text) else "@"
     gap = "\n" if text.strip() else ""
+    if is_first:
+        gap += f"_list:\n{indent}@just --list\n\n"
     return (
         f"{gap}# Close a work item, if its gates pass\n"
         "[no-exit-message]\n[positional-arguments]\nclose-work ID *FLAGS:\n"
@@ -72,6 +78,8 @@ def sync(plan: Plan, *, wanted: bool = True) -> None:
     elif wanted and not added and (old := too_old()):
         plan.notes.append(f"No close-work recipe was added: it {old}.")
         wanted = False
-    recipe = _recipe(theirs)
-    current = [p for p in added if p.strip() == recipe.strip() and appended.holds(text, p)]
-    appended.sync(plan, name, (current or [recipe]) if wanted else [])
+    first, plain = (_recipe(theirs, is_first=is_first) for is_first in (True, False))
+    # Ours stays where it is once theirs follow it, or a bare `just` would run one of those.
+    forms = [plain, first] if _ANY_RECIPE.search(theirs) else [first]
+    current = [p for p in added if p.strip() in map(str.strip, forms) and appended.holds(text, p)]
+    appended.sync(plan, name, (current or forms[:1]) if wanted else [])

@@ -60,7 +60,7 @@ def _items(project: Project, query: Query, *, tree: bool) -> Json:
         "notices": notices.of(project, rows),
     }
     if query.ready and shown:
-        found["next"] = queries.command_to_take_up(shown[0], schedule.family, _AN_AGENT)
+        found["next"] = queries.command_to_take_up(shown[0], schedule.family)
     return found
 
 
@@ -96,7 +96,7 @@ def show(project: Project, given: Json) -> Json:
     item = store.find(project, given["id"], rows)
     shown = queries.detail(item, rows)
     following = queries.command_for_withdrawn(shown, _AN_AGENT)
-    following = following or queries.command_for_parent(shown, sessions.PERSON)
+    following = following or queries.command_for_parent(shown)
     following = following or next_command(gates.context(item, sessions.PERSON, Mode.HOOK))
     context = " ".join(map(item.outline.visible, item.outline.named("Context")))
     return shown | notes.read(item).to_json() | {"context": context, "next": following}

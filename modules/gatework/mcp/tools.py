@@ -102,8 +102,8 @@ TOOLS = {
     "step": Tool(
         "Move an item or run. (un)tick takes `numbers`: only results that you saw work. back takes "
         "`to`; reword and descope take `number`; all of those, pause and abandon take `reason`. "
-        "close-work takes `numbers` to tick, and `observe`: what you noticed outside the item, or "
-        "none. defer may take a date in `to`. note takes `text`: a decision worth keeping. "
+        "close-work takes `numbers` to tick, and may take `observe`: what you noticed outside the "
+        "item. defer may take a date in `to`. note takes `text`: a decision worth keeping. "
         "explain takes a finding's code in `text`, and `reason`.",
         ["id", "action"],
         {

@@ -5,10 +5,10 @@ import contextlib
 from gatework.checks import Context
 from gatework.engine import routing
 from gatework.engine.moves import BLOCKED, Decision, Event
-from gatework.evidence import requests, verdict
+from gatework.evidence import packing, requests, verdict
 from gatework.support import clock, files, sealed
 from gatework.work import logs
-from gatework.work.item import COMPLETE, EVIDENCE, Item
+from gatework.work.item import COMPLETE, Item
 
 KEY, PASSED, REFUSED = "first_close", "passed", "refused"  # in the closing record
 REVIEW = "review"  # the reason, where a reviewer's verdict failed the work
@@ -16,8 +16,7 @@ REVIEW = "review"  # the reason, where a reviewer's verdict failed the work
 
 def completions(item: Item) -> list[sealed.Json]:
     """The record of each time that the item was closed as complete."""
-    records = map(sealed.read, (item.folder / EVIDENCE).glob("closing*.json"))
-    return [record for record in records if record and record.get("status") == COMPLETE]
+    return [record for record in packing.every_close(item) if record["status"] == COMPLETE]
 
 
 def _is_close(ctx: Context, event: Event) -> bool:
@@ -38,7 +37,7 @@ def _reasons(item: Item, decision: Decision) -> list[str]:
 def _keep_refusal(ctx: Context, decision: Decision) -> bool:
     """Write down the first refusal only. Returns whether there has been one."""
     item = ctx.item
-    if logs.entries(item.project, item.folder, logs.REFUSALS):
+    if packing.first_refusal(item):
         return True
     if reasons := _reasons(item, decision):
         with contextlib.suppress(OSError):  # A full disk must not hide why the close was refused.

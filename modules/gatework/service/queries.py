@@ -27,10 +27,6 @@ from gatework.work.sessions import Caller
 from gatework.work.withdrawn import Withdrawn
 
 
-def _close_command(name: str, caller: Caller) -> str:
-    return f"gatework close-work {name}" + (' --observe "TEXT"' if caller.is_agent else "")
-
-
 def command_for_withdrawn(summary: Json, caller: Caller) -> str | None:
     """The next command for an item that is no longer wanted, unless a session is at work on it."""
     if not summary["withdrawn"] or summary["holder"]:
@@ -38,19 +34,19 @@ def command_for_withdrawn(summary: Json, caller: Caller) -> str | None:
     return "gatework ready" if caller.is_agent else Withdrawn(**summary["withdrawn"]).drop_command
 
 
-def command_for_parent(summary: Json, caller: Caller) -> str | None:
+def command_for_parent(summary: Json) -> str | None:
     """The next command for an open item whose children decide it."""
     children, boxes = summary["children"], summary["deliverables"]
     if summary["status"] in CLOSED or not children["total"] or boxes["done"] < boxes["total"]:
         return None
     if children["done"] < children["total"]:
         return f"gatework ready --parent {summary['id']}"
-    return _close_command(summary["id"], caller)
+    return f"gatework close-work {summary['id']}"
 
 
-def command_to_take_up(row: Row, family: Family, caller: Caller) -> str:
+def command_to_take_up(row: Row, family: Family) -> str:
     if family.is_finished_parent(row):
-        return _close_command(row.id, caller)
+        return f"gatework close-work {row.id}"
     # A resumed item stays in its phase, whose work may be half done.
     if not row.phase:
         return f"gatework start {row.id} --through"
@@ -141,7 +137,7 @@ def remarks(summary: Json) -> list[str]:
         "interrupted": summary["interrupted"] and not summary["crashed"],
         f"paused: {summary['paused']}": summary["paused"],
         f"stale: {summary['stale_days']} days": summary["stale"],
-        hold.get("remark", ""): hold,
+        " ".join(filter(None, map(hold.get, ("remark", "url")))): hold,
     }
     return [text for text, applies in said.items() if applies]
 
@@ -270,6 +266,7 @@ def detail(item: Item, rows: list[Row]) -> Json:
         "scope_changes": ledgers.read(item).scope_changes,
         "requests": [request.summary(item.project) for request in requests.waiting(item)],
         "memory_refs": item.meta.get("memory_refs") or [],
+        "cycle_docs": item.meta.get("cycle_docs") or {},
         "fields": {key: value for key, value in item.meta.items() if key not in known},
     }
     return values | run_summary(row) | {"trail": trail(item)} if row.run else values

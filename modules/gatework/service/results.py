@@ -158,7 +158,7 @@ def close_command(ctx: Context, *, ticks: bool = False) -> str:
     left = [str(n) for n, box in enumerate(ctx.item.deliverables, 1) if not box.ticked]
     if ticks and left:
         words.append(f"--tick {','.join(left)}")
-    if ctx.caller.is_agent and owes_observation(ctx):
+    if owes_observation(ctx):
         words.append('--observe "TEXT"')
     return " ".join(words)
 
@@ -244,7 +244,7 @@ def after_close(ctx: Context) -> tuple[list[str], list[str], str | None]:
     notes.append(
         f"Up next: {item.id} {prose.clip(item.title, 80)}" + (f" ({cycle.name})" if cycle else "")
     )
-    command = queries.command_to_take_up(first, schedule.family, ctx.caller)
+    command = queries.command_to_take_up(first, schedule.family)
     return [row.id for row in freed], notes, command
 
 

@@ -13,17 +13,17 @@ from gatework.config import registry
 from gatework.config.model import Table
 from gatework.effects import Change
 from gatework.engine.moves import Transition
-from gatework.evidence import ledgers, requests
+from gatework.evidence import ledgers, packing, requests
 from gatework.evidence.ledgers import Ledger
 from gatework.support import clock, files, sealed
 from gatework.support.errors import GateworkError
 from gatework.support.hashing import fingerprint
+from gatework.support.sealed import Json
 from gatework.work import claims, journal, logs, sessions
 from gatework.work.item import (
     ACTIVE,
     CLOSED,
     CLOSING,
-    EVIDENCE,
     FILE,
     LEDGER,
     OWNED_KEYS,
@@ -103,7 +103,7 @@ def _ledger(item: Item, move: Transition, caller: Caller) -> Ledger:
         ledger.chosen = move.chosen
     if move.begins_work:
         ledgers.begin_work(item, ledger)
-    for visit in move.enter:
+    for visit in () if move.record else move.enter:
         place = [visit.cycle.name, visit.phase.name]
         ledger.visited = [*(other for other in ledger.visited if other != place), place]
     return ledger
@@ -127,7 +127,9 @@ def run_effect(ctx: Context, use: Table) -> Change:
 def _add_effects(ctx: Context, move: Transition, batch: journal.Batch) -> list[Change]:
     item, changes, later = ctx.item, [], []
     ctx.closing = bool(move.record) and not item.is_run
-    for use in (use for visit in move.enter for use in visit.phase.effects):
+    uses = [(visit.cycle.name, use) for visit in move.enter for use in visit.phase.effects]
+    for cycle, use in uses:
+        ctx.entered_cycle = cycle
         function = registry.find(ctx.config, "effect", use["effect"])
         if getattr(function, "gatework_afterwards", False):
             later.append(use)
@@ -171,25 +173,28 @@ def _with(found: Any, inner: list[str], value: str) -> Any:
     return listed if value in listed else [*listed, value]
 
 
+def _end_of_run(run: Item, record: Json, ledger: Ledger) -> packing.Files:
+    """A run keeps its files, since they hold what it has made."""
+    texts = {run.folder / CLOSING: sealed.render(record)}
+    texts[run.folder / LEDGER] = sealed.render(ledger.stored())
+    for request in requests.of(run):
+        if request.state == requests.OPEN:
+            texts[request.file] = requests.render(request._replace(state=requests.WITHDRAWN))
+    return {run.project.relative(file): text for file, text in texts.items()}
+
+
 def _add_evidence(ctx: Context, move: Transition, now: str, batch: journal.Batch) -> None:
-    item, folder = ctx.item, ctx.project.relative(ctx.item.folder)
-    if item.closing_record and (move.reopen or not item.is_closed):
-        count = 1 + len(list(item.folder.glob(f"{EVIDENCE}/closing-*.json")))
-        earlier = f"{folder}/{EVIDENCE}/closing-{count}.json"
-        batch.files[earlier] = sealed.render(item.closing_record)
-        batch.files[f"{folder}/{CLOSING}"] = None
+    item = ctx.item
+    ledger = _ledger(item, move, ctx.caller)
     if move.record:
         record = {"id": item.id, "at": now} | move.record
-        batch.files[f"{folder}/{CLOSING}"] = sealed.render(record)
-        for request in requests.of(item):
-            if request.state == requests.OPEN:
-                withdrawn = requests.render(request._replace(state=requests.WITHDRAWN))
-                batch.files[ctx.project.relative(request.file)] = withdrawn
+        batch.files.update((_end_of_run if item.is_run else packing.packed)(item, record, ledger))
         if "outcome" in record:
             batch.splices[item.path]["outcome"] = record["outcome"]
-    ledger = _ledger(item, move, ctx.caller)
-    if move.record or (ledger != ledgers.read(item) and not move.archive):
-        batch.files[f"{folder}/{LEDGER}"] = sealed.render(ledger.stored())
+    elif item.closing_record and (move.reopen or not item.is_closed):
+        batch.files.update(packing.unpacked(item, ledger))
+    elif ledger != ledgers.read(item) and not move.archive:
+        batch.files[ctx.project.relative(item.folder / LEDGER)] = sealed.render(ledger.stored())
 
 
 def _not_before(item: Item) -> str:
@@ -248,6 +253,8 @@ def apply(ctx: Context, move: Transition) -> tuple[Item, list[str]]:
         elif any(batch):
             journal.commit(project, batch)
         after = Item(project, folder)
+        if move.record:
+            packing.remove_empty_folders(after)
         sessions.note_written(project, after.id, fingerprint(after.owned))
         if not item.is_run:
             claims.update_sessions(item, after, ctx.caller)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-FORMAT = 1  # the version of every stored format: see docs/reference/formats.md
+FORMAT = 1  # the version of the stored formats, but for an item's closing record
 
 
 class Problem(NamedTuple):
@@ -57,10 +57,10 @@ class NewerFormat(BadFile):
         self.code, self.fix = "newer-format", "The file is left as it is."
 
 
-def require_known_format(version: object, path: str, line: int = 1) -> None:
+def require_known_format(version: object, path: str, line: int = 1, newest: int = FORMAT) -> None:
     """Refuse a stored format's version number if it is past the one that this gatework reads."""
     number = str(version).partition(".")[0]
-    if number.isascii() and number.isdecimal() and float(number) > FORMAT:
+    if number.isascii() and number.isdecimal() and float(number) > newest:
         cause = f"written by a newer gatework (format {number[:20]}); upgrade gatework to read it"
         raise NewerFormat(path, line, cause)
 

@@ -5,6 +5,7 @@ import os
 STATE = ".gatework"
 MARKER = "cycle-definitions.yaml"
 CONFIG_FOLDERS = ("config/gatework", "config")
+SCHEMAS = f"{STATE}/schemas"  # for editors, where the project has no copy of its own
 EDITED = f"{STATE}/edited"  # the files that governed sessions wrote, one to a line
 REPORTS = "reports"  # in STATE: what test runners report, while they run
 BY_SHELL = "*"  # a line of that file: a shell command ran, and may have written anything

@@ -13,13 +13,47 @@ from gatework.support.files import BOM, MAX_BYTES, read_text
 from gatework.support.hashing import fingerprint
 
 LIMIT = 16 * MAX_BYTES
+_WIDTH = 160  # characters
+NEWEST = 2  # Sealed files share their versions. Only an item's closing record has this one.
 Json = dict[str, Any]
 
 
-def render(values: Json) -> str:
-    """The text of a sealed file."""
+def without_empty(values: Json) -> Json:
+    """Without the keys that say nothing. False and 0 say something."""
+    return {key: value for key, value in values.items() if value not in (None, "", [], {})}
+
+
+def with_seal(values: Json) -> Json:
     values = {"version": FORMAT} | {key: value for key, value in values.items() if key != "seal"}
-    return json.dumps(values | {"seal": fingerprint(values)}, indent=2) + "\n"
+    return values | {"seal": fingerprint(values)}
+
+
+def render(values: Json) -> str:
+    """The text of a sealed file. One of version 2 is for people to read, so it is kept short."""
+    values = with_seal(values)
+    if values["version"] == FORMAT:
+        return json.dumps(values, indent=2) + "\n"
+    lines = (f"  {_on_a_line(key)}: {_spread(value)}" for key, value in values.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _on_a_line(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text.encode("utf-8", "backslashreplace").decode()  # A file's name may not be UTF-8.
+
+
+def _spread(value: object) -> str:
+    """A line for each entry of a list or a mapping, unless they all fit on one."""
+    whole = _on_a_line(value)
+    if not isinstance(value, list | dict) or len(value) < 2 or len(whole) <= _WIDTH:
+        return whole
+    entries = (
+        [dict([one]) for one in value.items()]
+        if isinstance(value, dict)
+        else [[one] for one in value]
+    )
+    lines = ",\n".join(f"    {_on_a_line(entry)[1:-1]}" for entry in entries)
+    return f"{whole[0]}\n{lines}\n  {whole[-1]}"
 
 
 def parse(text: str, label: str) -> Json:
@@ -29,7 +63,7 @@ def parse(text: str, label: str) -> Json:
     except (ValueError, RecursionError) as error:
         raise BadFile(label, getattr(error, "lineno", 1), "not valid JSON") from error
     if isinstance(values, dict):  # Before the seal, which a later format may work out differently.
-        require_known_format(values.get("version"), label)
+        require_known_format(values.get("version"), label, newest=NEWEST)
     if not isinstance(values, dict) or values.pop("seal", None) != fingerprint(values):
         raise BadFile(label, 1, "not as gatework wrote it")
     return values

@@ -12,7 +12,7 @@ from gatework.support.errors import NewerFormat
 from gatework.work import index, links, store
 from gatework.work.family import Family
 from gatework.work.index import Row
-from gatework.work.item import ABANDONED, COMPLETE, LEDGER, Item, texts
+from gatework.work.item import ABANDONED, COMPLETE, Item, texts, was_started
 from gatework.work.planning import BACKLOG_KEYS, IMPORTED_BOXES, IMPORTED_FROM
 
 ERROR, WARNING = "error", "warning"
@@ -28,7 +28,7 @@ class Finding(NamedTuple):
 
 def is_imported(item: Item) -> bool:
     """Whether it was finished in another tool, and so never met gatework's gates."""
-    return bool(item.meta.get(IMPORTED_FROM)) and not (item.folder / LEDGER).exists()
+    return bool(item.meta.get(IMPORTED_FROM)) and not item.was_started
 
 
 def _of_row(project: Project, row: Row, family: Family) -> Iterator[tuple[str, str]]:
@@ -53,7 +53,7 @@ def _of_row(project: Project, row: Row, family: Family) -> Iterator[tuple[str, s
     for kind, target in links.outgoing(row):
         if links.resolve(project, family.known, row, target)["path"] is None:
             yield "broken-link", f"{kind} leads to {prose.clip(target, 120)}, which is not here"
-    if ((project.root / row.path).parent / LEDGER).exists():
+    if was_started((project.root / row.path).parent):
         try:
             yield from ledgers.signs_of_tampering(store.load(project, row))
         except NewerFormat as error:

@@ -110,7 +110,7 @@ def _of_closed(item: Item, before: Item | None, outdated: Outdated) -> Iterator[
     if record["status"] != item.status:
         said = f"says '{item.status}', but its closing record says '{record['status']}'"
         yield Finding("closed-without-evidence", item.id, item.path, said)
-    elif item.status == COMPLETE and record["deliverables"] != _promises(item):
+    elif item.status == COMPLETE and record.get("deliverables", []) != _promises(item):
         said = f"has other deliverables than it was closed with; {renew} again"
         yield Finding("record-mismatch", item.id, item.path, said)
     elif is_new and item.status == ABANDONED and (request := verdict.last_failed(item)):

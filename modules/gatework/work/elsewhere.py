@@ -26,6 +26,7 @@ class Hold(NamedTuple):
     is_closed: bool  # there, on a branch that this one has not merged
     folder: Path | None  # the item's folder there, while its requests can be answered
     details: Json  # for the item's JSON, under the driver's name
+    url: str | None = None  # of the pull request that has the work
 
     def to_json(self) -> Json:
         return {

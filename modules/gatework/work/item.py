@@ -49,6 +49,16 @@ def linked(value: Any) -> list[str]:
     return [name.upper() for name in names if name]
 
 
+def part_name(name: str) -> str:
+    """The key under which a closing record keeps that file of the evidence."""
+    return name.removeprefix(f"{EVIDENCE}/").removesuffix(".json")
+
+
+def was_started(folder: Path) -> bool:
+    """Whether gatework has had the item in that folder in hand."""
+    return (folder / LEDGER).exists() or (folder / CLOSING).exists()
+
+
 def _holds_deliverables(section: Section) -> bool:
     """Also "Deliverables: phase 2" and "More deliverables", but not "Future deliverables"."""
     words = heading_key(section.title).split()
@@ -109,9 +119,20 @@ class Item:
         return Item(self.project, self.folder)
 
     def read_evidence(self, name: str) -> sealed.Json | None:
-        """A sealed file in the folder; None if it is absent or was edited."""
-        values = sealed.read(self.folder / name, self.project.relative(self.folder / name))
+        """A sealed file in the folder, or its part of the closing record.
+
+        None if it is absent or was edited.
+        """
+        path = self.folder / name
+        if name != CLOSING and not path.exists():
+            part: sealed.Json | None = (self.closing_record or {}).get(part_name(name))
+            return part
+        values = sealed.read(path, self.project.relative(path))
         return values and migrations.evidence(self.project, self.folder, name, values)
+
+    @property
+    def was_started(self) -> bool:
+        return was_started(self.folder)
 
     def require_known_formats(self) -> None:
         """Refuse an item that has evidence from a newer gatework, before anything changes it."""
@@ -144,7 +165,7 @@ class Item:
     @cached_property
     def status(self) -> str:
         """What counts: an item that gatework started is closed only by its closing record."""
-        if self.written_status in CLOSED and (self.folder / LEDGER).exists():
+        if self.written_status in CLOSED and self.was_started:
             return str(self.closing_record["status"]) if self.closing_record else ACTIVE
         return self.written_status
 

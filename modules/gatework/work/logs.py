@@ -35,6 +35,11 @@ def _former_place(project: Project, folder: Path) -> Path | None:
     return None if (place / FILE).exists() else place
 
 
+def lent(project: Project, folder: Path, log: Log) -> Path:
+    """Where a driver puts another checkout's entries, for them to be read and never committed."""
+    return project.state / "lent" / folder.name / log.folder
+
+
 def folders(project: Project, folder: Path, log: Log) -> list[Path]:
     """Where the item in `folder` may have entries of that log."""
     return [place / log.folder for place in (folder, _former_place(project, folder)) if place]
@@ -42,12 +47,12 @@ def folders(project: Project, folder: Path, log: Log) -> list[Path]:
 
 def entries(project: Project, folder: Path, log: Log) -> list[Path]:
     """The files of the log, oldest first. Unlike Path's, this glob lets a folder move meanwhile."""
-    found = [
-        place / name
-        for place in folders(project, folder, log)
+    found = {
+        name: place / name
+        for place in (lent(project, folder, log), *folders(project, folder, log))
         for name in glob.glob(f"*/{log.file}", root_dir=place)
-    ]
-    return sorted(found, key=lambda file: file.parent.name)
+    }
+    return [found[name] for name in sorted(found)]
 
 
 def add(item: Item, log: Log, values: sealed.Json) -> Path:

@@ -69,6 +69,12 @@ def add(item: Item, text: str, caller: Caller) -> Note:
     return note
 
 
+def of_values(values: sealed.Json) -> Note | None:
+    """None if they are not those of a note's file."""
+    is_note = all(isinstance(values.get(key), str) for key in ("item", *Note._fields))
+    return Note(*(values[key] for key in Note._fields)) if is_note else None
+
+
 def read(item: Item) -> Notes:
     found = Notes([], [])
     earlier_ids = texts([item.meta.get("aliases"), item.meta.get("renumbered_from")])
@@ -76,12 +82,12 @@ def read(item: Item) -> Notes:
     for file in logs.entries(item.project, item.folder, logs.NOTES):
         path = item.project.relative(file)
         values = sealed.read(file, path) or {}
-        if not all(isinstance(values.get(key), str) for key in ("item", *Note._fields)):
+        if (note := of_values(values)) is None:
             found.problems.append(Problem(path, 1, "not as gatework wrote it"))
         elif ids.key(values["item"]) not in own_keys:
             found.problems.append(Problem(path, 1, f"it was written on {values['item']}"))
         else:
-            found.intact.append(Note(*(values[key] for key in Note._fields)))
+            found.intact.append(note)
     return found
 
 

@@ -221,5 +221,5 @@ def test_no_attempt_begins_once_the_money_is_spent(stand_in):
     ran = stand_in.run("--max-cost", "1")
     assert ran.exit_code == 0 and stand_in.landed() == names[:2]
     assert "The loop stopped: $1.20 is spent, and the limit is $1" in ran.out
-    record = json.loads(stand_in.file(f"docs/work/archive/{names[0]}/evidence/loop.json"))
-    assert record["attempts"][0]["cost"] == 0.6
+    record = json.loads(stand_in.file(f"docs/work/archive/{names[0]}/evidence/closing.json"))
+    assert record["loop"]["attempts"][0]["cost"] == 0.6

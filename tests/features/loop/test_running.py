@@ -93,9 +93,9 @@ def test_a_second_attempt_mends_what_the_reviewer_found_and_both_are_recorded(qu
     name = queue.add("work; [ $N = 2 ] || echo fake > src/$GATEWORK_ID.txt")
     assert queue.results()[name]["attempts"] == 2
     assert "the review failed: I read it." in queue.prompt(name, 2)
-    record = json.loads(queue.file(f"docs/work/archive/{name}/evidence/loop.json"))
+    record = json.loads(queue.file(f"docs/work/archive/{name}/evidence/closing.json"))["loop"]
     assert [(one["end"], one["exit_code"]) for one in record["attempts"]] == [("ended", 0)] * 2
-    assert record["version"] == 1 and all(one["seconds"] > 0 for one in record["attempts"])
+    assert all(one["seconds"] > 0 for one in record["attempts"])
 
 
 def test_an_agent_may_commit_switch_branches_and_close_the_item_itself(queue):

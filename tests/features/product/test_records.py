@@ -143,7 +143,7 @@ def test_an_id_is_never_handed_out_twice(project):
 def test_audit_tells_an_edit_from_a_change_of_format(at):
     project, _ = at("approved")
     project.ok("tick", "WORK-001", "1")
-    project.ok("close-work", "WORK-001")
+    project.ok("close-work", "WORK-001", "--observe", "The logger is noisy")
     first = f"{CAPABILITIES}/CAP-F-001.md"
     project.write(first, "\ufeff" + project.read(first).rstrip().replace("\n", "\r\n"))
     assert project.json("audit")["findings"] == []  # It also fills the cache.

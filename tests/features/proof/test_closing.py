@@ -166,3 +166,20 @@ def test_the_report_has_evidence_findings_and_loose_files_all_as_text(shop, agen
         "Plainer",
     ):
         assert shown in page
+
+
+def test_the_closing_record_alone_keeps_a_finding_and_its_reason(shop, agent):
+    hide_a_regression(shop)
+    close(agent)
+    agent.ok("explain", ITEM, "behaviour-changed", "--reason", "It costs 12 now")
+    close(agent)
+    agent.review(verdict())
+    assert close(agent).exit_code == 0
+    assert [f.name for f in (shop.root / shop.folder(ITEM) / "evidence").iterdir()] == [
+        "closing.json"
+    ]
+    before = shop.ok("report", ITEM).out
+    assert all(text in before for text in ("behaviour-changed", "shop::ten", "It costs 12 now"))
+    assert shop.run("check").exit_code == 0
+    shop.ok("reopen", ITEM)
+    assert "It costs 12 now" in shop.ok("report", ITEM).out

@@ -78,8 +78,20 @@ def _changed_rules(place: ItemWorktree, base: str) -> list[str]:
     return changed
 
 
+def _park_if_it_would_publish_more(place: ItemWorktree) -> None:
+    """As work does that was begun without --pr, or whose agent merged the person's branch."""
+    proposals = place.loop.proposals
+    if proposals and proposals.has_others_commits(place.row, place.worktree.ref):
+        raise Parked(
+            outcomes.PERSON,
+            f"its branch has commits of another branch, which {place.loop.target.name} lacks. "
+            "Get those there and use --retry, or remove its worktree and branch to begin again",
+        )
+
+
 def park_if_it_overstepped(place: ItemWorktree) -> None:
-    """A person's sign-off allows it."""
+    """A person's sign-off allows a change to the rules, or to other items."""
+    _park_if_it_would_publish_more(place)
     base, done = place.base(), []
     if rules := _changed_rules(place, base):
         done.append(f"changed the gate config or its own settings ({prose.some(rules)})")

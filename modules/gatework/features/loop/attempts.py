@@ -120,6 +120,7 @@ class Attempts:
         self.denied: list[str] = []  # the tool calls that the last one was refused
         self._failure: Refusal | None = None  # of an agent command that changed nothing
         self._prompt = ""
+        self._notes: list[str] = []  # the marks of those in the prompt
 
     def _require_another_attempt(self) -> None:
         loop, known = self.loop, self.place.record
@@ -158,12 +159,15 @@ class Attempts:
             with contextlib.suppress(GateworkError):  # Else the last prompt, and why it failed.
                 genuine = assessment.persons_answers(place.item())
                 self._prompt = session_prompt(place.context(), place.record.refusal)
+                self._notes = record.marks_of(notes.read(place.item()).intact)
             ended, report, changed_anything = self._run_session(genuine)
             if ended.how != supervisor.CUT_SHORT:
                 break
             if self.loop.interrupted:
                 raise Interrupted
         self.denied, self._failure = report.denied, None
+        if ended.how == supervisor.ENDED and (changed_anything or not (ended.code or report.error)):
+            place.record.notes = sorted({*place.record.notes, *self._notes})
         if ended.how == supervisor.ENDED and ended.code and not changed_anything:
             said = f"the agent changed nothing, and exited with {ended.code}"
             self._failure = Refusal(said, quoted=ended.last_line)

@@ -7,20 +7,18 @@ in a trailer, so git alone tells where each item stands.
 import contextlib
 import json
 import os
-import shlex
 from pathlib import Path
-from typing import NamedTuple
 
 from gatework import migrations
 from gatework.config.project import Project
 from gatework.git.command import Git
-from gatework.support import clock, files, hashing, layout, locks, prose, worktrees
+from gatework.support import clock, files, hashing, prose, worktrees
 from gatework.support.errors import FORMAT, require_known_format
 from gatework.support.sealed import Json
 from gatework.work import ids
-from gatework.work.elsewhere import Driver, Hold
 
 WORKING, INTERRUPTED, PARKED, LANDED = "working", "interrupted", "parked", "landed"
+PROPOSED = "proposed"  # in a pull request
 SQUASHED = "squashed"  # said of landings that reached the person's branch as other commits
 TRAILER = "Gatework-Loop: "
 _WORKTREE_PREFIX = "loop-"
@@ -36,7 +34,7 @@ def lock(project: Project) -> Path:
     return folder(project) / "lock"
 
 
-def _log(project: Project) -> Path:
+def log_file(project: Project) -> Path:
     """What each run has said. The board watches this, since it cannot watch branches."""
     return project.state / "loop" / "loop.log"
 
@@ -44,7 +42,7 @@ def _log(project: Project) -> Path:
 def add_to_log(project: Project, line: str) -> None:
     with contextlib.suppress(OSError):
         project.state_path("loop").mkdir(exist_ok=True)
-        with _log(project).open("a", encoding="utf-8") as file:
+        with log_file(project).open("a", encoding="utf-8") as file:
             file.write(f"{clock.now()}  {prose.one_line(line)}\n")
 
 
@@ -61,6 +59,11 @@ def branch_prefix(project: Project) -> str:
     """Projects that share a repository have the same IDs, so each has branches of its own."""
     inner = project.root.relative_to(project.top).as_posix()
     return "gatework/" if inner == "." else f"gatework/{_plain(inner)}/"
+
+
+def proposed_branch(project: Project, name: str) -> str:
+    """On the remote: the one commit that an item's pull request offers."""
+    return f"{branch_prefix(project)}pr/{name.lower()}"
 
 
 def _place_file(project: Project) -> Path:
@@ -189,111 +192,3 @@ def unmerged(project: Project, target: str) -> list[Json]:
     listed = Git(project.root).ask("ls-tree", "--name-only", ref, "--", f"{project.active}/")
     still_open = {ids.key(Path(path).name) for path in (listed or "").splitlines()}
     return [one for one in found if ids.key(one["item"]) not in still_open]
-
-
-def _is_running(project: Project) -> bool:
-    try:
-        return locks.is_locked(lock(project))
-    except OSError:  # A sandbox keeps git's folder read-only.
-        return False
-
-
-class _Standing(NamedTuple):
-    """Where the loop has got to with an item, as the item's JSON gives it."""
-
-    state: str
-    branch: str  # the item's; once it has landed, the target
-    reason: str = ""  # why it is parked
-    worktree: str | None = None
-    is_answered: bool = False  # by a person, since it was parked
-    target: str = "HEAD"  # what a parked item's branch is compared with
-
-    @property
-    def next(self) -> str:
-        if self.state == LANDED:
-            return f"git merge {shlex.quote(self.branch)}"
-        if self.state == PARKED and not self.is_answered:
-            return f"git diff {shlex.quote(f'{self.target}...{self.branch}')}"
-        return "gatework status" if self.state == WORKING else "gatework loop"
-
-    def as_hold(self, name: str, folder: Path | None = None) -> Hold:
-        answered = "a person has answered; the next run goes on with it"
-        why = answered if self.is_answered else prose.clip(self.reason, 200)
-        label, remark = {
-            WORKING: ("The loop is on it", "the loop is working on it"),
-            INTERRUPTED: ("The loop was interrupted", "the loop has more to do on it"),
-            PARKED: ("Parked", f"parked by the loop: {why}"),
-            LANDED: (f"Landed on {self.branch}", f"landed on {self.branch}"),
-        }[self.state]
-        account = [f"Parked by the loop: {self.reason}" if self.reason else "The loop has it."]
-        if self.state == LANDED:
-            account = [f"The loop has landed it. To get its work, run `{self.next}`."]
-        elif self.worktree:
-            account.append(f"Its work is in {self.worktree}, on the branch {self.branch}.")
-            account.append(f"The logs of its attempts are in {layout.STATE}/loop/{name}.")
-        else:
-            account.append(f"Its work is on the branch {self.branch}.")
-        return Hold(
-            "loop",
-            self.branch,
-            self.worktree,
-            label,
-            remark,
-            account,
-            self.reason,
-            self.next,
-            is_at_work=self.state == WORKING,
-            waits=self.state == PARKED,
-            is_closed=self.state == LANDED,
-            folder=folder,
-            details=self._asdict(),
-        )
-
-
-class _Loop:
-    def __init__(self, project: Project) -> None:
-        self.project, self.log = project, _log(project)
-
-    def owns_checkout(self) -> bool:
-        return is_loops_worktree(self.project)
-
-    def note_answer(self, name: str, line: str) -> None:
-        add_to_log(self.project, line)
-        with contextlib.suppress(OSError):
-            answered_mark(self.project, name).touch()
-
-    def _begun(self, name: str, said: Json, unparked: str) -> Hold:
-        project, root = self.project, worktree_root(self.project, name)
-        standing = _Standing(
-            PARKED if said.get("state") == PARKED else unparked,
-            branch_prefix(project) + name,
-            prose.one_line(str(said.get("reason", ""))),
-            project.relative(root) if root.is_dir() else None,
-            answered_mark(project, name).exists(),
-            said["target"] if said.get("target") in targets(project) else "HEAD",
-        )
-        there = root / project.relative(project.active) / str(said.get("folder"))
-        is_closed_here = (project.archive / there.name).is_dir()  # by a person, meanwhile
-        asks_there = standing.state == PARKED and there.is_dir() and not is_closed_here
-        return standing.as_hold(name.upper(), there if asks_there else None)
-
-    def holds(self) -> dict[str, Hold]:
-        """Each item that the loop has begun, or has landed where HEAD lacks it."""
-        project = self.project
-        if not folder(project).is_dir() or self.owns_checkout():
-            return {}
-        unparked = WORKING if _is_running(project) else INTERRUPTED
-        found = {
-            ids.key(name): self._begun(name, said, unparked)
-            for name, said in of_items(project).items()
-        }
-        return found | {
-            ids.key(landing["item"]): _Standing(LANDED, target).as_hold(landing["item"])
-            for target in targets(project)
-            for landing in unmerged(project, target)
-        }
-
-
-def loop(project: Project) -> Driver:
-    """How the core learns what the loop holds."""
-    return _Loop(project)

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterator
 
 from gatework import agents
 from gatework.config.project import Project
-from gatework.features.loop import branches, outcomes
+from gatework.features.loop import branches, holds, outcomes
 from gatework.features.loop.item_worktree import ItemWorktree
 from gatework.features.loop.loop_state import LoopState
 from gatework.git.command import Git
 from gatework.service import queries
 from gatework.support.errors import GateworkError
 from gatework.teams import audit_since
-from gatework.work import claims, ids, index, store, withdrawn
+from gatework.work import claims, elsewhere, ids, index, store, withdrawn
 from gatework.work.family import Family
 from gatework.work.index import Row
 from gatework.work.item import COMPLETE
@@ -30,25 +30,27 @@ def uncommitted(home: Project, rows: list[Row]) -> list[Row]:
 class _LoopsSchedule(Schedule):
     """To the loop, the items that it has begun are not someone else's."""
 
-    def __init__(self, rows: list[Row], elsewhere: Collection[str]) -> None:
+    def __init__(self, rows: list[Row], taken: Collection[str]) -> None:
         super().__init__(rows)
-        self._elsewhere = elsewhere
+        self._taken = taken
 
     def claimed(self, project: Project) -> Collection[str]:
-        return self._elsewhere
+        return self._taken
 
 
 class Chooser:
     def __init__(self, loop: LoopState) -> None:
         self.loop, home = loop, loop.home
         self._in_checkout = index.items(home)
-        self.uncommitted = uncommitted(home, self._in_checkout)
+        # With --pr, what counts is whether the remote has an item.
+        self.uncommitted = [] if loop.proposals else uncommitted(home, self._in_checkout)
         self.passed_over = {row.key for row in self.uncommitted}  # also what was taken
         # The target does not know of a withdrawal that is not committed yet.
         unwanted = withdrawn.among(home, self._in_checkout, Family(self._in_checkout))
         self.passed_over.update(ids.key(one.item) for one in unwanted.values())
         self.left: dict[str, str] = {}  # by ID: why a ready item is not taken
         self.leaves_parked = False
+        self._proposed = holds.proposals(home)
         self._known: set[str] | None = None
 
     def ready(self, project: Project, rows: list[Row]) -> tuple[Schedule, list[Row]]:
@@ -59,6 +61,14 @@ class Chooser:
         found = queries.select(project, rows, self.loop.options.query, schedule)
         allowed = self._known - self.passed_over
         return schedule, [row for row in found if row.key in allowed]
+
+    def name_the_unpushed(self, rows: list[Row]) -> list[str]:
+        """With --pr: the items that are ready in the person's checkout, and not among `rows`."""
+        there = {row.key for row in rows}
+        ready = queries.select(self.loop.home, self._in_checkout, self.loop.options.query)
+        names = [row.id for row in ready if row.key not in there]
+        self.left |= dict.fromkeys(names, f"it is not on {self.loop.target.name}: push it")
+        return names
 
     def without_deliverables(self) -> list[Row]:
         """Of the items that are ready in the person's checkout. A parent needs none."""
@@ -86,12 +96,26 @@ class Chooser:
             return None
         if place.worktree.is_whole and place.contents().unsaved():  # Such as an approval.
             return None
-        # A dry run has not merged HEAD into the target.
         branch = None if is_ours else tip
-        if any(place.changed_on(ref, notes_too=True, branch=branch) for ref in (target, "HEAD")):
+        if loop.proposals and loop.proposals.has_new_note(row, branch or place.worktree.ref):
+            return None
+        refs = [target] if loop.proposals else [target, "HEAD"]  # A dry run has not merged HEAD.
+        if any(place.changed_on(ref, notes_too=True, branch=branch) for ref in refs):
             return None
         where = "" if is_ours else f" on {loop.shared.name}/{place.worktree.branch}"
         return f"parked{where}: {said['reason']}"
+
+    def _why_its_proposal_waits(self, row: Row) -> str | None:
+        if proposals := self.loop.proposals:
+            why = proposals.why_it_waits(row, retry=self.loop.options.retry)
+            self.leaves_parked |= bool(why) and proposals.is_rejected(row)
+            return why
+        hold = elsewhere.hold_on(self.loop.home, row.id) if row.id in self._proposed else None
+        return (
+            f"it has a pull request, so it is left to --pr: {hold.url}"
+            if hold and hold.url
+            else None
+        )
 
     def may_take(self, project: Project, row: Row) -> bool:
         """Each item is asked about once."""
@@ -102,6 +126,7 @@ class Chooser:
                 why = f"held by {holder}"
         if own.is_dir():
             why = f"someone has it in the worktree {self.loop.home.relative(own)}"
+        why = why or self._why_its_proposal_waits(row)
         if why is None and (why := self._why_it_stays_parked(row)):
             self.leaves_parked = True
         if why:
@@ -111,6 +136,10 @@ class Chooser:
     def _rows_after_merging(self) -> list[Row]:
         """The items as the target would have them once it has taken in the person's branch."""
         home, target = self.loop.home, self.loop.target
+        if self.loop.proposals:
+            with audit_since.as_it_was(home, target.tip()) as (_, theirs):
+                self.name_the_unpushed(theirs)
+                return theirs
         rows = index.items(home)
         if not target.exists:
             return rows
@@ -133,6 +162,7 @@ class Chooser:
                 continue
             yield row
             done.add(row.key)
-            if row.parent or awaited & {row.key, *row.aliases}:
+            frees_others = row.parent or awaited & {row.key, *row.aliases}
+            if frees_others and not self.loop.proposals:  # Those wait for the merge.
                 rows = [r._replace(status=COMPLETE) if r.key in done else r for r in rows]
                 waiting = self.ready(home, rows)[1]

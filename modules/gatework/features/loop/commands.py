@@ -18,7 +18,7 @@ from gatework.cli import common, output
 from gatework.cli.filters import with_filters
 from gatework.cli.output import Output
 from gatework.features.loop import branches, loop_state
-from gatework.features.loop.branches import LANDED
+from gatework.git.remote import Unreachable
 from gatework.service.opening import open_project
 from gatework.service.queries import Query
 from gatework.support import prose
@@ -142,7 +142,10 @@ def _left_lines(run: Scheduler) -> list[str]:
 
 
 def _dry_run(run: Scheduler) -> Output:
-    order = list(itertools.islice(run.chooser.order(), run.loop.options.most_items))
+    try:
+        order = list(itertools.islice(run.chooser.order(), run.loop.options.most_items))
+    except Unreachable as cause:
+        raise cause.as_refusal("So it is not known what is ready") from cause
     rows = ([str(n), row.id, prose.clip(row.title, 100)] for n, row in enumerate(order, 1))
     lines = list(output.table(["#", "ID", "TITLE"], rows)) or ["Nothing is ready."]
     place, parts = str(branches.place(run.loop.home)), run.set_up()
@@ -161,12 +164,13 @@ def _excerpt(details: list[str]) -> list[str]:
 
 def _summary_lines(run: Scheduler, summary: Summary) -> Iterator[str]:
     loop, found = run.loop, summary.outcomes
-    landed = sum(one.outcome == LANDED for one in found)
+    landed = sum(one.has_passed for one in found)
     cost = f" The agents cost {dollars(loop.cost)}." if loop.cost is not None else ""
     if summary.report:  # First, so that what needs the person is what stays on the screen.
         yield f"\n{summary.report}\n"
     if found:
-        yield f"{landed} landed on {loop.target.name}, {len(found) - landed} parked.{cost}"
+        how = "proposed for" if loop.proposals else "landed on"
+        yield f"{landed} {how} {loop.target.name}, {len(found) - landed} parked.{cost}"
     elif not (loop.interrupted or loop.stopped):
         yield "Nothing is ready."
     if loop.interrupted:
@@ -189,7 +193,8 @@ def _summary_lines(run: Scheduler, summary: Summary) -> Iterator[str]:
         for cells in (header, *rows):
             del cells[4]
     yield from output.table(header, rows)
-    for one in (one for one in found if one.outcome != LANDED):
+    yield from (f"{one.id}: {one.url}" for one in found if one.url)
+    for one in (one for one in found if not one.has_passed):
         yield f"{one.id} is parked: {one.reason}"
         yield from (prose.clip(line, 200) for line in _excerpt(one.details))
         yield f"  Its work is in {one.worktree}, on the branch {one.branch}."
@@ -203,7 +208,7 @@ def _summary_lines(run: Scheduler, summary: Summary) -> Iterator[str]:
         yield f"The work changes {changed}, so install your packages again after the merge."
     if summary.filed:
         yield f"Filed during the run, and left for the next: {prose.some(summary.filed, 10)}."
-    if loop.shared.pushes and landed and not loop.failed:
+    if loop.shared.pushes_target and landed and not loop.failed:
         yield f"{loop.target.name} is pushed to {loop.shared.name}, ready for a pull request."
 
 
@@ -217,7 +222,7 @@ def _result(run: Scheduler, summary: Summary) -> Output:
         "filed": summary.filed,
         "report": summary.report,
     }
-    all_landed = all(one.outcome == LANDED for one in summary.outcomes)
+    all_landed = all(one.has_passed for one in summary.outcomes)
     code = 130 if loop.interrupted else int(loop.failed or not all_landed)
     following = f"git merge {shlex.quote(loop.target.name)}" if summary.unmerged else None
     if loop.interrupted or (following is None and not all_landed):
@@ -233,11 +238,11 @@ def _result(run: Scheduler, summary: Summary) -> Output:
 @click.option("--max", "most_items", type=_COUNT, metavar="N", help="Take at most N items.")
 @click.option(
     "--into",
-    default=loop_state.DEFAULT_TARGET,
     metavar="BRANCH",
-    show_default=True,
-    help="The branch that the work lands on.",
+    help=f"The branch that the work lands on. The default is {loop_state.DEFAULT_TARGET}, or with "
+    "--pr the remote's own.",
 )
+@click.option("--pr", is_flag=True, help="Open a pull request for each item, through `gh`.")
 @click.option("--push", is_flag=True, help="Push that branch, and those of parked items.")
 @click.option(
     "--agent", metavar="NAME", help=f"{', '.join(agents.NAMES)}. The first is the default."
@@ -265,7 +270,8 @@ def _result(run: Scheduler, summary: Summary) -> Output:
 def loop(
     jobs: int,
     most_items: int | None,
-    into: str,
+    into: str | None,
+    pr: bool,
     push: bool,
     agent: str | None,
     agent_command: str | None,
@@ -281,7 +287,7 @@ def loop(
 
     Each item gets a worktree and a fresh agent. What closes is committed on top of the target
     branch, and lands if a clean checkout of that passes. The rest is parked, with the reason.
-    For people only.
+    With --pr, each item begins from the remote's branch, and is proposed for it. For people only.
     """
     from gatework.features.loop import scheduler
     from gatework.features.loop.loop_state import LoopState
@@ -301,6 +307,8 @@ def loop(
         jobs=jobs,
         most_items=most_items,
         push=push,
+        pr=pr,
+        dry_run=dry_run,
         retry=retry,
         take_new=take_new,
         agent=None if agent_command else loop_state.named_agent(agent or agents.DEFAULT.name),

@@ -115,6 +115,8 @@ class ItemWorktree(ItemCopy):
         super().__init__(loop, row, Worktree(loop.home, row.id))
         self.logs = loop.home.state / "loop" / row.id
         self.record = AttemptLog(self.logs / "refusal.log")
+        self.landed = ""  # the commit that has landed, or was proposed
+        self.url: str | None = None  # of its pull request
 
     @property
     def attempt_log(self) -> Path:
@@ -130,7 +132,8 @@ class ItemWorktree(ItemCopy):
         self.doing = "making its worktree"
         self.loop.branches.taken(worktree.ref)
         own, theirs = git.commit_at(worktree.ref), self.loop.shared.tip_of(worktree.branch)
-        commit = own or theirs or self.loop.target.tip()
+        proposed = self.loop.proposals.head(self.row) if self.loop.proposals else None
+        commit = own or theirs or proposed or self.loop.target.tip()
         if own is None:
             worktree.remove()  # While it still shows what its last commit had.
             git.run("update-ref", "--create-reflog", worktree.ref, commit, "")
@@ -141,8 +144,10 @@ class ItemWorktree(ItemCopy):
         self.setting_up().after_a_kill()
         if own and theirs and self.is_behind(theirs) and not self.contents().unsaved():
             worktree.move_to(theirs)  # Someone has gone on with it in another clone.
-        self.record = self.record.read_from(self.unchecked_item())
-        return bool(own or theirs)
+        self.record = self.record.read_from(item := self.unchecked_item())
+        if self.loop.proposals:
+            self.loop.proposals.lend_notes(self.row, item.project, item.folder)
+        return bool(own or theirs or proposed)
 
     def take_back_from_agent(self, before: str) -> bool:
         """Whatever it did to its branch. `before` is the commit that it was given.

@@ -11,6 +11,7 @@ from gatework.features.loop.attempts import Attempts
 from gatework.features.loop.item_worktree import ItemWorktree
 from gatework.features.loop.loop_state import LoopState
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Interrupted, Outcome, Parked, Refusal
+from gatework.features.loop.proposals import NOTED
 from gatework.features.loop.target import CannotMove
 from gatework.git.remote import Unreachable
 from gatework.support import prose
@@ -20,6 +21,7 @@ from gatework.work.index import Row
 from gatework.work.item import COMPLETE
 
 _INTERRUPTED = "the loop was interrupted; the next run goes on with it"
+_MEND = "Read the item and its notes again, and make the work fit them."
 
 
 class ItemJob:
@@ -89,14 +91,17 @@ class ItemJob:
             assessment.park_if_it_overstepped(place)
             assessment.park_if_work_is_stranded(place)
         ctx, was_changed = place.context(), place.changed_on(self.loop.target.tip(), notes_too=True)
-        if ctx.item.status == COMPLETE:
+        due = self._what_is_due(is_closed=ctx.item.status == COMPLETE) if had_begun else None
+        if ctx.item.status == COMPLETE and due:
+            landing.take_up_again(place, due)
+        elif ctx.item.status == COMPLETE:
             return False
-        if ctx.item.is_closed:  # An agent had abandoned it.
+        elif ctx.item.is_closed:  # An agent had abandoned it.
             place.take_back_close("the loop takes it up again")
             place.save("open again")
         # To move the work would put a verdict on it out of date.
-        if had_begun and (was_changed or not review.valid_verdict(place.context())):
-            refusal = place.catch_up()
+        if had_begun and (due or was_changed or not review.valid_verdict(place.context())):
+            refusal = place.catch_up(Refusal(due, [_MEND]) if due else None)
         place.set_up()
         step = place.send("start", cycle=landing.first_cycle(place.context()))
         if step.state != WORKING:
@@ -104,10 +109,17 @@ class ItemJob:
             raise Parked.over(refusal, f"it cannot start: {refusal.summary}")
         ctx = place.context()
         assessment.park_if_it_waits(ctx)
-        if review.signed_off(ctx) or self.is_finished_parent:
+        if not due and (review.signed_off(ctx) or self.is_finished_parent):
             return False
         is_unsound = refusal or was_changed or place.record.last_broke_down
         return bool(is_unsound or not had_begun or not ctx.item.all_ticked)
+
+    def _what_is_due(self, *, is_closed: bool) -> str | None:
+        """With --pr: why work that was begun needs an agent, whatever its gates would say."""
+        proposals, work = self.loop.proposals, self.place.worktree.ref
+        if proposals and is_closed:
+            return proposals.what_is_due(self.row, work)
+        return NOTED if proposals and proposals.has_new_note(self.row, work) else None
 
     def _close(self) -> Refusal | None:
         try:
@@ -119,7 +131,12 @@ class ItemJob:
 
     def _outcome(self, outcome: str, reason: str | None, details: Sequence[str] = ()) -> Outcome:
         home, known, worktree = self.loop.home, self.place.record, self.place.worktree
-        has_landed, log = outcome == branches.LANDED, self.place.attempt_log
+        log = self.place.attempt_log
+        branch = {
+            branches.LANDED: self.loop.target.name,
+            branches.PROPOSED: branches.proposed_branch(home, self.row.id),
+            branches.PARKED: worktree.branch,
+        }[outcome]
         return Outcome(
             self.row.id,
             self.row.title,
@@ -128,11 +145,12 @@ class ItemJob:
             reason,
             known.seconds,
             known.cost,
-            self.loop.target.name if has_landed else worktree.branch,
-            None if has_landed else home.relative(worktree.root),
+            branch,
+            home.relative(worktree.root) if outcome == branches.PARKED else None,
             home.relative(log) if log.exists() else None,
             list(details),
             worktree.set_aside,
+            self.place.url,
         )
 
     def as_interrupted(self) -> Outcome:
@@ -140,15 +158,15 @@ class ItemJob:
 
     def _clear_up(self) -> None:
         """After the landing. If this is cut short, the next run finishes it."""
-        loop, worktree = self.loop, self.place.worktree
-        self.place.say(f"landed on {loop.target.name}")
+        loop, worktree, url = self.loop, self.place.worktree, self.place.url
+        self.place.say(f"proposed: {url}" if url else f"landed on {loop.target.name}")
         loop.note_setback(None)
         with contextlib.suppress(Unreachable):
             if loop.shared.pushes and not loop.failed:
                 loop.shared.delete(worktree.branch)
         with contextlib.suppress(GateworkError, OSError):
-            landing.remove_landed(loop, worktree, self.row.id)
-        self.outcome = self._outcome(branches.LANDED, None)
+            landing.remove_landed(loop, worktree, self.row.id, self.place.landed)
+        self.outcome = self._outcome(branches.PROPOSED if url else branches.LANDED, None)
 
     def _park(self, parked: Parked) -> None:
         """What is committed names the cause. What a program said of it stays in the local log."""
@@ -174,6 +192,7 @@ class ItemJob:
         self.outcome = self._outcome(branches.PARKED, shown, parked.details)
 
     def _leave_note(self, reason: str) -> None:
+        """Not on work that has passed: no agent would read it, and it would land with the work."""
         item, text = self.place.unchecked_item(), f"Parked by the loop: {reason}"
-        if text not in (note.text for note in notes.read(item).intact[-1:]):
+        if item.status != COMPLETE and text not in (n.text for n in notes.read(item).intact[-1:]):
             notes.add(item, text, LOOP)

@@ -4,14 +4,17 @@ import contextlib
 
 from gatework.checks import Context, Mode, commands
 from gatework.engine import gates, routing
-from gatework.features.loop import branches, rechecking
+from gatework.features.loop import branches, outcomes, rechecking
 from gatework.features.loop.item_worktree import ItemWorktree, Trial
 from gatework.features.loop.loop_state import LoopState
-from gatework.features.loop.outcomes import LOOP, CannotSetUp, Refusal
+from gatework.features.loop.outcomes import LOOP, CannotSetUp, Parked, Refusal
+from gatework.features.loop.proposals import Proposals
 from gatework.features.loop.worktree import Worktree
+from gatework.features.proof import report
 from gatework.git.remote import Unreachable
 from gatework.running.leftovers import IGNORED, UNTRACKED
 from gatework.service import checking
+from gatework.service.opening import open_at
 from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.teams import audit, audit_since, renumbering
@@ -42,8 +45,8 @@ def try_gates(place: ItemWorktree, names: list[str] | None = None) -> Refusal | 
     """On the target, with none of the item's work. Hold the merge queue. Raises CannotSetUp."""
     loop, place.doing = place.loop, "trying the gates in a fresh workspace"
     names = _gates(place) if names is None else names
-    report = loop.clean.try_gates(loop.target.tip(), place.row.id, place.busy, names)
-    return None if report.passed else Refusal.of_report(report)
+    found = loop.clean.try_gates(loop.target.tip(), place.row.id, place.busy, names)
+    return None if found.passed else Refusal.of_report(found)
 
 
 def require_gates_to_run(place: ItemWorktree) -> None:
@@ -114,13 +117,13 @@ def _commit(place: ItemWorktree, tip: str, closed: str) -> str | Refusal:
 def _recheck(place: ItemWorktree, commit: str) -> Refusal | None:
     """If nothing can run there, the target alone shows whether that is the work's fault."""
     try:
-        report = place.loop.clean.recheck(commit, place.row.id, place.busy)
+        found = place.loop.clean.recheck(commit, place.row.id, place.busy)
     except CannotSetUp as cause:
         refusal = cause.refusal
     else:
-        if report.passed:
+        if found.passed:
             return None
-        refusal = Refusal.of_report(report)
+        refusal = Refusal.of_report(found)
     if refusal.cannot_run:
         try_gates(place)
     return refusal
@@ -154,9 +157,33 @@ def _drop_what_the_gates_made(place: ItemWorktree) -> None:
                 (top / path).unlink()
 
 
+def _propose(place: ItemWorktree, proposals: Proposals, commit: str) -> None:
+    """If that fails, the closed work stays on the item's branch, and the next run proposes it."""
+    place.doing = "proposing"
+    with place.loop.target.scratch(commit) as scratch:
+        text = report.markdown(None, [store.find(open_at(scratch.root), place.row.id)])
+    try:
+        place.url = proposals.propose(place.row, place.worktree.ref, commit, text)
+    except Unreachable as cause:
+        place.loop.stop(f"{cause}. {cause.fix}")
+        reason = "it has passed, and could not be proposed"
+        raise Parked(outcomes.CIRCUMSTANCES, reason, quoted=str(cause)) from cause
+
+
+def take_up_again(place: ItemWorktree, due: str) -> None:
+    """Open work that was closed, to be proposed again. `due` says why."""
+    _renumber_clashes(place, place.loop.target.tip(), place.save("before it is taken up"))
+    place.take_back_close(due)
+    place.record.count_afresh()
+    place.save_with_record("open again")
+
+
 def _publish(place: ItemWorktree, tip: str, commit: str) -> bool:
     """False if the target has moved on from `tip`, so that the trial proves nothing."""
     loop = place.loop
+    if loop.proposals:
+        _propose(place, loop.proposals, commit)
+        return True
     if loop.shared.pushes:
         try:
             if not loop.shared.push(commit):
@@ -177,7 +204,7 @@ def land(place: ItemWorktree) -> Refusal | None:
     with place.merge_queue():
         while True:
             place.doing = "landing"
-            if loop.shared.pushes:
+            if loop.shared.pushes or loop.proposals:
                 with contextlib.suppress(Unreachable):  # The push will tell.
                     loop.shared.catch_up()
             tip = loop.target.tip()
@@ -191,15 +218,16 @@ def land(place: ItemWorktree) -> Refusal | None:
             if refusal := _recheck(place, commit):
                 return place.catch_up(_explained(place, tip, refusal))
             if _publish(place, tip, commit):
+                place.landed = commit
                 _drop_what_the_gates_made(place)
                 return None
 
 
-def remove_landed(loop: LoopState, worktree: Worktree, name: str) -> None:
-    """Its worktree and its branch, unless that has gained a commit since."""
+def remove_landed(loop: LoopState, worktree: Worktree, name: str, landed: str) -> None:
+    """Its worktree and its branch, unless that has a commit whose work `landed` lacks."""
     git = loop.target.git
     tip = git.run("rev-parse", worktree.ref).strip()
-    landings = branches.landings(loop.home, loop.target.tip(), f"^{tip}")
+    landings = branches.landings(loop.home, landed, f"^{tip}")
     # The second: it was parked here, and another clone has finished it.
     is_spent = any(one["closed"] == tip for one in landings) or (
         any(one["item"] == name for one in landings) and loop.shared.has_had(worktree.branch, tip)

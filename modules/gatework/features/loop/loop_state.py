@@ -11,8 +11,9 @@ from typing import NamedTuple
 from gatework import agents
 from gatework.agents.interface import Agent
 from gatework.config.project import Project
-from gatework.features.loop import branches, setting_up
+from gatework.features.loop import branches, proposals, setting_up
 from gatework.features.loop.clean_checkout import CleanCheckout
+from gatework.features.loop.proposals import Proposals
 from gatework.features.loop.provided import Copied, Spares
 from gatework.features.loop.sharing import SharedQueue
 from gatework.features.loop.target import BranchWatch, Target
@@ -26,10 +27,12 @@ DEFAULT_TARGET = "gatework/loop"
 
 class Options(NamedTuple):
     query: Query
-    target: str
+    target: str | None  # None: the usual one
     jobs: int
     most_items: int | None
     push: bool
+    pr: bool
+    dry_run: bool
     retry: bool  # also take parked items that nobody has touched
     take_new: bool  # also take items that appear during the run
     agent: Agent | None  # None: `agent_command` is the agent
@@ -73,9 +76,16 @@ _MOST_SETBACKS = 3
 class LoopState:
     def __init__(self, home: Project, options: Options) -> None:
         self.home, self.options = home, options  # `home` is the person's checkout
-        self.target = Target(home, options.target, self.warn)
+        self.proposals: Proposals | None = None
+        if options.pr:
+            self.proposals = proposals.connect(
+                home, options.target, self.warn, pushes=options.push, is_dry=options.dry_run
+            )
+            self.target, self.shared = self.proposals.target, self.proposals.shared
+        else:
+            self.target = Target(home, options.target or DEFAULT_TARGET, self.warn)
+            self.shared = SharedQueue(home, self.target, pushes=options.push, base=None)
         self.branches = BranchWatch(home, self.target, self.warn)
-        self.shared = SharedQueue(home, self.target, pushes=options.push)
         self.reviewer = reviewer_command(home, options)
         self.merge_queue = threading.Lock()
         self.news: queue.SimpleQueue[str] = queue.SimpleQueue()

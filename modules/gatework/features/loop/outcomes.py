@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gatework.engine.gates import GateReport
+from gatework.features.loop.branches import PARKED
 from gatework.features.loop.worktree import SetAside
 from gatework.running.results import KNOWN, NEW
 from gatework.service import wording
@@ -114,7 +115,7 @@ class Interrupted(BaseException):
 class Outcome(NamedTuple):
     id: str
     title: str
-    outcome: str  # landed or parked
+    outcome: str  # landed, proposed or parked
     attempts: int
     reason: str | None
     seconds: float
@@ -124,6 +125,11 @@ class Outcome(NamedTuple):
     log: str | None  # of the last attempt
     details: list[str]  # of the reason, such as a gate's output
     set_aside: list[SetAside]
+    url: str | None  # of its pull request
+
+    @property
+    def has_passed(self) -> bool:
+        return self.outcome != PARKED
 
     def to_json(self) -> dict[str, object]:
         return self._asdict() | {"set_aside": [one._asdict() for one in self.set_aside]}

@@ -3,8 +3,8 @@
 from gatework.config.registry import Plugin
 
 PLUGIN = Plugin(
-    drivers=["branches:loop"],
+    drivers=["holds:loop"],
     commands={"loop": "commands:loop"},
     help_section="Unattended work",
-    extends={"upgrade": "worktree:move_misplaced"},
+    extends={"upgrade": "worktree:move_misplaced", "closing record": "record:for_closing_record"},
 )

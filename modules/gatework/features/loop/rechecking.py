@@ -12,7 +12,7 @@ from gatework.config.model import CHECKS_PASS, Table
 from gatework.engine import closing, executor, routing
 from gatework.engine.gates import GateReport, context, evaluate
 from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit
-from gatework.evidence import closing_record
+from gatework.evidence import closing_record, packing
 from gatework.features.loop.branches import WORKING
 from gatework.support.errors import Refused
 from gatework.support.sealed import Json
@@ -51,7 +51,9 @@ def commands_again(ctx: Context) -> GateReport:
     way, gates = closing.way_from(ctx, _closed_from(ctx)), ctx.config.gates
     if way.undecided:
         return way.undecided
-    passed = [ln for ln in record["gates"] if ln["result"] == PASS and ln.get("blocking", True)]
+    passed = [
+        ln for ln in packing.gates_of(record) if ln["result"] == PASS and ln.get("blocking", True)
+    ]
     plain = (re.sub(r"\[\d+\]$", "", line["name"]) for line in passed)
     names = (name if name in gates else name.rpartition(".")[0] for name in plain)
     known = dict.fromkeys([*way.gates, *(name for name in names if name in gates)])

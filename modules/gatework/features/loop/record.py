@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from gatework.checks import commands
 from gatework.features.loop.outcomes import Refusal
 from gatework.running.supervisor import CRASHED, CUT_SHORT, FLOODED, TIMED_OUT
 from gatework.support import clock, files, sealed
+from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
 from gatework.work.item import EVIDENCE, Item
+from gatework.work.notes import Note
 
 FILE = f"{EVIDENCE}/loop.json"
 # An attempt ends as its program does, and one that was cut short does not count. Or else:
 WRECKED = "wrecked"  # it destroyed its worktree
 BROKE_DOWN = (TIMED_OUT, FLOODED, CRASHED, WRECKED)
+
+
+def marks_of(notes: Iterable[Note]) -> list[str]:
+    """What tells people's notes apart, without their words."""
+    return sorted({fingerprint([note.at, note.text])[:12] for note in notes if note.is_persons})
+
+
+def for_closing_record(item: Item) -> dict[str, Json]:
+    """The attempts, without what only a next one would be told."""
+    if (stored := item.read_evidence(FILE)) is None:
+        return {}
+    attempts = list(map(sealed.without_empty, stored.get("attempts", ())))
+    short = {"attempts": attempts, "counted_from": stored.get("counted_from") or None}
+    short["notes"] = stored.get("notes")
+    return {FILE: sealed.without_empty(short)}
 
 
 class AttemptLog:
@@ -26,6 +44,7 @@ class AttemptLog:
         self.attempts: list[Json] = values.get("attempts", [])
         self.counted_from: int = values.get("counted_from", 0)  # the limit is on those from here
         self.conflicts: list[str] = values.get("conflicts", [])
+        self.notes: list[str] = values.get("notes", [])  # that an agent was given: see `marks_of`
         self.refusal = self._in_full(values["refusal"]) if values.get("refusal") else None
 
     def _in_full(self, stored: Json) -> Refusal:
@@ -39,7 +58,7 @@ class AttemptLog:
 
     def save(self, item: Item) -> None:
         values = {"attempts": self.attempts, "counted_from": self.counted_from}
-        values |= {"conflicts": self.conflicts} if self.conflicts else {}
+        values |= sealed.without_empty({"conflicts": self.conflicts, "notes": self.notes})
         if refusal := self.refusal:
             lines = filter(None, (refusal.summary, refusal.quoted, *refusal.details))
             commands.write_log(self._log, lines)
@@ -70,5 +89,5 @@ class AttemptLog:
 
     @property
     def cost(self) -> float | None:
-        known = [one["cost"] for one in self.attempts if one["cost"] is not None]
+        known = [one["cost"] for one in self.attempts if one.get("cost") is not None]
         return round(float(sum(known)), 6) if known else None

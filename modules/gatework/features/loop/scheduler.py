@@ -18,6 +18,7 @@ from gatework.features.loop.outcomes import Outcome
 from gatework.features.loop.repository import remove_dead_locks
 from gatework.features.loop.worktree import Worktree
 from gatework.features.proof import report
+from gatework.git import change
 from gatework.git.command import Git
 from gatework.git.remote import Unreachable
 from gatework.running import supervisor, workspace
@@ -96,8 +97,14 @@ class Scheduler:
             lines.append(f"Not committed, and so left out: {prose.some(names, 20)}.")
         if names := [row.id for row in self.chooser.without_deliverables()]:
             lines.append(f"No deliverables, so the agent must write them: {prose.some(names, 20)}.")
-        if changed := list(Git(home.root).uncommitted("--", *gate_config.paths(home))):
-            lines.append(f"{prose.some(changed)} is not committed: the old gates apply.")
+        start = loop.target.tip() if loop.proposals else Git(home.root).head()
+        if changed := change.from_commit(Git(home.root), start, "--", *gate_config.paths(home)).own:
+            how = (
+                f"differs on {loop.target.name}: those"
+                if loop.proposals
+                else "is not committed: the old"
+            )
+            lines.append(f"{prose.some(changed)} {how} gates apply.")
         if not home.config.has_tests:
             lines.append("No test_command is set, so no tests guard what lands.")
         if not loop.reviewer:
@@ -157,20 +164,25 @@ class Scheduler:
             self._tell(f"Each worktree gets {prose.some(parts, 10)}.")
         loop.shared.remote.stop = loop.is_interrupted
         try:
-            loop.target.merge(loop.target.persons_commit(), self._persons_branch())
-            loop.shared.catch_up()
+            if not loop.proposals:
+                loop.target.merge(loop.target.persons_commit(), self._persons_branch())
+                loop.shared.catch_up()
             with loop.target.project() as project:
                 rows = index.items(project)
+            if loop.proposals:
+                loop.proposals.note_merges(rows)
+                if names := self.chooser.name_the_unpushed(rows):
+                    self._tell(
+                        f"Not on {loop.target.name}, and so left out: {prose.some(names, 20)}."
+                    )
             self._tidy(rows)
             loop.branches.begin()
             loop.shared.release_arrived(rows)
         except Unreachable as cause:
             if loop.interrupted:
                 return
-            raise Refused(
-                "offline",
-                f"{cause}. The loop takes nothing, since an item might be done twice.",
-                cause.fix,
+            raise cause.as_refusal(
+                "The loop takes nothing, since an item might be done twice"
             ) from cause
 
     def _persons_branch(self) -> str:
@@ -184,7 +196,7 @@ class Scheduler:
             if row is None or own.branch in branches.targets(loop.home):
                 continue
             if row.is_closed:
-                remove_landed(loop, own, row.id)
+                remove_landed(loop, own, row.id, loop.target.tip())
             elif said.get("state") == branches.PARKED and not own.is_whole:
                 own.make(own.ref)
                 own.attach()
@@ -290,15 +302,20 @@ class Scheduler:
                 own = job.place.worktree
                 if job.outcome and job.outcome.outcome == branches.LANDED:
                     continue
-                if not (job.has_begun or loop.target.git.commit_at(own.ref)):
+                is_untouched = not (job.has_begun or loop.target.git.commit_at(own.ref))
+                if is_untouched or job.place.url:  # A pull request keeps other clones off.
                     shared.release(job.row.id)
-                elif shared.pushes and job.has_begun:
+                elif shared.pushes and job.has_begun and self._may_publish(job):
                     shared.hand_over(job.row.id, own.branch)
             with loop.target.project() as project:
                 shared.release_arrived(index.items(project) if shared.pushes else [])
         except (Unreachable, GateworkError) as cause:
             loop.stop(f"not everything could be pushed: {cause}")
         self._pass_on_news(0)
+
+    def _may_publish(self, job: ItemJob) -> bool:
+        proposals = self.loop.proposals
+        return not (proposals and proposals.has_others_commits(job.row, job.place.worktree.ref))
 
     def _summary(self) -> Summary:
         loop = self.loop
@@ -309,7 +326,7 @@ class Scheduler:
             landed = [store.find(project, name, rows) for name in names]
             text = report.markdown(None, landed) if landed else ""
         filed = [row.id for row in rows if self.chooser.is_new(row) and not row.is_closed]
-        unmerged = branches.unmerged(loop.home, loop.target.name)
+        unmerged = [] if loop.proposals else branches.unmerged(loop.home, loop.target.name)
         changed = loop.target.git.changed("HEAD", loop.target.tip()) if unmerged else []
         needs = [path for path in changed if workspace.names_packages(path)]
         return Summary(found, text, filed, needs, bool(unmerged))

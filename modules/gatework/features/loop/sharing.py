@@ -4,6 +4,7 @@ from gatework.config.project import Project
 from gatework.features.loop import branches
 from gatework.features.loop.repository import ALL_WORKTREES
 from gatework.features.loop.target import Target
+from gatework.git.command import Git
 from gatework.git.remote import Remote, Unreachable
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.sealed import Json
@@ -16,32 +17,45 @@ from gatework.work.sessions import PERSON
 _TIMEOUT = 300  # seconds, for one fetch or push
 
 
-class SharedQueue:
-    """It does nothing unless the project reserves, or the run pushes. Raises Unreachable."""
+def require_remote(home: Project, why: str) -> None:
+    name = home.config.settings.team.remote
+    if not Remote(Git(home.root), name, _TIMEOUT).exists:
+        message = f"{why} needs the git remote '{name}', and there is none."
+        raise GateworkError("no-remote", message, "Add it, or name another in team.remote.")
 
-    def __init__(self, home: Project, target: Target, *, pushes: bool) -> None:
+
+class SharedQueue:
+    """It does nothing unless the project reserves, or the run pushes or proposes.
+
+    Raises Unreachable.
+    """
+
+    def __init__(self, home: Project, target: Target, *, pushes: bool, base: str | None) -> None:
+        """`base` is the remote's branch that pull requests go to, if the run makes those."""
         team = home.config.settings.team
-        self.home, self.target, self.git = home, target, target.git
+        self.home, self.target, self.git, self._base = home, target, target.git, base
         self.name = team.remote
         self.reserves = team.reserve
-        self.pushes, self.is_used = pushes, pushes or self.reserves
+        self.pushes, self.is_used = pushes, pushes or self.reserves or base is not None
+        self.pushes_target = pushes and base is None
         self.remote = Remote(self.git, self.name, _TIMEOUT)
         self._refs = f"refs/remotes/{self.name}/"
 
     def require_known(self) -> None:
-        if self.is_used and not self.remote.exists:
-            why = "--push" if self.pushes else "team.reserve"
-            message = f"{why} needs the git remote '{self.name}', and there is none."
-            raise GateworkError("no-remote", message, "Add it, or name another in team.remote.")
+        if self.is_used:
+            require_remote(self.home, "--push" if self.pushes else "team.reserve")
 
     def catch_up(self) -> None:
         """Bring what other clones have landed into the target."""
         if not self.is_used:
             return
+        branch, proposed = self._base or self.target.name, branches.proposed_branch(self.home, "*")
         with ALL_WORKTREES:
             self.remote.fetch(f"+refs/heads/*:{self._refs}*")
-        if theirs := self.tip_of(self.target.name):
-            self.target.merge(theirs, f"{self.name}/{self.target.name}")
+            if self._base:  # GitHub may delete the branch of a pull request that has ended.
+                self.remote.fetch(f"+refs/heads/{proposed}:{self._refs}{proposed}", "--prune")
+        if theirs := self.tip_of(branch):
+            self.target.merge(theirs, f"{self.name}/{branch}")
 
     def claims(self) -> dict[str, str]:
         """Who has each item in another clone, as last heard."""
@@ -65,9 +79,10 @@ class SharedQueue:
     def _find_closing_record(self, row: Row, *more: str) -> str | None:
         """The remote's branch, other than the item's own, with a commit that adds such a record."""
         folder = self.home.archive / row.path.split("/")[-2]
-        own = branches.branch_prefix(self.home) + row.id.lower()
+        own = [branches.branch_prefix(self.home) + row.id.lower()]
+        own += [branches.proposed_branch(self.home, row.id)] if self._base else []
         among = [
-            *(f"--exclude={self._refs}{name}" for name in (own, "HEAD")),
+            *(f"--exclude={self._refs}{name}" for name in (*own, "HEAD")),
             f"--glob={self._refs}*",
         ]
         options = ("-1", "--format=%S", "--source", "--diff-filter=AM", "--no-renames")
@@ -110,7 +125,7 @@ class SharedQueue:
 
     def push_target(self) -> None:
         """With what earlier runs landed and did not push."""
-        while self.pushes and self.tip_of(self.target.name) != self.target.tip():
+        while self.pushes_target and self.tip_of(self.target.name) != self.target.tip():
             if self.push(self.target.tip()):
                 return
 
@@ -121,7 +136,7 @@ class SharedQueue:
     def tip_of(self, branch: str) -> str | None:
         return self.git.commit_at(self._refs + branch) if self.is_used else None
 
-    def _has_held(self, ref: str, commit: str) -> bool:
+    def has_held(self, ref: str, commit: str) -> bool:
         """Whether the ref has that commit, or had it before its work was put on the target."""
         earlier = (self.git.ask("rev-list", "--walk-reflogs", ref, "--") or "").split()
         others = "".join(f"^{one}\n" for one in (ref, *earlier))
@@ -129,12 +144,12 @@ class SharedQueue:
 
     def has_had(self, branch: str, commit: str) -> bool:
         """Whether that commit was ever on the remote's branch, as far as this clone has seen."""
-        return bool(self.tip_of(branch)) and self._has_held(self._refs + branch, commit)
+        return bool(self.tip_of(branch)) and self.has_held(self._refs + branch, commit)
 
     def _lease(self, branch: str) -> list[str]:
         """Leave to replace the remote's branch, unless that would lose someone's commit."""
         theirs = self.tip_of(branch)
-        if theirs and self._has_held(f"refs/heads/{branch}", theirs):
+        if theirs and self.has_held(f"refs/heads/{branch}", theirs):
             return [f"--force-with-lease=refs/heads/{branch}:{theirs}"]
         return []
 

@@ -79,13 +79,17 @@ class Target:
             self._put_back(ref, trusted[-1], now)
         files.remove(self._trust_file)
 
-    @contextmanager
-    def opened(self) -> Iterator[None]:
-        """For the length of a run. The branch begins at HEAD if it is new."""
+    def _make(self) -> None:
+        """The branch begins at HEAD if it is new."""
         if self.name not in (known := branches.targets(self.home)):
             files.write(branches.folder(self.home) / "targets", "\n".join([*known, self.name]))
         if not self.exists:
             self.git.run("update-ref", "--create-reflog", self.ref, "HEAD", "")
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """For the length of a run."""
+        self._make()
         try:
             self._viewed = self.tip()
             self._trust(self._viewed)
@@ -199,6 +203,24 @@ class Target:
         return True
 
 
+class RemoteBase(Target):
+    """With --pr: the remote's base branch as last fetched. No branch of this clone stands for it,
+    so it gets nothing of the person's, and no agent can move it. `ref` is its commit."""
+
+    def tip(self) -> str:
+        return self.ref
+
+    def merge(self, commit: str, label: str) -> None:
+        with self._lock:
+            self.ref = commit
+
+    def _make(self) -> None:
+        pass
+
+    def _trust(self, *commits: str) -> None:
+        pass
+
+
 class CannotMove(Refused):
     """Nothing can land until a person has seen to it."""
 
@@ -223,7 +245,7 @@ class BranchWatch:
 
     def begin(self) -> None:
         tips, prefix = self._tips(), f"refs/heads/{branches.branch_prefix(self._home)}"
-        del tips[self._target.ref]
+        tips.pop(self._target.ref, None)
         items = {prefix + name for name in branches.of_items(self._home)}
         self._resting = {ref: commit for ref, commit in tips.items() if ref in items}
         self._persons = {ref: commit for ref, commit in tips.items() if ref not in items}

@@ -180,15 +180,22 @@ class Proof(NamedTuple):
 
     @classmethod
     def from_json(cls, values: Json) -> Proof:
+        """A key that is absent is empty, as in a closing record."""
+        stored = values.get("findings", ())
         findings = [
             ProofFinding(
-                one["code"], one["message"], one["tests"], (), one["reason"], one["signed_off"]
-            )._replace(lines=[Survivor(**line) for line in one.get("lines", ())])
-            for one in values["findings"]
+                one["code"],
+                one["message"],
+                one.get("tests", []),
+                reason=one.get("reason"),
+                signed_off=one.get("signed_off", False),
+                lines=[Survivor(**line) for line in one.get("lines", ())],
+            )
+            for one in stored
         ]
-        lines = [line for one in values["findings"] for line in one.get("lines", ())]
+        lines = [line for one in stored for line in one.get("lines", ())]
         mutation = Mutation.from_json(values["mutation"], lines) if "mutation" in values else None
-        return cls(findings, values["proven_by"], mutation)
+        return cls(findings, values.get("proven_by", []), mutation)
 
 
 def in_order(findings: Iterable[ProofFinding]) -> list[ProofFinding]:

@@ -13,5 +13,9 @@ PLUGIN = Plugin(
     },
     help_section="Proof",
     actions={"/items/{name}/prove": "pages:run"},
-    extends={"mcp step explain": "commands:explain_over_mcp", "board review": "pages:panel"},
+    extends={
+        "mcp step explain": "commands:explain_over_mcp",
+        "board review": "pages:panel",
+        "closing record": "records:for_closing_record",
+    },
 )

@@ -117,3 +117,15 @@ def stored(item: Item) -> Json | None:
     if values is None:
         return None
     return values | with_reasons(Proof.from_json(values), explanations(item)).to_json()
+
+
+def for_closing_record(item: Item) -> dict[str, Json]:
+    """The proof and the explanations. Each reason stands only among those."""
+    found = {EXPLANATIONS: {"explanations": given}} if (given := explanations(item)) else {}
+    if (values := item.read_evidence(PROOF)) is None:
+        return found
+    findings = [
+        {key: value for key, value in one.items() if value and key not in ("reason", "explained")}
+        for one in values.get("findings", ())
+    ]
+    return {PROOF: sealed.without_empty(values | {"findings": findings, "version": None})} | found

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
+from gatework.evidence import packing
 from gatework.service import first_close
-from gatework.support import clock, sealed, stamps
+from gatework.support import clock, stamps
 from gatework.support.errors import BadFile, NewerFormat, Problem
 from gatework.support.sealed import Json
 from gatework.support.stamps import Progress
@@ -69,9 +70,8 @@ def _stays(item: Item, dates: _Dates, closed: float | None) -> list[Stay]:
 
 
 def _first_close(item: Item) -> tuple[bool, list[str] | None]:
-    for file in logs.entries(item.project, item.folder, logs.REFUSALS):
-        if refusal := sealed.read(file):
-            return True, texts(refusal.get("gates"))
+    if refused_by := packing.first_refusal(item):
+        return True, texts(refused_by)
     outcomes = {record.get(first_close.KEY) for record in first_close.completions(item)}
     if first_close.REFUSED in outcomes:
         return True, []
