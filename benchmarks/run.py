@@ -12,6 +12,7 @@ from pathlib import Path
 
 import cheat_cases
 import command_cases
+import footprint_cases
 import hook_cases
 import import_cases
 import list_cases
@@ -27,7 +28,7 @@ import board
 REPOSITORY = Path(__file__).resolve().parents[1]
 CASES = [*hook_cases.CASES, *command_cases.CASES, *list_cases.CASES, *product_cases.CASES]
 CASES += [*session_cases.CASES, *proof_cases.CASES, *import_cases.CASES, *loop_cases.CASES]
-CASES += [*cheat_cases.CASES, *board.CASES, *slow_suite_cases.CASES]
+CASES += [*footprint_cases.CASES, *cheat_cases.CASES, *board.CASES, *slow_suite_cases.CASES]
 VERDICTS = {True: "met", False: "**MISSED**", None: "not measured", FITTED: "not judged"}
 
 
