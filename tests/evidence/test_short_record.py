@@ -74,7 +74,9 @@ def test_a_second_close_takes_in_the_first(checked, agent):
 
     assert bookkeeping(checked) == [f"{FOLDER}/WORK.md", RECORD]
     record = checked.record(ITEM)
-    assert [one["at"] for one in record["earlier"]] == [first["at"]]
+    assert [(one["at"], one["gates"]) for one in record["earlier"]] == [
+        (first["at"], first["gates"])
+    ]
     assert [review["by"] for review in record["reviews"]] == ["reviewer", "person"]
     assert checked.json("stats")["first_closes"] == stats
 

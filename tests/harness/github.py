@@ -26,6 +26,12 @@ class ApiError(Exception):
         self.kind = kind
 
 
+def _as_asked(fields, query):
+    """Those that the query selects. A name before a colon is an argument's."""
+    selected = re.findall(r"(?<![$\w])\w+\b(?!:)", query)
+    return {name: value for name, value in fields.items() if name in selected}
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -160,12 +166,14 @@ class GitHub:
             raise ApiError("NOT_FOUND", "Could not resolve to a Repository with that name.")
         known = {"id": "R_1", "name": "app", "owner": {"login": "shop"}, "url": URL}
         known |= {"viewerPermission": "WRITE", "defaultBranchRef": {"name": "main"}}
-        return {"repository": {key: known[key] for key in known if key in query}}
+        known |= {"databaseId": 1, "sshUrl": "git@github.com:shop/app.git"}
+        known |= dict.fromkeys(["description", "parent"])
+        known |= dict.fromkeys(re.findall(r"\w+Enabled|\w+Allowed", query), True)
+        return {"repository": _as_asked(known, query)}
 
     def _listed(self, head, states, query):
         found = [one for one in self.pulls if one["headRefName"] == head and one["state"] in states]
-        asked = set(re.findall(r"\w+", query))
-        return [{k: v for k, v in self._current(one).items() if k in asked} for one in found[::-1]]
+        return [_as_asked(self._current(one), query) for one in reversed(found)]
 
     def _PullRequestList(self, given, query):
         nodes = self._listed(given["headBranch"], given["state"], query)

@@ -46,6 +46,7 @@ def test_a_copy_takes_the_place_of_the_shipped_file_and_outlasts_an_upgrade_once
     removed = installed.json("upgrade")["removed"]
     assert removed == ["config/workflows/product.yaml", "config/workflows/triage.yaml"]
     assert "## Why" in installed.read("config/templates/WORK.md")
+    assert "1 edited here" in installed.run("doctor").out
 
 
 def test_editors_are_pointed_to_a_copied_schema_and_back(installed):
@@ -71,11 +72,14 @@ HATCH = '[build-system]\nbuild-backend = "hatchling.build"\n'
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        ({"pyproject.toml": HATCH}, '`exclude = ["docs/work"]` under [tool.hatch.build.targets'),
+        ({"pyproject.toml": HATCH}, '"docs/work" to the list `exclude` under [tool.hatch.build'),
         ({"MANIFEST.in": "graft docs\n"}, "`prune docs/work` to MANIFEST.in"),
         ({"package.json": '{"name": "x"}', ".npmignore": "test\n"}, "`docs/work` to .npmignore"),
-        ({"Cargo.toml": "[package]\n", "mkdocs.yml": ""}, "Cargo.toml; and `exclude_docs: /work/`"),
-        ({"docs/conf.py": ""}, '`exclude_patterns = ["work"]` to docs/conf.py'),
+        (
+            {"Cargo.toml": "[package]\n", "mkdocs.yml": ""},
+            "Cargo.toml; and `/work/` to `exclude_docs`",
+        ),
+        ({"docs/conf.py": ""}, '"work" to the list `exclude_patterns` in docs/conf.py'),
         ({"pyproject.toml": HATCH + 'exclude = ["docs/work"]\n'}, None),
         ({"package.json": '{"name": "x", "files": ["lib"]}'}, None),
         ({"mkdocs.yml": "exclude_docs: /work/\n"}, None),

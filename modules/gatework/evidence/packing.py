@@ -19,7 +19,7 @@ Files = dict[str, str | None]  # by path from the root, in the order of writing;
 REFUSED_BY = "refused_by"  # the gates that refused the first close
 _OWN_PARTS = ("reviews", "answers", part_name(LEDGER))
 _COPIES = ("version", "title", "of", "ticks")
-_OF_AN_EARLIER_CLOSE = ("at", "status", "closed_by", "reason", "first_close", REFUSED_BY)
+_OF_AN_EARLIER_CLOSE = ("at", "status", "closed_by", "reason", "first_close", REFUSED_BY, "gates")
 _PLAIN_GATE = {"result": "pass", "by": "gatework"}
 
 
@@ -75,7 +75,8 @@ def _earlier(item: Item) -> list[Json]:
     closes = (
         one for one in every_close(item) if not (item.is_closed and one is item.closing_record)
     )
-    return [{key: one[key] for key in _OF_AN_EARLIER_CLOSE if key in one} for one in closes]
+    short = (without_empty(one | _gates_in_short(gates_of(one))) for one in closes)
+    return [{key: one[key] for key in _OF_AN_EARLIER_CLOSE if key in one} for one in short]
 
 
 def packed(item: Item, record: Json, ledger: Ledger) -> Files:

@@ -163,8 +163,12 @@ def sync(plan: Plan, folder: str, *, upgrade: bool) -> list[str]:
     """Add what is missing. Returns the unedited files that are out of date, for `upgrade`."""
     hashes, outdated = plan.manifest.files, []
     requested = {f"{folder}/{name}" for name in on_request.names()}
-    if upgrade:  # The package's own apply, so a copy that nobody has edited could only grow stale.
-        remove(plan, sorted(requested & hashes.keys()))
+    for name in filter(plan.is_ours_to_touch, sorted(requested & hashes.keys())):
+        if (text := plan.read(name)) is not None and content_hash(text) != hashes[name]:
+            plan.kept[name] = EDITED
+        elif upgrade:  # The package's own applies, so an unedited copy could only grow stale.
+            remove(plan, [name])
+    if upgrade:
         on_request.point_at_schemas(plan, folder)
     wanted = wanted_texts(plan, folder)
     for name, new in wanted.items():

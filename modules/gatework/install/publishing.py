@@ -25,11 +25,11 @@ def _text(root: Path, name: str) -> str:
 
 
 def _of_packages(root: Path, work: str) -> Iterator[str]:
-    listed, top = json.dumps([work], ensure_ascii=False), re.escape(work.partition("/")[0])
+    quoted, top = json.dumps(work, ensure_ascii=False), re.escape(work.partition("/")[0])
     pyproject, manifest = _text(root, "pyproject.toml"), _text(root, "MANIFEST.in")
     for backend, (table, key) in _BACKENDS.items():
         if backend in pyproject and work not in pyproject:
-            yield f"`{key} = {listed}` under [{table}] in pyproject.toml"
+            yield f"{quoted} to the list `{key}` under [{table}] in pyproject.toml"
     takes_all = re.search(r"setuptools[-_]scm", pyproject + _text(root, "setup.py"))
     takes_docs = re.search(rf"(?m)^\s*(graft|recursive-include)\s+{top}\b", manifest)
     if (takes_all or takes_docs) and work not in manifest:
@@ -43,25 +43,24 @@ def _of_packages(root: Path, work: str) -> Iterator[str]:
             yield f"`{work}` to .npmignore"
     crate = _text(root, "Cargo.toml")
     if "[package]" in crate and work not in crate and not re.search(r"(?m)^include\b", crate):
-        yield f"`exclude = {listed}` under [package] in Cargo.toml"
+        yield f"{quoted} to the list `exclude` under [package] in Cargo.toml"
 
 
 def _of_sites(root: Path, work: str) -> Iterator[str]:
     """Those that make a page of each Markdown file in the folder above the work's."""
     docs, inner = posixpath.split(work)
-    folder, below = json.dumps([inner]), json.dumps([f"{inner}/**"])
     ways = {
-        f"{docs}/conf.py": f"`exclude_patterns = {folder}`",
-        f"{docs}/_config.yml": f"`exclude: {folder}`",
-        f"{docs}/.vitepress/config.*": f"`srcExclude: {below}`",
+        f"{docs}/conf.py": f'"{inner}" to the list `exclude_patterns`',
+        f"{docs}/_config.yml": f'"{inner}" to the list `exclude`',
+        f"{docs}/.vitepress/config.*": f'"{inner}/**" to the list `srcExclude`',
     }
     if docs == "docs":
-        ways["mkdocs.y*ml"] = f"`exclude_docs: /{inner}/`"
-        ways["docusaurus.config.*"] = f"`exclude: {below}` in the options for docs"
+        ways["mkdocs.y*ml"] = f"`/{inner}/` to `exclude_docs`"
+        ways["docusaurus.config.*"] = f'"{inner}/**" to the list `exclude` of the docs'
     for pattern, line in ways.items():
         for name in (path.relative_to(root).as_posix() for path in root.glob(pattern.lstrip("/"))):
             if not re.search(rf"""["'/ ]{re.escape(inner)}["'/\]]""", _text(root, name)):
-                yield f"{line} to {name}"
+                yield f"{line} in {name}"
 
 
 def advice(root: Path, work: str) -> list[str]:

@@ -57,6 +57,16 @@ def check_out(origin: Path, top: Path, *, discard: bool) -> None:
         check_out(origin / path, top / path, discard=discard)
 
 
+def half_made(top: Path) -> list[str]:
+    """What is in the submodules that were cloned and never checked out, as a kill leaves them."""
+    return [
+        way + entry.name
+        for way, inner in Leftovers(top).everywhere()
+        if way and (inner.top / ".git").is_dir() and not (inner.top / ".git/index").exists()
+        for entry in inner.top.iterdir()
+    ]
+
+
 def with_own_commits(origin: Path, found: Leftovers) -> Iterator[str]:
     """The submodules that hold a commit which neither `origin` nor a remote is known to have."""
     for way, inner in found.everywhere():

@@ -148,8 +148,8 @@ def test_nothing_that_is_only_in_the_checkout_is_published(team):
     ran = team.run()
     assert [one["id"] for one in ran["results"]] == [pushed]
     assert {one["id"]: one["reason"] for one in ran["left"]} == {
-        local: "it is not on origin/main: push it",
-        edited: "origin/main lacks your changes to it: push them",
+        local: "it is not on origin/main: commit and push it",
+        edited: "origin/main lacks your changes to it: commit and push them",
     }
     project.ok("note", pushed, "Say it louder, unpushed-note")
     assert team.outcomes() == {pushed: "proposed"} and "src/loud" in team.offered(pushed)
@@ -166,6 +166,8 @@ def test_work_that_stands_on_unpushed_commits_is_parked(team, begun_without_pr):
     if begun_without_pr:
         assert team.queue.outcomes("--attempts", "1") == {name: "parked"}
         team.queue.script(name, "rm src/bug; work")
+        team.project.git("reset", "--quiet", "--hard", "origin/main")  # Now only the item has it.
+        team.project.git("branch", "--delete", "--force", "gatework/loop")
     (result,) = team.run("--retry", "--push", exit_code=1)["results"]
     assert "commits of another branch" in result["reason"]
     assert team.github.pulls == [] and not team.is_published("unpushed-code")
@@ -232,9 +234,25 @@ def test_an_item_that_is_reopened_after_its_merge_gets_a_new_pull_request(team):
     team.pull()
     project.ok("reopen", name)
     assert [item["id"] for item in project.json("ready")["items"]] == [name]
+    team.run()
+    assert "lacks your changes" in team.left()[name]
     project.commit()
     team.push()
     assert team.outcomes() == {name: "proposed"} and len(team.github.pulls) == 2
+
+
+def test_a_note_that_the_merge_overtook_is_named(team):
+    noted, plain = team.add(), team.add()
+    team.run()
+    for name in (noted, plain):
+        team.github.merge(name, "squash")
+    team.project.ok("note", noted, "Say it louder")
+    assert {one["id"]: one["has_late_note"] for one in team.run("--dry-run")["merged"]} == {
+        noted: True,
+        plain: False,
+    }
+    assert f"gatework reopen {noted}" in team.queue.run("--pr").out
+    assert team.run()["merged"] == []
 
 
 def test_a_strangers_pull_request_from_a_branch_of_that_name_is_not_ours(team):

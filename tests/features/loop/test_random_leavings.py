@@ -98,3 +98,15 @@ def test_each_file_is_on_the_target_or_kept_and_no_secret_is_in_any_ref(
     project.git("-c", "protocol.file.allow=always", *cloning)
     assert project.execute("sh", "check.sh", cwd=tmp_path / "new").exit_code == 0
     assert not queue.in_any_ref(SECRET)
+
+
+def test_a_kill_while_a_submodule_is_cloned_parks_nothing(queue, project):
+    queue.add_submodule("vendored", "data.txt")
+    name, usual = queue.add("cat vendored/data.txt && work"), dict(project.env)
+    project.env |= kill_at_a_git_call(project, queue.out)
+    (queue.out / "git").write_text(
+        '#!/bin/sh\n$GIT "$@" || exit\ncase "$*" in *clone*loop-work*) kill -KILL $PPID; esac\n'
+    )
+    assert queue.finish(queue.start()).exit_code == -signal.SIGKILL
+    project.env = usual
+    assert queue.outcomes() == {name: "landed"}

@@ -80,8 +80,7 @@ def _changed_rules(place: ItemWorktree, base: str) -> list[str]:
 
 def _park_if_it_would_publish_more(place: ItemWorktree) -> None:
     """As work does that was begun without --pr, or whose agent merged the person's branch."""
-    proposals = place.loop.proposals
-    if proposals and proposals.has_others_commits(place.row, place.worktree.ref):
+    if place.would_publish_more():
         raise Parked(
             outcomes.PERSON,
             f"its branch has commits of another branch, which {place.loop.target.name} lacks. "

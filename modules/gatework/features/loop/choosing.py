@@ -8,6 +8,7 @@ from gatework.config.project import Project
 from gatework.features.loop import branches, holds, outcomes
 from gatework.features.loop.item_worktree import ItemWorktree
 from gatework.features.loop.loop_state import LoopState
+from gatework.features.loop.proposals import Proposals
 from gatework.git.command import Git
 from gatework.service import queries
 from gatework.support.errors import GateworkError
@@ -62,13 +63,21 @@ class Chooser:
         allowed = self._known - self.passed_over
         return schedule, [row for row in found if row.key in allowed]
 
-    def name_the_unpushed(self, rows: list[Row]) -> list[str]:
-        """With --pr: the items that are ready in the person's checkout, and not among `rows`."""
-        there = {row.key for row in rows}
-        ready = queries.select(self.loop.home, self._in_checkout, self.loop.options.query)
-        names = [row.id for row in ready if row.key not in there]
-        self.left |= dict.fromkeys(names, f"it is not on {self.loop.target.name}: push it")
-        return names
+    def compare_with_base(self, proposals: Proposals, rows: list[Row]) -> list[str]:
+        """`rows` are the base's. Returns the items that are ready only in the person's checkout."""
+        proposals.note_merges(rows)
+        home, there = self.loop.home, index.by_key(rows)
+        schedule = _LoopsSchedule(self._in_checkout, ())
+        for row in queries.select(home, self._in_checkout, self.loop.options.query, schedule):
+            if row.key not in there:
+                self.left[row.id] = f"it is not on {self.loop.target.name}: commit and push it"
+            elif (
+                there[row.key].is_closed
+                and row.id not in proposals.merged
+                and proposals.is_changed_here(row)
+            ):
+                self.left[row.id] = proposals.lacks_changes
+        return list(self.left)
 
     def without_deliverables(self) -> list[Row]:
         """Of the items that are ready in the person's checkout. A parent needs none."""
@@ -138,7 +147,7 @@ class Chooser:
         home, target = self.loop.home, self.loop.target
         if self.loop.proposals:
             with audit_since.as_it_was(home, target.tip()) as (_, theirs):
-                self.name_the_unpushed(theirs)
+                self.compare_with_base(self.loop.proposals, theirs)
                 return theirs
         rows = index.items(home)
         if not target.exists:

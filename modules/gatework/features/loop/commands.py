@@ -125,15 +125,18 @@ def _interruptible(loop: LoopState) -> Iterator[None]:
 
 
 def _left_out(run: Scheduler) -> dict[str, Any]:
+    merged = run.loop.proposals.merged if run.loop.proposals else {}
     return {
         "into": run.loop.target.name,
         "uncommitted": [row.id for row in run.chooser.uncommitted if not row.is_closed],
         "left": [{"id": name, "reason": why} for name, why in run.chooser.left.items()],
+        "merged": [{"id": name, "has_late_note": late} for name, late in merged.items()],
     }
 
 
 def _left_lines(run: Scheduler) -> list[str]:
-    lines = [f"Not taken: {name}, {why}" for name, why in run.chooser.left.items()]
+    lines = list(run.loop.proposals.news()) if run.loop.proposals else []
+    lines += (f"Not taken: {name}, {why}" for name, why in run.chooser.left.items())
     if run.chooser.leaves_parked:
         lines.append(
             "A parked item is taken again once it is answered or changed, or with --retry."

@@ -72,6 +72,7 @@ class _Standing(NamedTuple):
     is_answered: bool = False  # by a person, since it was parked
     target: str = "HEAD"  # what a parked item's branch is compared with
     url: str | None = None  # of its pull request
+    pr: bool = False  # it is for a run with --pr
 
     @property
     def next(self) -> str:
@@ -81,11 +82,7 @@ class _Standing(NamedTuple):
             return f"gh pr view {shlex.quote(self.url)} --web"
         if self.state == PARKED and not self.is_answered:
             return f"git diff {shlex.quote(f'{self.target}...{self.branch}')}"
-        return (
-            "gatework status"
-            if self.state == WORKING
-            else f"gatework loop{' --pr' * bool(self.url)}"
-        )
+        return "gatework status" if self.state == WORKING else f"gatework loop{' --pr' * self.pr}"
 
     def as_hold(self, name: str, folder: Path | None = None) -> Hold:
         answered = "a person has answered; the next run goes on with it"
@@ -146,18 +143,20 @@ class _Loop:
         is_merged = known.state == LANDED
         branch = known.base if is_merged else branches.proposed_branch(self.project, name)
         reason = REJECTED if known.state == PARKED else ""
-        return _Standing(known.state, branch, reason, url=known.url).as_hold(name)
+        return _Standing(known.state, branch, reason, url=known.url, pr=True).as_hold(name)
 
     def _begun(self, name: str, said: Json, unparked: str, known: Proposal | None) -> Hold:
         project, root = self.project, branches.worktree_root(self.project, name)
+        targets = [said.get("target")] if said.get("pr") else branches.targets(project)
         standing = _Standing(
             PARKED if said.get("state") == PARKED else unparked,
             branches.branch_prefix(project) + name,
             prose.one_line(str(said.get("reason", ""))),
             project.relative(root) if root.is_dir() else None,
             branches.answered_mark(project, name).exists(),
-            said["target"] if said.get("target") in branches.targets(project) else "HEAD",
+            said["target"] if said.get("target") in targets else "HEAD",
             known.url if known else None,
+            bool(known or said.get("pr")),
         )
         there = root / project.relative(project.active) / str(said.get("folder"))
         is_closed_here = (project.archive / there.name).is_dir()  # by a person, meanwhile

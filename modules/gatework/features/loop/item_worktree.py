@@ -145,6 +145,8 @@ class ItemWorktree(ItemCopy):
         if own and theirs and self.is_behind(theirs) and not self.contents().unsaved():
             worktree.move_to(theirs)  # Someone has gone on with it in another clone.
         self.record = self.record.read_from(item := self.unchecked_item())
+        if not (own or theirs or proposed):
+            self.record.base = commit
         if self.loop.proposals:
             self.loop.proposals.lend_notes(self.row, item.project, item.folder)
         return bool(own or theirs or proposed)
@@ -207,6 +209,15 @@ class ItemWorktree(ItemCopy):
         """The commit of the target that the work stands on."""
         target = self.loop.target
         return target.git.run("merge-base", target.tip(), self.worktree.ref).strip()
+
+    def would_publish_more(self) -> bool:
+        """With --pr: whether its branch has commits that are neither its own nor on the base."""
+        if (proposals := self.loop.proposals) is None:
+            return False
+        base = self.record.base  # No other branch may have that any more.
+        if base and not self.loop.target.git.contains(self.loop.target.tip(), base):
+            return True
+        return proposals.has_others_commits(self.row, self.worktree.ref)
 
     def changed_on(self, ref: str, *, notes_too: bool, branch: str | None = None) -> bool:
         """Whether someone has changed the item on `ref` since the item's branch left that."""
@@ -283,6 +294,7 @@ class ItemWorktree(ItemCopy):
             return refusal
         with self.on_top_of(tip, self.save("before it is moved")) as trial:
             refusal = self.conflict(trial.conflicts) if trial.conflicts else refusal
+            self.record.base = tip
             self._note(trial, refusal)
             commit = trial.commit(f"the work so far, on {self.loop.target.name}")
         self.worktree.move_to(commit)

@@ -16,6 +16,7 @@ from gatework.features.loop.target import CannotMove
 from gatework.git.remote import Unreachable
 from gatework.support import prose
 from gatework.support.errors import GateworkError, explained
+from gatework.support.sealed import Json
 from gatework.work import notes
 from gatework.work.index import Row
 from gatework.work.item import COMPLETE
@@ -178,8 +179,9 @@ class ItemJob:
             if parked.has_output:
                 commands.write_log(log := place.logs / "parked.log", [shown, *parked.details])
                 reason += f"; see {self.loop.home.relative(log)}"
-            said = {"state": branches.PARKED, "cause": parked.cause, "reason": reason}
+            said: Json = {"state": branches.PARKED, "cause": parked.cause, "reason": reason}
             said |= {"folder": self.row.path.split("/")[-2], "target": self.loop.target.name}
+            said |= {"pr": True} if self.loop.proposals else {}
             with contextlib.suppress(GateworkError):
                 self._leave_note(reason)
             message = f"parked\n\n{reason}\n\n{branches.trailer(said)}"

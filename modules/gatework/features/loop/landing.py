@@ -167,7 +167,7 @@ def _propose(place: ItemWorktree, proposals: Proposals, commit: str) -> None:
     except Unreachable as cause:
         place.loop.stop(f"{cause}. {cause.fix}")
         reason = "it has passed, and could not be proposed"
-        raise Parked(outcomes.CIRCUMSTANCES, reason, quoted=str(cause)) from cause
+        raise Parked(outcomes.CIRCUMSTANCES, f"{reason}; the next run does that") from cause
 
 
 def take_up_again(place: ItemWorktree, due: str) -> None:

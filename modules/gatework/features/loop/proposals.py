@@ -5,7 +5,7 @@ GitHub and the remote's branches hold all of that, so any clone can go on with a
 
 import contextlib
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -38,6 +38,7 @@ class Proposals:
         self.home, self.git, self.target = shared.home, shared.git, shared.target
         self.shared = shared
         self.site, self.base, self._is_dry = site, base, is_dry
+        self.merged: dict[str, bool] = {}  # by ID: whether a person's note came too late
         self._pulls: dict[str, PullRequest | None] = {}  # by the item's key, when it was taken
 
     def _folders(self, row: Row) -> list[str]:
@@ -115,9 +116,15 @@ class Proposals:
         pull = self._pulls.get(row.key)
         return None if pull and pull.state != OPEN and pull.head == tip else tip
 
-    def _keep(self, row: Row, state: str, url: str) -> None:
+    def _keep(self, name: str, proposal: Proposal | None) -> None:
         if not self._is_dry:
-            holds.keep(self.home, row.id, Proposal(state, url, self.target.name, row.moved or 0))
+            holds.keep(self.home, name, proposal)
+
+    def _note_state(self, row: Row, state: str, url: str) -> None:
+        self._keep(row.id, Proposal(state, url, self.target.name, row.moved or 0))
+
+    def is_changed_here(self, row: Row) -> bool:
+        return not self._changed_here.isdisjoint(self._folders(row))
 
     def is_rejected(self, row: Row) -> bool:
         pull = self._pulls.get(row.key)
@@ -128,7 +135,7 @@ class Proposals:
         branch, base = branches.proposed_branch(self.home, row.id), self.target.tip()
         pull = self._pulls[row.key] = self.site.latest(branch)
         if pull and pull.state == OPEN:
-            self._keep(row, branches.PROPOSED, pull.url)
+            self._note_state(row, branches.PROPOSED, pull.url)
             own, head = branches.branch_prefix(self.home) + row.id.lower(), self.head(row)
             is_begun = self.git.commit_at(f"refs/heads/{own}") or self.shared.tip_of(own)
             is_behind = head is not None and pull.conflicts and not self.git.contains(head, base)
@@ -136,28 +143,39 @@ class Proposals:
                 return None
             return f"its pull request is open: {pull.url}"
         if pull and pull.state == CLOSED:
-            self._keep(row, branches.PARKED, pull.url)
+            self._note_state(row, branches.PARKED, pull.url)
             if not (retry or any(n.at > (pull.closed_at or "") for n in self._notes(row, base))):
                 return f"parked: {holds.REJECTED}: {pull.url}"
         is_merged = pull and pull.state == MERGED and not retry
         if pull and is_merged and not self.git.contains(base, pull.merge_commit or pull.head):
             return f"its pull request is merged, and {self.target.name} lacks that: {pull.url}"
-        if not (self._is_dry or self.is_rejected(row)):  # It is new, reopened or reverted.
-            holds.keep(self.home, row.id, None)
-        if not self._changed_here.isdisjoint(self._folders(row)):
-            return f"{self.target.name} lacks your changes to it: push them"
-        return None
+        if not self.is_rejected(row):  # It is new, reopened or reverted.
+            self._keep(row.id, None)
+        return self.lacks_changes if self.is_changed_here(row) else None
+
+    @property
+    def lacks_changes(self) -> str:
+        return f"{self.target.name} lacks your changes to it: commit and push them"
 
     def note_merges(self, rows: list[Row]) -> None:
         """`rows` are the base's items. A merge of any kind has closed its item there."""
         there = index.by_key(rows)
         for name, known in holds.proposals(self.home).items():
             row, own = there.get(key := ids.key(name)), self._rows_here.get(key)
-            if known.base == self.target.name and (row is None or row.is_closed):
-                is_missed = row is not None and own is not None and not own.is_closed
-                holds.keep(
-                    self.home, name, known._replace(state=branches.LANDED) if is_missed else None
-                )
+            if known.base != self.target.name or (row and not row.is_closed):
+                continue
+            if row and known.state == branches.PROPOSED:
+                self.merged[name] = self.has_new_note(row, self.target.tip())
+            if row and own and not own.is_closed:  # Until the person has pulled.
+                self._keep(name, known._replace(state=branches.LANDED))
+            else:
+                self._keep(name, None)
+
+    def news(self) -> Iterator[str]:
+        """What has been merged since the last run."""
+        for name, has_late_note in self.merged.items():
+            late = f" No agent got its latest note: pull, run `gatework reopen {name}`, and push."
+            yield f"{name} is merged into {self.target.name}.{late * has_late_note}"
 
     def has_others_commits(self, row: Row, work: str) -> bool:
         """Whether that work stands on a commit of another branch, which the base lacks."""
@@ -202,7 +220,7 @@ class Proposals:
             url = pull.url
         else:
             url = self.site.create(branch, self.base, f"{row.id}: {row.title}", body)
-        self._keep(row, branches.PROPOSED, url)
+        self._note_state(row, branches.PROPOSED, url)
         return url
 
 

@@ -45,6 +45,7 @@ class AttemptLog:
         self.counted_from: int = values.get("counted_from", 0)  # the limit is on those from here
         self.conflicts: list[str] = values.get("conflicts", [])
         self.notes: list[str] = values.get("notes", [])  # that an agent was given: see `marks_of`
+        self.base: str | None = values.get("base")  # the target's commit that the work was put on
         self.refusal = self._in_full(values["refusal"]) if values.get("refusal") else None
 
     def _in_full(self, stored: Json) -> Refusal:
@@ -58,7 +59,9 @@ class AttemptLog:
 
     def save(self, item: Item) -> None:
         values = {"attempts": self.attempts, "counted_from": self.counted_from}
-        values |= sealed.without_empty({"conflicts": self.conflicts, "notes": self.notes})
+        values |= sealed.without_empty(
+            {"conflicts": self.conflicts, "notes": self.notes, "base": self.base}
+        )
         if refusal := self.refusal:
             lines = filter(None, (refusal.summary, refusal.quoted, *refusal.details))
             commands.write_log(self._log, lines)

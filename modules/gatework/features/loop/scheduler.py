@@ -169,12 +169,8 @@ class Scheduler:
                 loop.shared.catch_up()
             with loop.target.project() as project:
                 rows = index.items(project)
-            if loop.proposals:
-                loop.proposals.note_merges(rows)
-                if names := self.chooser.name_the_unpushed(rows):
-                    self._tell(
-                        f"Not on {loop.target.name}, and so left out: {prose.some(names, 20)}."
-                    )
+            if loop.proposals and (names := self.chooser.compare_with_base(loop.proposals, rows)):
+                self._tell(f"Not on {loop.target.name}, and so left out: {prose.some(names, 20)}.")
             self._tidy(rows)
             loop.branches.begin()
             loop.shared.release_arrived(rows)
@@ -305,17 +301,13 @@ class Scheduler:
                 is_untouched = not (job.has_begun or loop.target.git.commit_at(own.ref))
                 if is_untouched or job.place.url:  # A pull request keeps other clones off.
                     shared.release(job.row.id)
-                elif shared.pushes and job.has_begun and self._may_publish(job):
+                elif shared.pushes and job.has_begun and not job.place.would_publish_more():
                     shared.hand_over(job.row.id, own.branch)
             with loop.target.project() as project:
                 shared.release_arrived(index.items(project) if shared.pushes else [])
         except (Unreachable, GateworkError) as cause:
             loop.stop(f"not everything could be pushed: {cause}")
         self._pass_on_news(0)
-
-    def _may_publish(self, job: ItemJob) -> bool:
-        proposals = self.loop.proposals
-        return not (proposals and proposals.has_others_commits(job.row, job.place.worktree.ref))
 
     def _summary(self) -> Summary:
         loop = self.loop

@@ -122,6 +122,7 @@ class SetUp:
 
     def after_a_kill(self) -> None:
         """What has appeared since a set-up was cut off may be its own, or a person's."""
+        self.worktree.put_aside(submodules.half_made(self.top))
         if (known := Provided.of(self.top)).loose_before is not None:
             new = self.worktree.loose().keys() - set(known.loose_before)
             self.worktree.put_aside(new - set(Leftovers(self.top).tracked))
