@@ -261,10 +261,15 @@ def test_a_strangers_pull_request_from_a_branch_of_that_name_is_not_ours(team):
     assert team.run()["results"][0]["url"] == f"{URL}/pull/2"
 
 
-def test_a_loop_without_pr_leaves_a_proposed_item_alone(team):
-    name = team.add()
+def test_runs_with_and_without_pr_leave_each_others_finished_work_alone(team):
+    proposed = team.add()
     team.run()
-    assert team.queue.outcomes() == {} and team.sessions() == [name]
+    landed = team.add()
+    assert team.queue.outcomes() == {landed: "landed"}
+    assert team.left()[landed] == "landed on gatework/loop" and team.sessions() == [
+        proposed,
+        landed,
+    ]
 
 
 def test_reserved_items_are_let_go_once_they_are_proposed(team):

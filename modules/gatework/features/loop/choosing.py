@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from gatework import agents
 from gatework.config.project import Project
-from gatework.features.loop import branches, holds, outcomes
+from gatework.features.loop import branches, outcomes
 from gatework.features.loop.item_worktree import ItemWorktree
 from gatework.features.loop.loop_state import LoopState
 from gatework.features.loop.proposals import Proposals
@@ -51,7 +51,7 @@ class Chooser:
         self.passed_over.update(ids.key(one.item) for one in unwanted.values())
         self.left: dict[str, str] = {}  # by ID: why a ready item is not taken
         self.leaves_parked = False
-        self._proposed = holds.proposals(home)
+        self._holds = elsewhere.holds(home)
         self._known: set[str] | None = None
 
     def ready(self, project: Project, rows: list[Row]) -> tuple[Schedule, list[Row]]:
@@ -115,16 +115,15 @@ class Chooser:
         return f"parked{where}: {said['reason']}"
 
     def _why_its_proposal_waits(self, row: Row) -> str | None:
-        if proposals := self.loop.proposals:
-            why = proposals.why_it_waits(row, retry=self.loop.options.retry)
-            self.leaves_parked |= bool(why) and proposals.is_rejected(row)
-            return why
-        hold = elsewhere.hold_on(self.loop.home, row.id) if row.id in self._proposed else None
-        return (
-            f"it has a pull request, so it is left to --pr: {hold.url}"
-            if hold and hold.url
-            else None
-        )
+        """Work that a run with --pr has finished is not done again without, nor the other way."""
+        proposals, hold = self.loop.proposals, self._holds.get(row.key)
+        if proposals is None:
+            return f"it is left to --pr: {hold.url}" if hold and hold.url else None
+        if hold and hold.is_closed and not hold.url:
+            return hold.remark
+        why = proposals.why_it_waits(row, retry=self.loop.options.retry)
+        self.leaves_parked |= bool(why) and proposals.is_rejected(row)
+        return why
 
     def may_take(self, project: Project, row: Row) -> bool:
         """Each item is asked about once."""

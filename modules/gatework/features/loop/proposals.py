@@ -41,6 +41,12 @@ class Proposals:
         self.merged: dict[str, bool] = {}  # by ID: whether a person's note came too late
         self._pulls: dict[str, PullRequest | None] = {}  # by the item's key, when it was taken
 
+    def _own_branch(self, row: Row) -> str:
+        return branches.branch_prefix(self.home) + row.id.lower()
+
+    def _offered_branch(self, row: Row) -> str:
+        return branches.proposed_branch(self.home, row.id)
+
     def _folders(self, row: Row) -> list[str]:
         """The item's folder while it is open, and once it is closed."""
         places = (self.home.active, self.home.archive)
@@ -112,7 +118,7 @@ class Proposals:
 
     def head(self, row: Row) -> str | None:
         """The work that the item's remote branch offers, unless a pull request has settled that."""
-        tip = self.shared.tip_of(branches.proposed_branch(self.home, row.id))
+        tip = self.shared.tip_of(self._offered_branch(row))
         pull = self._pulls.get(row.key)
         return None if pull and pull.state != OPEN and pull.head == tip else tip
 
@@ -132,11 +138,11 @@ class Proposals:
 
     def why_it_waits(self, row: Row, *, retry: bool) -> str | None:
         """Why an item that is open and ready on the base is not taken now."""
-        branch, base = branches.proposed_branch(self.home, row.id), self.target.tip()
+        branch, base = self._offered_branch(row), self.target.tip()
         pull = self._pulls[row.key] = self.site.latest(branch)
         if pull and pull.state == OPEN:
             self._note_state(row, branches.PROPOSED, pull.url)
-            own, head = branches.branch_prefix(self.home) + row.id.lower(), self.head(row)
+            own, head = self._own_branch(row), self.head(row)
             is_begun = self.git.commit_at(f"refs/heads/{own}") or self.shared.tip_of(own)
             is_behind = head is not None and pull.conflicts and not self.git.contains(head, base)
             if is_begun or is_behind or (head and self.what_is_due(row, head)):
@@ -181,18 +187,11 @@ class Proposals:
         """Whether that work stands on a commit of another branch, which the base lacks."""
         known = filter(None, (self.target.tip(), self.head(row)))
         span = [work, *(f"^{commit}" for commit in known)]
-        own = (
-            branches.branch_prefix(self.home) + row.id.lower(),
-            branches.proposed_branch(self.home, row.id),
-        )
+        own = (f"/{self._own_branch(row)}", f"/{self._offered_branch(row)}")
         listed = self.git.run("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
-        others = (
-            ref for ref in listed.split() if not ref.endswith(tuple(f"/{one}" for one in own))
-        )
-        without = "".join(f"^{ref}\n" for ref in others)
-        return self.git.run("rev-list", *span) != self.git.run(
-            "rev-list", *span, "--stdin", stdin=without
-        )
+        others = "".join(f"^{ref}\n" for ref in listed.split() if not ref.endswith(own))
+        only_its_own = self.git.run("rev-list", *span, "--stdin", stdin=others)
+        return self.git.run("rev-list", *span) != only_its_own
 
     def _require_nothing_lost(self, row: Row, own: str) -> None:
         """The push replaces the branch, so all that it has must be in the work."""
@@ -201,13 +200,13 @@ class Proposals:
         made_from = branches.read_trailer(self.git.run("log", "-1", "--format=%B", head))
         closed = self.git.commit_at(str(made_from.get("closed", head))) or head
         if not any(self.shared.has_held(own, commit) for commit in {head, closed}):
-            theirs = f"{self.shared.name}/{branches.proposed_branch(self.home, row.id)}"
+            theirs = f"{self.shared.name}/{self._offered_branch(row)}"
             reason = f"someone has pushed to {theirs}: merge that in its worktree, and use --retry"
             raise Parked(outcomes.PERSON, reason)
 
     def propose(self, row: Row, own: str, commit: str, report: str) -> str:
         """Push the commit, made from the ref `own`; open or update its pull request. Its URL."""
-        branch = branches.proposed_branch(self.home, row.id)
+        branch = self._offered_branch(row)
         before, pull = self._pulls.get(row.key), self.site.latest(branch)
         if before and before.state == OPEN and not (pull and pull.state == OPEN):
             raise Parked(outcomes.GATES, "its pull request was closed or merged during the work")
