@@ -140,7 +140,10 @@ def test_reword_and_descope_keep_their_reasons(project):
     project.ok("close-work", name)
     record = project.record(name)
     assert record["deliverables"] == ["Uno `proof: tests_pass a.py`", "Three"]
-    assert [one["reason"] for one in record["scope_changes"]] == ["Clearer", "Too large"]
+    assert [one["reason"] for one in record["scope_changes"]] == [
+        "Clearer",
+        f"Too large (moved to {moved})",
+    ]
 
 
 @pytest.mark.parametrize(
