@@ -221,14 +221,15 @@ def find(project: Project, name: str) -> Request:
         for folder in _asking(project, (project.active, project.runs, project.archive)):
             if (folder / FILE).exists() and (found := read(folder / FOLDER / f"{name}.json")):
                 return found
+    if name.startswith("REQ-"):
         for file in project.archive.glob(f"*/{CLOSING}"):
             for found in _in_record(file.parents[1], sealed.read(file)):
                 if found.id == name:
                     return found
-    asked = [r.id for r in all_waiting(project) if ids.key(r.item) == ids.key(name)]
-    hint = f" What waits on that item: {', '.join(asked)}." if asked else ""
-    if name.startswith("REQ-"):
         hint = " If its item was closed, it no longer waits."
+    else:
+        asked = [r.id for r in all_waiting(project) if ids.key(r.item) == ids.key(name)]
+        hint = f" What waits on that item: {', '.join(asked)}." if asked else ""
     raise GateworkError(
         "not-found", f"No request has the ID {name[:80]}.{hint}", "gatework requests"
     )

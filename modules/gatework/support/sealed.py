@@ -23,14 +23,10 @@ def without_empty(values: Json) -> Json:
     return {key: value for key, value in values.items() if value not in (None, "", [], {})}
 
 
-def with_seal(values: Json) -> Json:
-    values = {"version": FORMAT} | {key: value for key, value in values.items() if key != "seal"}
-    return values | {"seal": fingerprint(values)}
-
-
 def render(values: Json) -> str:
     """The text of a sealed file. One of version 2 is for people to read, so it is kept short."""
-    values = with_seal(values)
+    values = {"version": FORMAT} | {key: value for key, value in values.items() if key != "seal"}
+    values |= {"seal": fingerprint(values)}
     if values["version"] == FORMAT:
         return json.dumps(values, indent=2) + "\n"
     lines = (f"  {_on_a_line(key)}: {_spread(value)}" for key, value in values.items())

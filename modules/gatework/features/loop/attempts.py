@@ -157,9 +157,10 @@ class Attempts:
             self._require_another_attempt()
             genuine = set[str]()
             with contextlib.suppress(GateworkError):  # Else the last prompt, and why it failed.
-                genuine = assessment.persons_answers(place.item())
-                self._prompt = session_prompt(place.context(), place.record.refusal)
-                self._notes = record.marks_of(notes.read(place.item()).intact)
+                ctx = place.context()
+                genuine = assessment.persons_answers(ctx.item)
+                self._prompt = session_prompt(ctx, place.record.refusal)
+                self._notes = record.marks_of(notes.read(ctx.item).intact)
             ended, report, changed_anything = self._run_session(genuine)
             if ended.how != supervisor.CUT_SHORT:
                 break

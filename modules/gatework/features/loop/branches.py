@@ -61,6 +61,11 @@ def branch_prefix(project: Project) -> str:
     return "gatework/" if inner == "." else f"gatework/{_plain(inner)}/"
 
 
+def item_branch(project: Project, name: str) -> str:
+    """Where the loop keeps an item's unfinished work."""
+    return branch_prefix(project) + name.lower()
+
+
 def proposed_branch(project: Project, name: str) -> str:
     """On the remote: the one commit that an item's pull request offers."""
     return f"{branch_prefix(project)}pr/{name.lower()}"
@@ -167,12 +172,11 @@ def _trailers(project: Project, *span: str) -> list[Json]:
 
 
 def _only_landings(project: Project, trailers: list[Json]) -> list[Json]:
-    prefix = branch_prefix(project)
     return [
         values
         for values in trailers
         if values.get("state") == LANDED
-        and values.get("branch") == prefix + str(values.get("item")).lower()
+        and values.get("branch") == item_branch(project, str(values.get("item")))
     ]
 
 

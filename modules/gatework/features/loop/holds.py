@@ -82,7 +82,9 @@ class _Standing(NamedTuple):
             return f"gh pr view {shlex.quote(self.url)} --web"
         if self.state == PARKED and not self.is_answered:
             return f"git diff {shlex.quote(f'{self.target}...{self.branch}')}"
-        return "gatework status" if self.state == WORKING else f"gatework loop{' --pr' * self.pr}"
+        if self.state == WORKING:
+            return "gatework status"
+        return "gatework loop --pr" if self.pr else "gatework loop"
 
     def as_hold(self, name: str, folder: Path | None = None) -> Hold:
         answered = "a person has answered; the next run goes on with it"
@@ -147,14 +149,14 @@ class _Loop:
 
     def _begun(self, name: str, said: Json, unparked: str, known: Proposal | None) -> Hold:
         project, root = self.project, branches.worktree_root(self.project, name)
-        targets = [said.get("target")] if said.get("pr") else branches.targets(project)
+        has_target = said.get("pr") or said.get("target") in branches.targets(project)
         standing = _Standing(
             PARKED if said.get("state") == PARKED else unparked,
-            branches.branch_prefix(project) + name,
+            branches.item_branch(project, name),
             prose.one_line(str(said.get("reason", ""))),
             project.relative(root) if root.is_dir() else None,
             branches.answered_mark(project, name).exists(),
-            said["target"] if said.get("target") in targets else "HEAD",
+            said["target"] if has_target else "HEAD",
             known.url if known else None,
             bool(known or said.get("pr")),
         )

@@ -28,7 +28,7 @@ from gatework.support import clock, prose
 from gatework.support.errors import GateworkError
 from gatework.work import logs, store
 from gatework.work.index import Row
-from gatework.work.item import EVIDENCE, Item
+from gatework.work.item import Item
 
 
 class ItemCopy:
@@ -221,11 +221,8 @@ class ItemWorktree(ItemCopy):
 
     def changed_on(self, ref: str, *, notes_too: bool, branch: str | None = None) -> bool:
         """Whether someone has changed the item on `ref` since the item's branch left that."""
-        git = self.loop.target.git
-        base = git.ask("merge-base", ref, branch or self.worktree.ref)
-        folder = self.row.path.rpartition("/")[0]
-        changed = git.changed(base, ref, folder) if base else []
-        return any(notes_too or not path.startswith(f"{folder}/{EVIDENCE}/") for path in changed)
+        work = branch or self.worktree.ref
+        return self.loop.target.git.item_changed(ref, work, self.row.path, notes_too=notes_too)
 
     def other_items_changed_by(self, work: str, base: str, tip: str) -> set[str]:
         """What the work has merged from the target's `tip` is no change of its own."""

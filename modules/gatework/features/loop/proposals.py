@@ -24,7 +24,7 @@ from gatework.support.errors import BadFile, GateworkError
 from gatework.support.sealed import Json
 from gatework.work import ids, index, logs, notes, store
 from gatework.work.index import Row
-from gatework.work.item import CLOSING, EVIDENCE, part_name
+from gatework.work.item import CLOSING, part_name
 from gatework.work.notes import Note
 
 NOTED = "a person has added a note"
@@ -42,7 +42,7 @@ class Proposals:
         self._pulls: dict[str, PullRequest | None] = {}  # by the item's key, when it was taken
 
     def _own_branch(self, row: Row) -> str:
-        return branches.branch_prefix(self.home) + row.id.lower()
+        return branches.item_branch(self.home, row.id)
 
     def _offered_branch(self, row: Row) -> str:
         return branches.proposed_branch(self.home, row.id)
@@ -98,11 +98,9 @@ class Proposals:
 
     def what_is_due(self, row: Row, work: str) -> str | None:
         """Why the closed work in that commit needs an agent again."""
-        base, folder = self.target.tip(), self._folders(row)[0]
-        fork = self.git.ask("merge-base", base, work) or base
         if self.has_new_note(row, work):
             return NOTED
-        if any(f"/{EVIDENCE}/" not in path for path in self.git.changed(fork, base, folder)):
+        if self.git.item_changed(self.target.tip(), work, row.path, notes_too=False):
             return f"the item itself was changed on {self.target.name}"
         return f"it conflicts with {self.target.name}" if self._conflicts(work) else None
 
@@ -181,7 +179,7 @@ class Proposals:
         """What has been merged since the last run."""
         for name, has_late_note in self.merged.items():
             late = f" No agent got its latest note: pull, run `gatework reopen {name}`, and push."
-            yield f"{name} is merged into {self.target.name}.{late * has_late_note}"
+            yield f"{name} is merged into {self.target.name}." + (late if has_late_note else "")
 
     def has_others_commits(self, row: Row, work: str) -> bool:
         """Whether that work stands on a commit of another branch, which the base lacks."""

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from gatework.git import history
 from gatework.git.command import Git, names
+from gatework.work.item import EVIDENCE
 
 _DRIVER = f"{shlex.quote(sys.executable)} -P -m gatework merge-driver %O %A %B %P"
 _SETTINGS = (
@@ -58,6 +59,12 @@ class Repository(Git):
         """The files that differ between two commits, from this folder."""
         options = ("-r", "--name-only", "--relative", "-z")
         return names(self.run("diff-tree", *options, old, new, "--", *paths))
+
+    def item_changed(self, ref: str, work: str, item_file: str, *, notes_too: bool) -> bool:
+        """Whether someone has changed that item on `ref` since `work` left it."""
+        base, folder = self.ask("merge-base", ref, work), item_file.rpartition("/")[0]
+        changed = self.changed(base, ref, folder) if base else []
+        return any(notes_too or not path.startswith(f"{folder}/{EVIDENCE}/") for path in changed)
 
     def stage(self, paths: Iterable[str]) -> None:
         adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")

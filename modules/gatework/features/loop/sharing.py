@@ -79,7 +79,7 @@ class SharedQueue:
     def _find_closing_record(self, row: Row, *more: str) -> str | None:
         """The remote's branch, other than the item's own, with a commit that adds such a record."""
         folder = self.home.archive / row.path.split("/")[-2]
-        own = [branches.branch_prefix(self.home) + row.id.lower()]
+        own = [branches.item_branch(self.home, row.id)]
         own += [branches.proposed_branch(self.home, row.id)] if self._base else []
         among = [
             *(f"--exclude={self._refs}{name}" for name in (*own, "HEAD")),

@@ -51,7 +51,7 @@ class Worktree:
         self.root = branches.worktree_root(home, name)
         # For what belongs to it, and must not be in it.
         self.beside = branches.place(home) / "beside" / self.name
-        self.branch = branches.branch_prefix(home) + self.name
+        self.branch = branches.item_branch(home, name)
         self.ref = f"refs/heads/{self.branch}"
         # Should its .git file go, git must not carry on in a repository above it.
         self.git = Repository(self.top, GIT_CEILING_DIRECTORIES=str(self.top.parent))
