@@ -43,7 +43,7 @@ def test_a_card_moves_after_an_edit_on_disk_and_the_reader_keeps_their_place(pro
 def test_a_close_is_refused_with_its_reason_and_passes_after_a_sign_off(project, page):
     name, agent = project.new(), project.session()
     agent.ok("start", name, "--cycle", "quick")
-    expect(card(page, "implement", name)).to_contain_text(f"Agent {agent.id[:8]}")
+    expect(card(page, "implement", name)).to_contain_text(f"Held by session {agent.id[:8]}")
     agent.kill()
     expect(card(page, "implement", name)).to_contain_text("Crashed")
 

@@ -4,21 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from harness import documents
-from harness.board import button, freeze, stored
+from harness.board import button, field, freeze, press, stored
 from harness.documents import ADR, PATH
 
 pytestmark = pytest.mark.needs("chromium")
-
-
-def field(page, label):
-    return page.get_by_label(label, exact=True)
-
-
-def press(page, name):
-    """Returns the notice, wherever it shows."""
-    button(page, name).click()
-    page.wait_for_selector(".settling, [aria-busy]", state="detached")
-    return page.locator("#toast .notice, .result .notice")
 
 
 def open_form(page, name, summary):

@@ -3,15 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from harness.board import button, double_click, freeze
+from harness.board import button, double_click, field, freeze
 
 pytestmark = pytest.mark.needs("chromium")
 
 MARKUP = '<img src=x onerror="alert(1)"> & {{id}}'
-
-
-def field(page, label):
-    return page.get_by_label(label, exact=True)
 
 
 def fill(page, values):
@@ -175,7 +171,7 @@ def test_groups_and_stats_show_progress_and_the_graph_leads_to_items(project, pa
         expect(page.locator(".rest .card .id")).to_have_text([parent])
 
     page.get_by_role("link", name="Stats").click()
-    expect(page.locator("#milestones tr")).to_have_text(f"{MARKUP}1 of 2 done")
+    expect(page.locator("#milestones tr")).to_have_text(f"{MARKUP}1 of 2 (50%), and 1 dropped")
     expect(page.locator("#weeks td").last).to_have_text("1")
     expect(page.locator(".drawing .done .id")).to_have_text(done)
     expect(page.locator(".drawing .arrow")).to_have_count(1)

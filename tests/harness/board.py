@@ -117,6 +117,17 @@ def button(scope, name):
     return scope.get_by_role("button", name=name, exact=True)
 
 
+def field(scope, label):
+    return scope.get_by_label(label, exact=True)
+
+
+def press(page, name, scope=None):
+    """Returns the notice, wherever it shows."""
+    button(scope or page, name).click()
+    page.wait_for_selector(".settling, [aria-busy]", state="detached")
+    return page.locator("#toast .notice, .result .notice")
+
+
 def double_click(page, target, pause):
     target.scroll_into_view_if_needed()
     box = target.bounding_box()

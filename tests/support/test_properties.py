@@ -4,7 +4,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatework.support import frontmatter, prose
+from gatework.support import frontmatter, prose, typed_text
 from gatework.support.markdown import Outline
 
 PIECES = ["#", "## Deliverables", "- ", "[ ] ", "1. ", "> ", "---", "===", "```", "~~~", "<!--"]
@@ -15,9 +15,30 @@ values = st.text(max_size=20) | st.lists(st.text(max_size=8), max_size=3)
 
 @given(markup)
 def test_no_context_changes_the_sections_or_the_checklist(text):
-    outline = Outline(f"## Context\n{prose.paragraphs(text)}\n\n## Deliverables\n- [ ] one\n")
+    outline = Outline(f"## Context\n{typed_text.as_section(text)}\n\n## Deliverables\n- [ ] one\n")
     assert [section.title for section in outline.sections] == ["Context", "Deliverables"]
     assert [box.text for box in outline.boxes(outline.sections)] == ["one"]
+
+
+@given(markup)
+def test_a_context_only_ever_gains_backslashes(text):
+    def bare(words):
+        return prose.printable(words).replace("\\", "").strip()
+
+    assert bare(typed_text.as_section(text)) == bare(text)
+
+
+@given(markup, markup)
+def test_nothing_inside_a_closed_fence_is_changed(inside, after):
+    fenced = prose.printable(f"{'`' * 40}\n{inside}\n{'`' * 40}")
+    assert typed_text.as_section(f"{fenced}\n{after}").startswith(fenced)
+
+
+@given(markup)
+def test_a_deliverable_reads_back_as_it_was_typed(text):
+    typed = prose.one_line(f"{text}z")
+    outline = Outline(f"## Deliverables\n- [ ] {prose.inline(typed)}\n")
+    assert [box.typed for box in outline.boxes(outline.sections)] == [typed]
 
 
 @given(markup)

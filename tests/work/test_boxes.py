@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatework.support import prose
+from gatework.support import typed_text
 from gatework.support.markdown import Outline
 
 SPACES = [" ", "\t", "\xa0", "\u2003", "\u2009", "\u202f", "\u3000"]
@@ -125,7 +125,7 @@ def test_no_spacing_hides_an_open_box_or_opens_a_ticked_one(
 
 @given(gaps, gaps)
 def test_no_spacing_lets_a_context_make_a_heading(before, after):
-    outline = Outline("## Context\n" + prose.paragraphs(f"a\n{before}##{after}Deliverables"))
+    outline = Outline("## Context\n" + typed_text.as_section(f"a\n{before}##{after}Deliverables"))
     assert [section.title for section in outline.sections] == ["Context"]
 
 

@@ -313,11 +313,20 @@ def test_ready_names_those_for_whom_it_left_items_out(project):
     assert "1 more for others: tset." in project.ok("ready").out
 
 
-def test_a_new_child_has_its_parents_milestone_unless_it_is_given_another(project):
+def test_a_child_has_its_parents_milestone_unless_it_is_given_another(project):
     epic = project.new("--milestone", "v1")
     given = ([], ["--milestone", "v2"], ["--milestone", "none"])
     children = [project.new("--parent", epic, *flags) for flags in given]
-    assert [project.meta(name).get("milestone") for name in children] == ["v1", "v2", None]
+    children.append(project.new("--parent", children[0]))
+
+    def milestones():
+        return [project.json("show", name)["milestone"] for name in children]
+
+    assert milestones() == ["v1", "v2", None, "v1"]
+    project.ok("edit", epic, "--milestone", "v3")
+    assert milestones() == ["v3", "v2", None, "v3"]
+    project.ok("edit", children[0], "--milestone", "none")
+    assert milestones() == [None, "v2", None, None]
 
 
 def test_a_merge_conflict_in_the_frontmatter_is_called_one(project):

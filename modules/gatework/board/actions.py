@@ -1,12 +1,13 @@
 """The buttons on items and requests. Each calls what the command of its name calls."""
 
-from gatework.board import form_fingerprint, planner, request_card, review_screen
+import math
+
+from gatework.board import form_fingerprint, planner, request_card, review_screen, vouching
 from gatework.board.form_parser import ParsedForm
 from gatework.board.rendering import item_address
 from gatework.board.site import Notice, Visit
 from gatework.checks.result import PASS
 from gatework.config import registry
-from gatework.engine import closing
 from gatework.engine.gates import GateReport
 from gatework.engine.moves import BLOCKED, WAITING, Event
 from gatework.evidence import requests
@@ -45,14 +46,14 @@ def _headline(step: Step) -> str:
 
 
 def _worth_reading(step: Step) -> GateReport:
-    """What held the step up, and a person's comment. A run's next form speaks for itself."""
+    """What held the step up, and what it passed with. A run's next form speaks for itself."""
     is_held = step.state == BLOCKED or (
         step.state == WAITING and not (step.item.is_run and step.request)
     )
     lines = [
         line
         for line in step.report.lines
-        if line.name == closing.SENT_BACK or (is_held and line.found.result != PASS)
+        if line.found.warns or ((is_held or not line.blocking) and line.found.result != PASS)
     ]
     return step.report._replace(lines=lines)
 
@@ -84,13 +85,17 @@ def _tick(call: Visit, item: Item, verb: str) -> Notice:
 
 
 def _reason(call: Visit) -> str:
-    return drafts.required(call.given.get("reason", ""), "reason")
+    return drafts.required_lines(call.given.get("reason", ""), "reason")
 
 
 def _who_goes_on(item: Item, caller: Caller) -> list[str]:
     """A line that says so, if that is a driver."""
     command = answers.left_to_driver(item, caller)
     return [f"The next `{command}` goes on with it."] if command else []
+
+
+def _close(call: Visit, item: Item, ran_since: float) -> Notice:
+    return of_step(steps.take(item, Event("close", call.caller, any_run_since=ran_since)))
 
 
 def _vouch(call: Visit, item: Item, verb: str) -> Notice:
@@ -111,18 +116,20 @@ def _vouch(call: Visit, item: Item, verb: str) -> Notice:
             return Notice(f"Sent {item.id} back.", lines=driver_goes_on)
         line = f"Run `gatework check {item.id}`, and mend what the review says."
         return Notice(f"Sent {item.id} back.", for_agent=line)
-    if verb == "sign-off":
+    command = answers.left_to_driver(item, call.caller)
+    if command and verb != "sign-off":
+        owner = elsewhere.owner(item.project)
+        raise Refused("in-loop", f"{item.id} is the {owner}'s to close.", command)
+    if item.is_run:
+        raise no_such_action()
+    signs = verb == "sign-off" or bool(call.given.get("sign_off"))
+    ran_since = vouching.require_seen(call, item, signs=signs)
+    if signs:  # Before the close: the code may change while its tests run.
         answers.sign_off(in_checkout, call.caller)
+    if verb == "sign-off":
         said = driver_goes_on or ["It holds until the work changes."]
-        return Notice(f"Signed off {item.id}.", lines=said)
-    if command := answers.left_to_driver(item, call.caller):
-        raise Refused(
-            "in-loop", f"{item.id} is the {elsewhere.owner(item.project)}'s to close.", command
-        )
-    # Before the gates run: the code may change while the tests do.
-    if call.given.get("sign_off") and not item.is_run:
-        answers.sign_off(item, call.caller)
-    return of_step(steps.take(item, Event("close", call.caller)))
+        return Notice(f"Signed off {item.id}.", lines=[*vouching.after_signing(call, item), *said])
+    return _close(call, item, ran_since)
 
 
 def on_item(call: Visit) -> Notice:
@@ -188,6 +195,19 @@ def _respond(call: Visit, item: Item, request: Request) -> Notice:
     return Notice("The answer was not taken. Correct it, and answer again.", "bad", faults=faults)
 
 
+def _approve(call: Visit, item: Item, request: Request) -> Notice:
+    is_review, ran_since = request.question.who == requests.REVIEWER, math.inf
+    if is_review and request.state == requests.OPEN:
+        ran_since = vouching.require_seen(call, item, signs=True)
+    remark = prose.printable(call.given.get("reason", "")).strip()
+    item = answers.decide(call.project, request, call.caller, approves=True, reason=remark)
+    if call.given.get("close") and not answers.left_to_driver(item, call.caller):
+        return _close(call, item, ran_since)._replace(is_taken=True)
+    notice = _picked_up(call, item, "Signed off." if is_review else "Approved.")
+    accepted = vouching.after_signing(call, item) if is_review else []
+    return notice._replace(lines=[*accepted, *notice.lines])
+
+
 def on_request(call: Visit) -> Notice:
     project, caller, verb = call.project, call.caller, call.path["verb"]
     request = requests.find(project, call.path["name"])
@@ -200,10 +220,10 @@ def on_request(call: Visit) -> Notice:
         )
     match verb:
         case "approve":
-            item = answers.decide(project, request, caller)
-            said = "Signed off" if request.question.who == requests.REVIEWER else "Approved"
+            return _approve(call, item, request)
         case "reject":
-            item, said = answers.decide(project, request, caller, _reason(call)), "Rejected"
+            item = answers.decide(project, request, caller, approves=False, reason=_reason(call))
+            said = "Rejected"
         case "revise":
             answer = {"decision": "revise", "notes": _reason(call)}
             item, said = answers.respond(project, request, answer, caller), "Sent back"
@@ -211,6 +231,4 @@ def on_request(call: Visit) -> Notice:
             return _respond(call, item, request)
         case _:
             raise no_such_action()
-    if call.given.get("close") and not answers.left_to_driver(item, caller):
-        return of_step(steps.take(item, Event("close", caller)))
     return _picked_up(call, item, f"{said}.")

@@ -87,6 +87,14 @@ def _read(sent: str) -> Parts | None:
     return parts if is_ours else None
 
 
+def refusal(what: str, changes: Sequence[str]) -> Refused:
+    return Refused(
+        "changed",
+        "\n".join([f"{what} has changed since you saw it, so nothing was done.", *changes]),
+        "The page now shows it as it is. Look again, and then decide.",
+    )
+
+
 def require(
     call: Visit, what: str, now: Callable[[], FormFingerprint], ignoring: Sequence[str] = ()
 ) -> None:
@@ -96,8 +104,4 @@ def require(
     then = _read(call.given["seen"])
     changes = list(_changes(then, now().parts, ignoring)) if then is not None else []
     if changes or then is None:
-        raise Refused(
-            "changed",
-            "\n".join([f"{what} has changed since you saw it, so nothing was done.", *changes]),
-            "The page now shows it as it is. Look again, and then decide.",
-        )
+        raise refusal(what, changes)

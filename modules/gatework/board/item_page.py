@@ -9,13 +9,13 @@ from gatework.board import (
     planner,
     request_card,
     review_screen,
-    verdicts,
+    vouching,
 )
 from gatework.board.site import Page, Visit
-from gatework.checks import Context, Mode
+from gatework.checks import Context
 from gatework.engine import closing, gates, routing
 from gatework.evidence import packing, requests
-from gatework.service import answers, queries, results, runs
+from gatework.service import answers, queries, results, runs, states
 from gatework.service.results import next_action
 from gatework.support import files, prose
 from gatework.support.errors import GateworkError
@@ -26,7 +26,7 @@ from gatework.work.item import FILE, Item
 _MOST_FILES = 20
 
 
-def _gates(ctx: Context) -> Json:
+def _gates(call: Visit, ctx: Context) -> Json:
     """What stands between the item and its close; for a closed one, what let it through."""
     item = ctx.item
     if item.is_closed:
@@ -34,12 +34,14 @@ def _gates(ctx: Context) -> Json:
         return {"record": record and record | {"gates": packing.gates_of(record)}, "verb": None}
     try:
         at = routing.here(ctx)
-        exits = gates.evaluate(ctx, at.phase.exit_gates if at else [])
-        known = {"at": at, "verb": next_action(ctx)}
+        exits = call.readable(gates.evaluate(ctx, at.phase.exit_gates if at else []))
+        known: Json = {"at": at, "verb": next_action(ctx)}
         if item.is_run:
             return known | {"report": exits}
         advice = markup.html(ctx.project, item.folder, results.guidance_for(ctx, at) if at else "")
-        return known | {"report": closing.report(ctx), "exits": exits, "guidance": advice}
+        report = closing.report(ctx)
+        known |= {"report": call.readable(report), "vouched": vouching.of(call, ctx, report)}
+        return known | {"exits": exits, "guidance": advice}
     except GateworkError as error:
         return {"fault": error, "verb": "start"}
 
@@ -54,7 +56,7 @@ def _links(call: Visit, found: list[Json]) -> dict[str, list[Json]]:
     return grouped
 
 
-def _review(call: Visit, item: Item, ctx: Context) -> Json:
+def _review(call: Visit, item: Item, ctx: Context, *, is_in_reach: bool) -> Json:
     """`ctx` has the item where its work is, which may be elsewhere."""
     if item.is_closed and item.is_run:
         return {"why": runs.why_cut_short(item)}
@@ -64,10 +66,11 @@ def _review(call: Visit, item: Item, ctx: Context) -> Json:
         found["seen"] = form_fingerprint.of_item(item)
         if not item.is_run:
             found["plan"] = planner.of_item(call, item)
+        if not is_in_reach:
+            return found
         if not (item.is_run or item.is_closed):
             call = call.about(ctx.item)
             found["work_seen"] = form_fingerprint.of_work(call, ctx.item)
-            found["verdict"] = verdicts.latest_verdict(call, ctx.item)
         if not item.is_run and (not item.is_closed or item.closing_record):
             found["review"] = review_screen.of(call, ctx)
     except GateworkError as error:
@@ -77,15 +80,17 @@ def _review(call: Visit, item: Item, ctx: Context) -> Json:
 
 def _shown(call: Visit, item: Item, twins: list[index.Row]) -> Page:
     files.inside(call.project.work, call.project.relative(item.file), call.project.root)
-    ctx = gates.context(answers.where_it_waits(item), call.caller, Mode.LOOK)
-    detail, project = queries.detail(item, call.rows), call.project
+    ctx = call.look_at(answers.where_it_waits(item))
+    detail, project = queries.detail(item, call.rows, call.states), call.project
+    is_in_reach = not states.is_out_of_reach(detail)
     names = [name for name in item.markdown_files() if name != FILE]
-    values = _review(call, item, ctx) | {
+    values = _review(call, item, ctx, is_in_reach=is_in_reach) | {
         "item": item,
         "card": detail,
         "twins": twins,
         "problem": index.summarise(item).problem,
-        "text": markup.html(project, item.folder, item.parts.body, is_main=True),
+        "history": ctx.item.history,
+        "text": markup.html(project, item.folder, ctx.item.parts.body, is_main=True),
         "documents": [
             pages.document(project, item.folder / name) | {"name": name}
             for name in names[:_MOST_FILES]
@@ -96,7 +101,7 @@ def _shown(call: Visit, item: Item, twins: list[index.Row]) -> Page:
         "prompts": request_card.prompts(item) if item.is_run else {},
         "nested": list(index.nested_runs(project, item.id).values()),
     }
-    return Page("item", values | _gates(ctx))
+    return Page("item", values | (_gates(call, ctx) if is_in_reach else {}))
 
 
 def _named(call: Visit) -> list[index.Row]:
@@ -111,8 +116,7 @@ def colours(call: Visit) -> Page | Response:
     """The lines of one file of the item's diff, for the page to put in place of the plain ones."""
     if not (same := _named(call)):
         return pages.missing(call)
-    item = answers.where_it_waits(store.load(call.project, same[0]))
-    ctx = gates.context(item, call.caller, Mode.LOOK)
+    ctx = call.look_at(answers.where_it_waits(store.load(call.project, same[0])))
     lines = review_screen.coloured(call, ctx)
     return HTMLResponse(prose.printable(lines)) if lines else pages.missing(call)
 

@@ -24,14 +24,7 @@ from gatework.work.item import FILE, Item
 _SCHEMES = ("http", "https", "mailto")
 _MAIN = "h-"  # before the ids of headings, so that a text can take none of the page's own
 _BOX = re.compile(r"\[([ xX])\](?:\s+|$)")
-_MARKERS = re.compile(r"^(?:(?:[-*+•]|\d{1,3}[.)])(?:\s+|$))?(?:\[[ xX]?\](?:\s+|$))?")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-
-
-def list_entries(text: str) -> list[str]:
-    """One for each line, without the bullet, number or box that a pasted list has."""
-    entries = (_MARKERS.sub("", line.strip()) for line in text.splitlines())
-    return [entry for entry in entries if entry]
 
 
 def file_address(project: Project, path: Path) -> str | None:

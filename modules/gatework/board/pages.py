@@ -1,20 +1,22 @@
 """The board's own page, by phase or by group, and the page of a Markdown file or a record."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gatework.board import columns, markup, verdicts
+from gatework.board import columns, markup
 from gatework.board.site import Page, Visit
 from gatework.config.project import Project
 from gatework.service import queries
+from gatework.service.states import States
 from gatework.support import files, frontmatter
 from gatework.support.errors import BadFile, GateworkError
 from gatework.support.sealed import Json
-from gatework.work import ids, people, planning, records
-from gatework.work.family import Family
+from gatework.work import ids, index, people, planning, records
+from gatework.work.family import Family, Milestone
 from gatework.work.index import Row
-from gatework.work.item import COMPLETE, texts
+from gatework.work.item import texts
 from gatework.work.records import Record
 from gatework.work.schedule import Schedule
 
@@ -35,7 +37,7 @@ class Group(NamedTuple):
 
 def _key(row: Row, way: str, family: Family) -> str:
     if way == "milestone":
-        return (row.milestone or "").casefold()
+        return (family.milestone(row) or "").casefold()
     parent = family.parent(row)
     return parent.key if parent else ""
 
@@ -47,34 +49,31 @@ def _by_key(rows: list[Row], way: str, family: Family) -> dict[str, list[Row]]:
     return found
 
 
-def _heading(way: str, members: list[Row], family: Family) -> Group:
+def _heading(way: str, member: Row, family: Family, milestones: dict[str, Milestone]) -> Group:
     """Progress counts every member, whatever the filters show."""
-    first = members[0]
-    if way == "parent" and (parent := family.parent(first)):
+    if way == "parent" and (parent := family.parent(member)):
         return Group(parent.title, "part", 0, [], family.progress(parent), parent.id)
-    if way == "milestone" and first.milestone:
-        statuses = [row.status for row in members if row.status.casefold() not in planning.DROPPED]
-        progress = {"done": statuses.count(COMPLETE), "total": len(statuses)}
-        return Group(first.milestone, "part", 0, [], progress, None)
+    if found := milestones.get(_key(member, way, family)):
+        return Group(found.name, "part", 0, [], {"done": found.done, "total": found.total}, None)
     return Group(f"No {way}", "rest", 0, [], None, None)
 
 
 def in_groups(
-    project: Project, shown: list[Row], schedule: Schedule, way: str, most: int, most_closed: int
+    states: States, shown: list[Row], schedule: Schedule, way: str, most: int, most_closed: int
 ) -> tuple[list[Group], int]:
     """The groups, those with open items first, and how many more there are."""
     family = schedule.family
     chosen = _by_key(shown, way, family)
-    everything = chosen if len(shown) == len(family.rows) else _by_key(family.rows, way, family)
+    milestones = family.milestones() if way == "milestone" else {}
     keys = sorted(filter(None, chosen), key=lambda key: all(row.is_closed for row in chosen[key]))
     listed = keys[:MOST_GROUPS] + ([""] if "" in chosen else [])
     kept = {}
     for key in listed:
         closed = [row for row in chosen[key] if row.is_closed]
         kept[key] = [row for row in chosen[key] if not row.is_closed][:most] + closed[-most_closed:]
-    made = iter(columns.cards(project, (row for key in listed for row in kept[key]), schedule))
+    made = iter(columns.cards(states, (row for key in listed for row in kept[key]), schedule))
     groups = [
-        _heading(way, everything[key], family)._replace(
+        _heading(way, chosen[key][0], family, milestones)._replace(
             total=len(chosen[key]), cards=[next(made) for _ in kept[key]]
         )
         for key in listed
@@ -101,8 +100,11 @@ def about_record(call: Visit, path: Path) -> Json:
     if record is None:
         return {}
     own = ids.key(record.id)
-    titles = {row.key: row.title for row in call.rows} | {ids.key(r.id): r.name for r in known}
-    links = {key: list(filter(ids.is_id, texts(record.meta.get(key)))) for key in _LINKS}
+    titles = {row.key: row.title for row in (*call.rows, *index.runs(call.project))}
+    titles |= {ids.key(one.id): one.name for one in known}
+    links = {key: texts(record.meta.get(key)) for key in _LINKS}
+    # The `source` of a record that a run wrote is only the name of a phase.
+    links["source"] = texts(record.meta.get("run") or record.meta.get("source"))
     links["used_by"] = [
         one.id
         for one in known
@@ -120,7 +122,7 @@ def about_record(call: Visit, path: Path) -> Json:
         "newer": newest if newest.path != record.path else None,
         "is_withdrawn": newest.meta.get("status") == "withdrawn",
         "links": {
-            kind: [(one, titles.get(ids.key(one), "")) for one in names]
+            kind: [(one, titles.get(ids.key(one))) for one in names]
             for kind, names in links.items()
             if names
         },
@@ -128,6 +130,13 @@ def about_record(call: Visit, path: Path) -> Json:
 
 
 _MOST, _MOST_CLOSED, _MOST_OF_ALL = 500, 12, 2000
+
+
+def _offered(rows: list[Row], names_of: Callable[[Row], Sequence[str]]) -> set[str]:
+    """For a filter: the names on open items, and the commonest of those on closed ones."""
+    of_closed = Counter(name for row in rows if row.is_closed for name in names_of(row))
+    of_open = {name for row in rows if not row.is_closed for name in names_of(row)}
+    return of_open | {name for name, _ in of_closed.most_common(_MOST)}
 
 
 def board(call: Visit) -> Page:
@@ -144,19 +153,18 @@ def board(call: Visit) -> Page:
         priorities=[chosen["priority"]] if chosen["priority"] in planning.PRIORITIES else [],
         broken=True,
     )
-    shown = queries.select(project, rows, query)
+    shown = queries.select(project, rows, query, call.schedule)
     limits = (_MOST_OF_ALL, _MOST_OF_ALL) if chosen["all"] else (_MOST, _MOST_CLOSED)
-    labels = {label for row in rows if not row.is_closed for label in row.labels}
-    names = [name for row in rows if not row.is_closed for name in row.assignees]
+    labels = _offered(rows, lambda row: row.labels)
+    names = _offered(rows, lambda row: row.assignees)
     # One entry for each person, in the spelling that was chosen.
-    assignees = {people.key(name): name for name in (*names, chosen["assignee"])}
+    assignees = {people.key(name): name for name in (*sorted(names), chosen["assignee"])}
     arranged: Sequence[columns.Column | Group]
     if chosen["group"] in WAYS:
         way = chosen["group"]
-        arranged, more_groups = in_groups(project, shown, call.schedule, way, *limits)
+        arranged, more_groups = in_groups(call.states, shown, call.schedule, way, *limits)
     else:
-        arranged, more_groups = columns.arrange(project, shown, call.schedule, *limits), 0
-    verdicts.add_to(call, (card for column in arranged for card in column.cards))
+        arranged, more_groups = columns.arrange(call.states, shown, call.schedule, *limits), 0
     values = {
         "columns": arranged,
         "chosen": chosen,
@@ -168,7 +176,6 @@ def board(call: Visit) -> Page:
         "flags": [*queries.FLAGS, planning.DEFERRED],
         "total": len(rows),
         "matches": len(shown),
-        "asking": {request.item for request in call.waiting},
     }
     return Page("board", values)
 

@@ -7,8 +7,8 @@ from gatework.board.form_fingerprint import FormFingerprint
 from gatework.board.rendering import item_address
 from gatework.board.site import Fault, Notice, Page, Visit
 from gatework.board.stored_fields import Faulty, StoredField
-from gatework.service import edits, replanning, wording
-from gatework.support import prose
+from gatework.service import answers, edits, replanning, wording
+from gatework.support import prose, typed_text
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
 from gatework.work import checklist, drafts, ids, index, links, notes, planning, store
@@ -126,6 +126,7 @@ def of_item(call: Visit, item: Item) -> Json:
     row = index.summarise(item)
     return _choices(call) | {
         "given": values,
+        "inherited": None if values["milestone"] else call.schedule.family.milestone(row),
         "types": list(dict.fromkeys([*types, values["type"]])),
         "seen": seen_of_plan(item),
         "open_children": _named(call.schedule.family.open_children(row)),
@@ -167,12 +168,24 @@ def _check_fields(
     )
 
 
+def _deliverables(call: Visit) -> list[typed_text.Entry]:
+    return typed_text.list_entries(call.given.get("deliverables", ""))
+
+
+def _tick_as_pasted(call: Visit, item: Item) -> None:
+    """The item's last deliverables are those that the form has just added."""
+    added = _deliverables(call)
+    first = len(item.deliverables) - len(added) + 1
+    if ticked := [number for number, entry in enumerate(added, first) if entry.is_ticked]:
+        edits.tick(item, ticked, call.caller)
+
+
 def create(call: Visit) -> Notice:
     given = {name: text.strip() for name, text in call.given.items() if text.strip()}
     draft = drafts.Draft(
         given.get("title", ""),
-        markup.list_entries(given.get("deliverables", "")),
-        given.get("context", ""),
+        [entry.text for entry in _deliverables(call)],
+        call.given.get("context", ""),
         given.get("type", "work"),
         blocked_by=_listed(given.get("blocked_by", "")),
         labels=_listed(given.get("labels", "")),
@@ -188,6 +201,7 @@ def create(call: Visit) -> Notice:
     item = _saved(
         lambda: edits.new(call.project, draft, plan), has_new_blockers=bool(draft.blocked_by)
     )
+    _tick_as_pasted(call, item)
     return Notice(
         f"Created {item.id}.",
         lines=replanning.same_title_warnings(item),
@@ -211,10 +225,11 @@ def _wanted(call: Visit, item: Item) -> edits.Edit:
         milestone=new.get("milestone"),
         type=new.get("type"),
     )
+    context = call.given.get("context", "")
     return edits.Edit(
         title=new.get("title"),
-        context=call.given.get("context", "").strip() or None,
-        deliverables=tuple(markup.list_entries(call.given.get("deliverables", ""))),
+        context=context if context.strip() else None,
+        deliverables=tuple(entry.text for entry in _deliverables(call)),
         blocked_by=blockers,
         unblock=unblock,
         labels=labels,
@@ -233,6 +248,7 @@ def _edit(call: Visit, item: Item) -> Notice:
     after = _saved(
         lambda: edits.edit(item, wanted, call.caller), has_new_blockers=bool(wanted.blocked_by)
     )
+    _tick_as_pasted(call, after)
     warnings = replanning.same_title_warnings(after) if wanted.title else []
     return Notice(f"Saved {item.id}.", lines=warnings)
 
@@ -258,12 +274,14 @@ def _chosen_deliverable(call: Visit, item: Item) -> int:
 def _reword(call: Visit, item: Item) -> Notice:
     form_fingerprint.require(call, item.id, lambda: form_fingerprint.of_item(item))
     number = _chosen_deliverable(call, item)
-    text = " ".join(markup.list_entries(call.given.get("text", "")))
+    text = " ".join(entry.text for entry in typed_text.list_entries(call.given.get("text", "")))
     reason = call.given.get("reason", "")
     check_each(
         text=lambda: drafts.required(text, "new wording"),
         reason=lambda: drafts.required(reason, "reason"),
     )
+    if text == checklist.numbered(item, number).typed:
+        raise Faulty([Fault("text", "New wording", "That is its present wording.")])
     edits.reword(item, number, text, reason, call.caller)
     return Notice(f"Reworded deliverable {number} of {item.id}.")
 
@@ -280,7 +298,7 @@ def _note(call: Visit, item: Item) -> Notice:
     form_fingerprint.require(
         call, f"The list of notes on {item.id}", lambda: _seen_of_notes(notes.read(item))
     )
-    check_each(text=lambda: notes.add(item, call.given.get("text", ""), call.caller))
+    check_each(text=lambda: answers.add_note(item, call.given.get("text", ""), call.caller))
     return Notice(f"Added a note to {item.id}.")
 
 

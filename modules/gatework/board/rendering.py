@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 from gatework import __version__
 from gatework.config import shipped
 from gatework.engine.gates import Line
-from gatework.evidence import verdict
+from gatework.service import states
 from gatework.support import clock, prose
 
 
@@ -33,14 +33,8 @@ def _when(stamp: object) -> str:
 
 def _lasted(entry: dict[str, Any]) -> str:
     began, ended = clock.epoch(entry.get("entered")), clock.epoch(entry.get("exited"))
-    return _duration(ended - began if began is not None and ended is not None else 0)
-
-
-def _duration(seconds: float) -> str:
-    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if seconds >= length:
-            return prose.count(int(seconds // length), unit)
-    return ""
+    seconds = ended - began if began is not None and ended is not None else 0
+    return prose.duration(seconds) if seconds >= 60 else ""
 
 
 def _with_code(text: str) -> Markup:
@@ -101,15 +95,19 @@ _TEMPLATES.filters |= {
     "address": item_address,
     "when": _when,
     "lasted": _lasted,
-    "duration": _duration,
+    "duration": prose.duration,
     "check": _check,
     "places_once": _places_once,
-    "author": verdict.author,
+    "as_worked": states.as_worked,
+    "remarks": states.remarks,
+    "review_remark": states.remark_on_review,
+    "capital": lambda text: text[:1].upper() + text[1:],
     "sentence": lambda text: f"{text}." if text[-1:].isalnum() else text,
     "words": lambda name: str(name).replace("_", " ").capitalize(),
     "code": _with_code,
     "query": lambda values: "/?" + urlencode({key: v for key, v in values.items() if v}),
 }
+_TEMPLATES.tests["out_of_reach"] = states.is_out_of_reach
 
 
 def compile_all() -> None:

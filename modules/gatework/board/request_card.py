@@ -1,9 +1,9 @@
 """An open request as a person gets it: what to read, and the form that answers it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from gatework.board import form_fingerprint, forms, markup, pages
+from gatework.board import form_fingerprint, forms, markup, pages, vouching
 from gatework.board.form_fingerprint import FormFingerprint
 from gatework.board.forms import Field
 from gatework.board.site import Visit
@@ -11,10 +11,10 @@ from gatework.config import registry
 from gatework.evidence import requests, verdict
 from gatework.evidence.requests import Question, Request
 from gatework.service import answers
-from gatework.support import frontmatter
+from gatework.support import frontmatter, prose
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
-from gatework.work import elsewhere
+from gatework.work import ids
 from gatework.work.item import Item, texts
 
 
@@ -27,9 +27,12 @@ class Content:
     documents: list[Json]  # to approve
     path: str = ""  # of a document that the request quotes
     text: str = ""
+    records: list[str] = field(default_factory=list)  # sentences: what Approve will record
+    changed: list[str] = field(default_factory=list)  # what leaves nothing to answer
+    state: Json = field(default_factory=dict)  # more that must be as the person saw it
 
     def rows_of(self, key: str) -> Sequence[Field]:
-        return next((field.inner for field in self.form.inner if field.key == key), ())
+        return next((one.inner for one in self.form.inner if one.key == key), ())
 
 
 def line_for_agent(request: Request, driver: Item) -> str:
@@ -70,10 +73,20 @@ def prompts(item: Item) -> dict[str, str]:
 
 
 def _of_review(context: Json) -> Json:
-    """As lists to read. The request's heading names the item already."""
+    """As lists to read. The card names the item and gives its findings already."""
     deliverables = [f"{one['n']}. {one['text']}" for one in context.get("deliverables", [])]
-    rest = {key: value for key, value in context.items() if key not in ("title", "item")}
+    told = ("title", "item", "findings", "scope_changes")
+    rest = {key: value for key, value in context.items() if key not in told}
     return rest | {"deliverables": deliverables}
+
+
+def _what_approve_records(question: Question, paths: list[str]) -> list[str]:
+    if paths:
+        return [f"Approve records your yes to {prose.some(paths)}, until that text changes."]
+    answer = question.on_approve
+    parts = answer.items() if isinstance(answer, dict) else [("answer", answer)]
+    said = ", ".join(f"{key}: {value}" for key, value in parts).replace("_", " ")
+    return [f"Approve records the answer “{prose.clip(said, 300)}”."]
 
 
 def _content(item: Item, question: Question) -> Json:
@@ -84,6 +97,7 @@ def _content(item: Item, question: Question) -> Json:
     paths = texts(context.pop("files", [])) if question.kind == "approval" else []
     documents = [pages.document(project, project.root / path) for path in paths]
     content = Content(forms.of_schema(question.schema), context, documents)
+    content.records = _what_approve_records(question, paths)
     if all(isinstance(context.get(key), str) for key in ("path", "text")):
         content.path, content.text = context.pop("path"), context.pop("text")
     for change in registry.extensions("board request"):
@@ -95,7 +109,10 @@ def _content(item: Item, question: Question) -> Json:
         "documents": content.documents,
         "context": {key: value for key, value in context.items() if value},
         "fields": content.form.inner if _needs_form(question) else [],
-        "seen": form_fingerprint.fingerprints(
+        "records": content.records,
+        "changed": content.changed,
+        "seen": form_fingerprint.values(content.state)
+        | form_fingerprint.fingerprints(
             {one["path"]: [one, content.text] for one in content.documents}
         ),
     }
@@ -117,14 +134,16 @@ def asked(call: Visit, request: Request) -> Json:
         driver = item
     try:
         content = _content(item, question)
-        content["changed"] = requests.changed_since(item, question.binding, call.about(item).code)
+        content["changed"] += requests.changed_since(item, question.binding, call.about(item).code)
+        if question.on_approve is not None and not (item.is_run or content["changed"]):
+            content["vouched"] = vouching.at_a_look(call, item)
     except GateworkError as error:  # One unreadable document must not hide the other requests.
         content = {"prompt": question.prompt, "fault": error}
     return content | {
         "request": request,
         "title": item.title,
         "of_run": item.is_run,
-        "held_by": elsewhere.owner(item.project) if is_held else None,
+        "hold": call.states.holds.get(ids.key(item.id)) if is_held else None,
         "for_agent": "" if is_held else line_for_agent(request, driver),
         "allowed": not call.caller.is_agent
         or (question.who == requests.ANYONE and question.on_approve is None),

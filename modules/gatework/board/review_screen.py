@@ -13,7 +13,6 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_for_filename
 from pygments.util import ClassNotFound
 
-from gatework.board import verdicts
 from gatework.board.site import Insert, Notice, Visit
 from gatework.checks import Context, Mode, Result, commands
 from gatework.checks.result import FAIL, PENDING
@@ -103,11 +102,20 @@ def _deliverables(ctx: Context) -> list[Json]:
     return [{"box": box, "said": said} for box, said in pairs]
 
 
-def _split(ctx: Context, path: str, patch: str) -> tuple[list[str], list[str]]:
-    notes, lines = split_diff(patch)
-    if "new file" in notes and (ctx.project.root / path).is_symlink():
-        return ["new symbolic link"], []  # What it leads to is not the work.
-    return notes, lines
+def _in_words(request: requests.Request) -> Json:
+    """What a verdict was, who gave it, and what they said beyond that."""
+    passed, is_persons = verdict.passes(request.answer), request.by == requests.PERSON
+    if is_persons:
+        what = "Signed off" if passed else "Sent back"
+    else:
+        what = "Passed" if passed else "Failed"
+    is_plain_sign_off = is_persons and request.answer["reason"] == verdict.SIGNED_OFF
+    return {
+        "id": request.id,
+        "what": f"{what} by {verdict.author(request)}",
+        "at": request.answered,
+        "comment": "" if is_plain_sign_off else request.answer["reason"],
+    }
 
 
 def _counts(lines: list[str]) -> tuple[int, int]:
@@ -139,7 +147,7 @@ def _files(
     """A file with no `html` is folded. `chosen` shows one in full, and folds the others."""
     found, lines_left, characters_left = [], _MOST_LINES, _MOST_CHARACTERS
     for path, patch in list(by_file.items())[:_MOST_FILES]:
-        notes, lines = _split(ctx, path, patch)
+        notes, lines = split_diff(patch)
         added, removed = _counts(lines)
         file = {"path": path, "notes": notes, "added": added, "removed": removed, "html": None}
         fits = added + removed <= lines_left and len(patch) <= characters_left
@@ -173,7 +181,7 @@ def coloured(call: Visit, ctx: Context) -> str | None:
         return None
     path = call.given.get("file", "")
     patch = (_patches(call, ctx) or {}).get(path, "")
-    _, lines = _split(ctx, path, patch) if patch else ([], [])
+    _, lines = split_diff(patch)
     notes = _line_notes(_inserts(ctx), path)
     if _version(patch, notes) != call.given.get("version") or not _gets_colours(patch, lines):
         return None
@@ -193,7 +201,7 @@ def _while_open(call: Visit, ctx: Context) -> Json:
         if not row.is_closed
         and (row.phase or row.session or row.done)
         and row.path != item.path
-        and row.key not in call.holds
+        and row.key not in call.states.holds
     ]
     return {
         "tests": tests,
@@ -207,7 +215,7 @@ def of(call: Visit, ctx: Context) -> Json:
     """The code and the tests' output are only for a reader who has the token."""
     item, inserts = ctx.item, _inserts(ctx)
     screen = {
-        "verdicts": [verdicts.in_words(request) for request in verdict.given(item)],
+        "verdicts": [_in_words(request) for request in verdict.given(item)],
         "deliverables": _deliverables(ctx),
         "inserts": inserts,
         "has_token": call.has_token,

@@ -5,17 +5,20 @@ from __future__ import annotations
 import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from gatework.board.events import EventStream
 from gatework.board.project_watcher import Watcher
+from gatework.checks import Context, Mode
+from gatework.engine import gates
 from gatework.engine.gates import GateReport
 from gatework.evidence import requests
 from gatework.evidence.requests import Request
 from gatework.git import tree
+from gatework.service.states import States
+from gatework.support import prose
 from gatework.support.sealed import Json
-from gatework.work import elsewhere
-from gatework.work.elsewhere import Hold
 from gatework.work.item import Item
 from gatework.work.schedule import Schedule
 from gatework.work.sessions import Caller
@@ -34,6 +37,7 @@ class Visit:
     ) -> None:
         self.has_token = has_token
         self._code: tree.Tree | None = None
+        self._others: dict[Path, Visit] = {}
         self.project, self.rows = site.watcher.look()
         self.caller, self.path = site.caller, path
         self.given = given  # the query of a page; the fields of an action
@@ -43,8 +47,8 @@ class Visit:
         return requests.all_waiting(self.project)
 
     @cached_property
-    def holds(self) -> dict[str, Hold]:
-        return elsewhere.holds(self.project)
+    def states(self) -> States:
+        return States(self.project, self.code)
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -55,10 +59,26 @@ class Visit:
         """The same visit, with the code of the item's own checkout, which may be elsewhere."""
         if item.project.root == self.project.root:
             return self
-        other = copy.copy(self)
-        other.project, other._code = item.project, None
-        vars(other).pop("code_digest", None)
-        return other
+        if (root := item.project.root) not in self._others:
+            other = self._others[root] = copy.copy(self)
+            other.project, other._code = item.project, None
+            vars(other).pop("code_digest", None)
+        return self._others[root]
+
+    def look_at(self, item: Item) -> Context:
+        """For evaluating its gates as they last ended. It runs nothing."""
+        ctx = gates.context(item, self.caller, Mode.LOOK)
+        ctx.shows_failures, ctx.read_code = True, self.about(item).code
+        if item.project.root == self.project.root:
+            ctx.rows = self.rows
+        return ctx
+
+    def readable(self, report: GateReport) -> GateReport:
+        """What a command printed is only for a reader who has the token."""
+        if self.has_token:
+            return report
+        lines = [line._replace(found=line.found._replace(output=())) for line in report.lines]
+        return report._replace(lines=lines)
 
     def code(self) -> tree.Tree:
         """Read once for all the items of a page."""
@@ -84,6 +104,18 @@ class Insert(NamedTuple):
     line_notes: Mapping[tuple[str, int], str] = {}
 
 
+class Concern(NamedTuple):
+    """A finding that a person should know of before they vouch for the work."""
+
+    text: str
+    details: Sequence[str] = ()  # such as the tests that it is about
+    reason: str | None = None  # the author's, for leaving it so
+    is_serious: bool = False  # it would stop an agent's close, and a sign-off clears it
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.text, prose.some(list(self.details), 10)]))
+
+
 class Fault(NamedTuple):
     """What is wrong with a field of a form; with no name, with the whole."""
 
@@ -106,3 +138,4 @@ class Notice(NamedTuple):
     link: tuple[str, str] | None = None  # address and text
     faults: Sequence[Fault] = ()
     folder: str = ""  # of the item that `report` is about
+    is_taken: bool = False  # what the form held is stored, though the tone is bad

@@ -16,7 +16,7 @@ from rich.text import Text
 from gatework.board import columns, edit_watcher
 from gatework.board.project_watcher import Watcher
 from gatework.config.project import Project
-from gatework.service import queries
+from gatework.service import states
 from gatework.service.results import Step
 from gatework.support import clock, prose
 from gatework.support.errors import GateworkError
@@ -34,15 +34,10 @@ def of_error(error: GateworkError) -> Json:
     return event("error", f"{error.message} {error.fix}", code=error.code)
 
 
-def where(card: Json) -> str:
-    return "/".join(filter(None, (card["node"], card["phase"])))
-
-
 def _said(card: Json) -> str:
     if card["broken"]:
         return str(card["problem"])
-    state = where(card) + ("" if card["status"] == "active" else f" ({card['status']})")
-    facts = [state, "{done}/{total}".format(**card["deliverables"]), *queries.remarks(card)]
+    facts = filter(None, [states.where(card), states.ticks(card), *states.remarks_as_text(card)])
     return f"{', '.join(facts)}: {prose.clip(card['title'], 100)}"
 
 
@@ -69,7 +64,7 @@ def news_between(
     before, after = _by_folder(old), _by_folder(new)
     fed = {step.item.path: step for step in steps}
     changed = {name: row for name, row in after.items() if row != before.get(name)}
-    made = columns.cards(project, changed.values(), Schedule(new))
+    made = columns.cards(states.States(project), changed.values(), Schedule(new))
     for (name, row), card in zip(changed.items(), made, strict=True):
         step = fed.get(row.path)
         kind = "advanced" if step else _kind(before.get(name), row)
@@ -121,8 +116,8 @@ def _card(card: Json) -> Text:
     if card["broken"]:
         first, title, remarks = "", "cannot be read", [card["problem"]]
     else:
-        first = "{done}/{total}".format(**card["deliverables"]) + f" {card['phase'] or ''}"
-        title, remarks = card["title"], queries.remarks(card)
+        first = f"{states.ticks(card)} {states.as_worked(card)['phase'] or ''}"
+        title, remarks = card["title"], states.remarks_as_text(card)
     alarming = card["broken"] or card["crashed"] or card["tripped"] or card["waits_for"]
     return Text.assemble(
         (card["id"], "bold"),
@@ -159,7 +154,7 @@ class Screen:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         project, rows, _ = self.frame
         room = max(1, console.height - _HEAD_LINES - len(self.events))
-        shown = columns.arrange(project, rows, Schedule(rows), room, room)
+        shown = columns.arrange(states.States(project), rows, Schedule(rows), room, room)
         if len(shown) * (_NARROWEST + 3) > console.width:
             shown = [column for column in shown if column.total] or shown[:1]
         name = prose.one_line(project.root.name)

@@ -73,7 +73,8 @@ def approval(
     if given := valid_answers(ctx, ctx.gate):
         answer = given[-1].answer
         if answer["approved"]:
-            return Result.ok(by=f"a person's approval, {given[-1].id}")
+            remark = prose.one_line(answer.get("reason", ""))
+            return Result.ok(remark, by=f"a person's approval, {given[-1].id}")
         shown = prose.some(list(given[-1].question.binding["text"]) or of or ["its text"])
         again = [] if ctx.item.is_run else [f"It is asked again once {shown} has been revised."]
         return Result.fail(

@@ -96,7 +96,7 @@ def of(ctx: Context, job: Job, result: RunResult, shown: str) -> Result:
 
 def still_running(shown: str) -> Result:
     said = f"`{shown}` is still running; the same call again collects it"
-    return Result.pending(said)._replace(running=True)
+    return Result.unrun(said)._replace(running=True)
 
 
 def of_nearest(ctx: Context, job: Job, result: RunResult | None, shown: str) -> Result:

@@ -64,11 +64,21 @@ def short(command: str) -> str:
     return prose.clip(prose.one_line(command), 120)
 
 
+def _without_a_run(ctx: Context, job: Job, shown: str) -> Result | None:
+    project = ctx.project
+    if runner.is_running(project, job):
+        return command_results.still_running(shown)
+    if ctx.shows_failures and result_store.latest(project, job):
+        last = result_store.find(project, job, job.digest(project, ctx.tree()))
+        return command_results.of(ctx, job, last, shown) if last and not last.passed else None
+    return None
+
+
 def _result(ctx: Context, run: str, make_job: Callable[[], Job]) -> Result:
     shown = short(
         (run if "{arg}" in run else f"{run} {{arg}}").replace("{arg}", ctx.argument or "")
     )
-    waits = Result.pending(f"`{shown}` runs on `advance`, `check` or `close-work`")
+    waits = Result.unrun(f"`{shown}` runs on `advance`, `check` or `close-work`")
     if ctx.mode is Mode.HOOK:
         return waits
     ctx.prepare()
@@ -84,7 +94,7 @@ def _result(ctx: Context, run: str, make_job: Callable[[], Job]) -> Result:
         if recent := result_store.find(project, job._replace(since=ctx.any_run_since), digest):
             return command_results.of(ctx, jobs.ready_to_run(ctx, job), recent, shown)
     if ctx.mode is Mode.LOOK:
-        return command_results.still_running(shown) if runner.is_running(project, job) else waits
+        return _without_a_run(ctx, job, shown) or waits
     job = jobs.ready_to_run(ctx, job)
     with ctx.busy(shown):
         result, code = _run(ctx, job)
@@ -161,13 +171,9 @@ def last_test_result(ctx: Context) -> Result:
     """
     ctx = copy.copy(ctx)
     ctx.within = ["tests_pass"]  # Its runs are stored as that gate's.
-    found, run = tests(ctx), ctx.config.settings.test_command
-    if not run:
+    if not ctx.config.settings.test_command:
         return Result.pending(NO_TEST_COMMAND)
-    job = _with_names(ctx, jobs.of_gate(ctx, run, _TIMEOUT, [], "."), "")
-    last = result_store.find(ctx.project, job, job.digest(ctx.project, ctx.tree()))
-    if last and not last.passed and not found.running:
-        found = command_results.of(ctx, job, last, run)
+    found = tests(ctx)
     return found._replace(details=found.shown, output=())
 
 
@@ -201,5 +207,5 @@ def proofs(ctx: Context) -> Result:
         say = Result.error if any(found.crashed for found in unmet.values()) else Result.fail
         return say("a deliverable's proof fails", details, output)
     if details:
-        return Result.pending("a deliverable's proof has not passed yet", details)
+        return Result.unrun("a deliverable's proof has not passed yet")._replace(details=details)
     return Result.ok(by="; ".join(passed))

@@ -7,7 +7,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 
 from gatework.checks.result import Result
 from gatework.config import registry
@@ -72,6 +72,8 @@ class Context:
         self.started = time.monotonic()
         self.runs_since = 0.0  # no run of a command that ended before this time answers for it
         self.any_run_since = math.inf  # even a failed run since then answers for the same code
+        self.shows_failures = False  # in LOOK mode, how a command last failed on the same code
+        self.read_code: Callable[[], Tree] = partial(tree.read, self.project)
         self.given_change: Change | None = None  # in place of the item's work
         self.takes_every_file = False  # the change is empty, and all the code is to be checked
         self.at_stop = False  # for the Stop hook, or for the agent's `check` that stands in for it
@@ -132,7 +134,7 @@ class Context:
     def tree(self) -> Tree:
         """The code as it stands."""
         self.prepare()
-        self._tree = self._tree or tree.read(self.project)
+        self._tree = self._tree or self.read_code()
         return self._tree
 
     def code_changed(self, now: Tree | None = None) -> None:

@@ -19,20 +19,17 @@ _REMAINING = r"(?:remaining[ _](?:works?|tasks?)|work[ _]remaining)\b|remaining$
 def _children(ctx: Context) -> list[Item]:
     """Those that were not abandoned, as their files have them."""
     rows = Family(ctx.rows).children(index.summarise(ctx.item))
-    found = (store.load(ctx.project, row) for row in rows)
+    found = (store.load(ctx.project, row) for row in rows if not row.is_broken)
     return [child for child in found if child.status != ABANDONED]
 
 
 def _unreadable_children(ctx: Context) -> list[str]:
-    """A child must not slip out of its parent by a typing error or a merge conflict."""
-    found = []
-    for row in ctx.rows:
-        if row.is_broken and (file := ctx.project.root / row.path).is_file():
-            with file.open(encoding="utf-8", errors="replace") as opened:
-                lines = re.findall(r"(?im)^parent *:.*", opened.read(65536))
-            if ids.key(ctx.item.id) in ids.keys_in(" ".join(lines)):
-                found.append(f"{row.id} cannot be read: {row.problem}")
-    return found
+    key, broken = ids.key(ctx.item.id), (row for row in ctx.rows if row.is_broken)
+    return [
+        f"{row.id} cannot be read: {row.problem}"
+        for row in broken
+        if key in index.parents_of_broken(ctx.project, row.path)
+    ]
 
 
 def children_closed(ctx: Context) -> Result:

@@ -43,6 +43,7 @@ class Result(NamedTuple):
     applies: bool = True  # if not, it has nothing to say about this change
     seen: Sequence[str] = ()  # what made it pass; shown only where `not` makes that a failure
     ran: CommandRun | None = None  # the run that it rests on
+    is_unrun: bool = False  # it is pending only because nothing has run on this code yet
 
     @property
     def shown(self) -> list[str]:
@@ -85,6 +86,10 @@ class Result(NamedTuple):
         cls, summary: str, details: Iterable[str] = (), request: Request | None = None
     ) -> Self:
         return cls(PENDING, summary, list(details), request=request)
+
+    @classmethod
+    def unrun(cls, summary: str = "it has not run on this code") -> Self:
+        return cls(PENDING, summary, is_unrun=True)
 
     @classmethod
     def later(cls) -> Self:

@@ -279,10 +279,11 @@ def _result(request: Request) -> Result:
         findings = (request.question.context or {}).get("findings", [])
         found = Result.ok(f"passed by {who}", findings, by=f"{who}, {request.id}")
         return found._replace(warns=bool(findings))
-    reason = prose.one_line(answer["reason"])
-    if request.by != requests.PERSON:  # A person's comment is the agent's brief, so it stays whole.
-        reason = prose.clip(reason, 600)
-    details = [*verdict.unmet(answer), "This verdict stands until the work changes."]
+    if request.by == requests.PERSON:  # Their comment is the agent's brief, so it stays whole.
+        reason, *rest = verdict.comment_lines(request)
+    else:
+        reason, rest = prose.clip(prose.one_line(answer["reason"]), 600), []
+    details = [*rest, *verdict.unmet(answer), "This verdict stands until the work changes."]
     return Result(FAIL, f"the review failed: {reason}", details, by=request.id)
 
 

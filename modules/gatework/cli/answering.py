@@ -13,7 +13,7 @@ from gatework.service import answers
 from gatework.service.opening import open_project
 from gatework.service.results import command_to_answer
 from gatework.support import prose
-from gatework.work import elsewhere, sessions
+from gatework.work import drafts, elsewhere, sessions
 
 
 @common.command("requests")
@@ -66,18 +66,18 @@ def approve(name: str) -> Output:
     """Say yes to a request. For people only."""
     project = open_project()
     request = requests.find(project, name)
-    item = answers.decide(project, request, sessions.caller(project))
+    item = answers.decide(project, request, sessions.caller(project), approves=True)
     return common.answered(request, item, "Approved")
 
 
 @common.command("reject")
 @common.request_id
-@common.reason
+@click.option("--reason", required=True, metavar="TEXT", help="Why.")
 def reject(name: str, reason: str) -> Output:
     """Say no to a request. For people only."""
-    project = open_project()
+    project, reason = open_project(), drafts.required_lines(reason, "reason")
     request = requests.find(project, name)
-    item = answers.decide(project, request, sessions.caller(project), reason)
+    item = answers.decide(project, request, sessions.caller(project), approves=False, reason=reason)
     return common.answered(request, item, "Rejected")
 
 

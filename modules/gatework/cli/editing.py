@@ -7,9 +7,9 @@ import click
 
 from gatework.cli import common, output
 from gatework.cli.output import Output
-from gatework.service import edits, replanning, results, wording
+from gatework.service import answers, edits, replanning, results, wording
 from gatework.service.opening import open_project
-from gatework.work import drafts, notes, planning, sessions, store
+from gatework.work import drafts, planning, sessions, store
 
 _PLANNING = [
     click.option("--priority", metavar="PRIORITY", help="critical, high, medium, low or P0 to P3."),
@@ -212,5 +212,5 @@ def add_note(name: str, text: str) -> Output:
     `-` for TEXT, the note is read from standard input.
     """
     item, caller = common.find(name)
-    note = notes.add(item, common.read_input(text) if text == "-" else text, caller)
+    note = answers.add_note(item, common.read_input(text) if text == "-" else text, caller)
     return Output({"id": item.id, "note": note._asdict()}, [f"Noted on {item.id}, by {note.by}."])

@@ -11,12 +11,12 @@ from gatework.cli.output import Output
 from gatework.config.project import Project
 from gatework.evidence import requests
 from gatework.git.remote import Unreachable
-from gatework.service import notices, queries
+from gatework.service import notices, queries, states
 from gatework.service.opening import open_project
 from gatework.service.queries import Query
 from gatework.support import prose
 from gatework.support.sealed import Json
-from gatework.work import elsewhere, index, links, planning, sessions
+from gatework.work import index, links, planning, sessions
 from gatework.work.family import Family
 from gatework.work.index import Row
 from gatework.work.item import ACTIVE
@@ -38,9 +38,7 @@ def _title(item: Json) -> str:
     if item["milestone"]:
         tags.append(f"milestone {item['milestone']}")
     tags += (f"@{name}" for name in item["assignees"])
-    remarks = queries.remarks(item)
-    if item["status"] != ACTIVE:
-        remarks.insert(0, item["status"])
+    remarks = states.remarks_as_text(item)
     title = prose.clip(item["title"], 100)
     if tags:
         title += f"  [{prose.clip(', '.join(dict.fromkeys(tags)), 120)}]"
@@ -55,8 +53,7 @@ def _branch(item: Json) -> str:
 def table(items: Iterable[Json], problems: list[Json], empty: str) -> Iterator[str]:
     header, body = ["ID", "PRIORITY", "WHERE", "DONE", "TITLE"], []
     for item in items:
-        where = (item["node"] or "") + (f"/{item['phase']}" if item["phase"] else "")
-        done = "{done}/{total}".format(**item["deliverables"])
+        where, done = states.where(item), states.ticks(item)
         body.append([_branch(item) + item["id"], _priority(item), where, done, _title(item)])
     if not any(cells[1] for cells in body):  # No column for what the project does not use.
         for cells in (header, *body):
@@ -146,16 +143,47 @@ def ready(tree: bool, fetch: bool, **filters: Any) -> Output:
     return listed(Query(ready=True, **filters), tree=tree)
 
 
+def _is_under_way(item: Json) -> bool:
+    keys = ("phase", "holder", "crashed", "interrupted", "elsewhere", "asks")
+    return any(map(item.get, keys)) or bool(item["review"] and item["status"] == ACTIVE)
+
+
+def _what_to_go_on_with(
+    project: Project, going: list[Json], ready: list[Row], family: Family
+) -> str | None:
+    free = {row.path for row in ready}  # Not what is paused, or a teammate's.
+    in_hand = [
+        item
+        for item in going
+        if not (item["paused"] or item["elsewhere"])
+        and (item["path"] in free or not item["assignees"] or item["holder"])
+    ]
+    for item in in_hand:
+        if states.is_ready_to_close(item) and not item["holder"]:
+            return f"gatework close-work {item['id']}"
+    holds = [] if in_hand else [item["elsewhere"] for item in going if item["elsewhere"]]
+    # Ready work may build on what has landed, so to merge that comes first.
+    holds = [hold for hold in holds if hold["is_closed"]] or ([] if ready else holds)
+    if holds and not sessions.caller(project).is_agent:
+        return str(holds[0]["next"])
+    if in_hand or (going and not ready):
+        return f"gatework show {(in_hand or going)[0]['id']}"
+    return queries.command_to_take_up(ready[0], family) if ready else None
+
+
 @common.command("status")
 def status() -> Output:
     """Say what is in progress, what waits, and what is stale."""
     project = open_project()
     rows = index.items(project, output.progress)
     unclosed, ready = queries.select(project, rows, queries.Query()), links.ready(project, rows)
-    holds = elsewhere.holds(project)
-    begun = (r for r in unclosed if r.phase or r.session or r.interrupted or r.key in holds)
-    going = list(queries.summaries(project, begun, rows))
-    stale = [row.id for row in unclosed if links.stale_days(project, row) is not None]
+    known = states.States(project)
+    begun = (
+        r for r in unclosed if r.phase or r.session or r.interrupted or known.may_have_requests(r)
+    )
+    going = list(filter(_is_under_way, queries.summaries(project, begun, rows, states=known)))
+    here = (row for row in unclosed if not known.hold_on(row))
+    stale = [row.id for row in here if links.stale_days(project, row) is not None]
     waiting = [request.summary(project) for request in requests.all_waiting(project)]
     counts = {"open": len(unclosed), "ready": len(ready), "closed": sum(r.is_closed for r in rows)}
     family = Family(rows)
@@ -168,24 +196,9 @@ def status() -> Output:
     if stale:
         lines.append(f"Stale: {prose.some(stale, 10)}.")
     lines += said
-    # What is paused, or a teammate's, is not what to go on with.
-    free = {row.path for row in ready}
-    in_hand = [
-        item
-        for item in going
-        if not (item["paused"] or item["elsewhere"])
-        and (item["path"] in free or not item["assignees"] or item["holder"])
-    ]
-    unmerged = [hold for item in going if (hold := item["elsewhere"]) and hold["is_closed"]]
-    if waiting:
-        following = "gatework requests"
-    elif unmerged and not in_hand and not sessions.caller(project).is_agent:
-        following = unmerged[0]["next"]
-    elif in_hand or (going and not ready):
-        following = f"gatework show {(in_hand or going)[0]['id']}"
-    elif ready:
-        following = queries.command_to_take_up(ready[0], family)
-    else:
-        following = "gatework list" if unclosed else NEW_ITEM
+    following = (
+        "gatework requests" if waiting else _what_to_go_on_with(project, going, ready, family)
+    )
+    following = following or ("gatework list" if unclosed else NEW_ITEM)
     values = {"counts": counts, "items": going, "requests": waiting, "stale": stale}
     return Output(values | {"notices": said, "problems": problems}, lines, following)

@@ -8,15 +8,15 @@ from gatework.cli import common, output
 from gatework.cli.output import Output
 from gatework.config import registry
 from gatework.engine import gates
-from gatework.service import queries, wording
+from gatework.service import answers, queries, states, wording
 from gatework.service.opening import open_project
-from gatework.service.results import next_command
+from gatework.service.results import close_command, next_command
 from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
 from gatework.work import index, notes, sessions, store
 from gatework.work.family import Family
-from gatework.work.item import Item
+from gatework.work.item import ACTIVE, Item
 from gatework.work.withdrawn import Withdrawn
 
 
@@ -39,7 +39,9 @@ def _trail_line(step: Json) -> str:
 def _history_line(entry: Json) -> str:
     where = "/".join(str(entry[key]) for key in ("node", "cycle", "phase") if entry.get(key))
     said = [
-        f"{key}: {entry[key]}" for key in ("failed", "blocked", "paused", "reason") if key in entry
+        prose.one_line(f"{key}: {entry[key]}")
+        for key in ("failed", "blocked", "paused", "reason")
+        if key in entry
     ]
     return f"  {entry.get('entered') or '?'}  {where}  {'; '.join(said)}".rstrip()
 
@@ -65,11 +67,11 @@ def _field_line(key: str, value: object) -> str:
 
 def _lines(item: Item, shown: Json) -> Iterator[str]:
     yield f"{item.id}  {item.title}"
-    facts = [
-        shown["status"],
-        *([] if item.is_closed else [wording.place(item)]),
-        *queries.remarks(shown),
-    ]
+    remarks = states.remarks_as_text(shown)
+    facts = [ACTIVE if shown["status"] == ACTIVE else remarks.pop(0)]
+    if not (item.is_closed or states.is_out_of_reach(shown)):
+        facts.append(wording.place(answers.where_it_waits(item)))
+    facts += remarks
     if item.is_run:
         facts.insert(
             0, f"run {shown['number']} of {shown['cycle']}, triggered by {shown['trigger']}"
@@ -86,7 +88,7 @@ def _lines(item: Item, shown: Json) -> Iterator[str]:
     yield "; ".join(facts)
     yield item.path
     if hold := shown["elsewhere"]:
-        yield from hold["account"][1:]  # Its remark has said the first.
+        yield from hold["account"]
     if shown["withdrawn"]:
         unwanted = Withdrawn(**shown["withdrawn"])
         yield f"It is not ready, as {unwanted.reason}. {unwanted.advice}"
@@ -136,6 +138,8 @@ def show(name: str) -> Output:
     following = queries.command_for_withdrawn(shown, ctx.caller) or queries.command_for_parent(
         shown
     )
+    if states.is_ready_to_close(shown):
+        following = following or close_command(ctx)
     following = following or next_command(ctx)
     if shown["elsewhere"] and not ctx.caller.is_agent:
         following = shown["elsewhere"]["next"]

@@ -211,6 +211,8 @@ class CrossCheck:
 
     def document(self, document: Table, at: KeyPath) -> None:
         self.names("gate", document, ["qa_gates"], at)
+        for place, name in _each(document, "starts_from", at):
+            self.name("context provider", name, place, self.catalog["context_provider"])
         for place, pattern in _each(document, "inputs", at):
             self.path(pattern, place, "")
         for place, name in _each(document, "template", at):

@@ -62,6 +62,7 @@ Place = Literal[
     "mcp step explain",
     "board runs",
     "board review",
+    "board concerns",
     "board request",
     "board prompt",
     "board answer",

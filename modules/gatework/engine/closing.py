@@ -10,7 +10,6 @@ from gatework.engine import executor, routing
 from gatework.engine.gates import GateReport, Line, evaluate, rules
 from gatework.engine.moves import FINISHED, Decision, Event, Transition, Visit, stopped
 from gatework.evidence import closing_record, verdict
-from gatework.support import prose
 from gatework.support.errors import Refused
 from gatework.support.sealed import Json
 from gatework.work.item import ABANDONED, COMPLETE, Item
@@ -24,11 +23,11 @@ def with_sent_back(report: GateReport, item: Item) -> GateReport:
     if any(line.name == SENT_BACK for line in report.lines):
         return report
     quoted = {line.found.by for line in report.lines}  # by the gate that it fails
-    comments = [
-        f"{verdict.author(request)}: {prose.one_line(request.answer['reason'])}"
-        for request in verdict.sent_back(item)
-        if request.id not in quoted
-    ]
+    comments = []
+    for request in verdict.sent_back(item):
+        if request.id not in quoted:
+            first, *rest = verdict.comment_lines(request)
+            comments += [f"{verdict.author(request)}: {first}", *rest]
     if not comments:
         return report
     found = Result.ok("it was sent back, and no verdict has passed since", comments)

@@ -98,11 +98,14 @@ def _is_set_aside(ctx: Context) -> bool:
 
 
 def _back_in_play(ctx: Context, move: Transition) -> Transition:
-    """`move`, which then also ends a deferral, or a status such as blocked."""
+    """`move`, which then also ends a deferral, a status such as blocked, or a retirement."""
     if ctx.item.status.lower() in planning.SET_ASIDE:
         move = move._replace(status=ACTIVE)
     if ctx.item.meta.get(planning.UNTIL):
         move = move._replace(fields={**move.fields, planning.UNTIL: None})
+    labels = [label for label in ctx.item.labels if label.casefold() != links.RETIRED]
+    if move.reopen and labels != ctx.item.labels:
+        move = move._replace(fields={**move.fields, "labels": labels})
     return move
 
 

@@ -1,5 +1,6 @@
 """What goes into the executor, and what comes out."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple
@@ -34,6 +35,7 @@ class Event(NamedTuple):
     busy: Busy = nullcontext
     follows: bool = False  # it continues a step that has already moved the item
     quick: bool = False  # start: `cycle` is the one for small fixes, and nobody named it
+    any_run_since: float = math.inf  # close: even a failed run since then is not made again
     decide: "Callable[[Context, Event], Decision] | None" = None
 
 

@@ -102,6 +102,12 @@ def author(request: requests.Request) -> str:
     return request.name if request.name and request.name != request.by else "a person"
 
 
+def comment_lines(request: requests.Request) -> list[str]:
+    """What a person wrote with their verdict, as they broke its lines. There is at least one."""
+    lines = prose.printable(request.answer["reason"]).split("\n")
+    return [line.rstrip() for line in lines if line.strip()] or [""]
+
+
 def last_failed(item: Item) -> requests.Request | None:
     """The item's latest review, if that failed."""
     return next((last for last in given(item)[-1:] if not passes(last.answer)), None)

@@ -4,7 +4,6 @@ Every part of gatework asks here. A change is that of a branch, of the work sinc
 of an agent's turn. It includes what is not committed, and leaves out gatework's own files.
 """
 
-import contextlib
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import islice
@@ -14,12 +13,13 @@ from typing import Any, NamedTuple
 from gatework.config.project import Project
 from gatework.git import history, tree
 from gatework.git.command import Git, names
-from gatework.support import clock, files
-from gatework.support.errors import BadFile
+from gatework.support import clock, files, prose
 from gatework.support.fields import Moment
 
 _NAMES = ("-r", "--name-only", "--relative", "-z")
 _MOST_BYTES = 20 * files.MAX_BYTES  # of new files' text in a diff; after that they are only named
+_MOST_OF_A_FILE = 5 * files.MAX_BYTES
+_BINARY_PROBE = 8000  # bytes; like git, it takes a file with a NUL among those for binary
 
 
 class Change(NamedTuple):
@@ -49,13 +49,35 @@ class Change(NamedTuple):
             found |= _diff_of_tracked(root / top, top, one)
             new += (top + path for path in one.untracked)
         for path in sorted(new, key=importance):
-            lines = [f"diff --git a/{path} b/{path}\nnew file\n+++ b/{path}\n"]
-            with contextlib.suppress(BadFile):  # Binary or very large: the name is enough.
-                text = files.read_text(root / path, path) if room > 0 else ""
-                lines += (f"+{line}\n" for line in text.splitlines())
-                room -= len(text)
-            found[path] = "".join(lines)
+            remark, text = _read_new(root / path, room)
+            room -= len(text)
+            head = [f"diff --git a/{path} b/{path}", "new file", remark, f"+++ b/{path}"]
+            lines = text.removesuffix("\n").split("\n") if text else []
+            found[path] = "\n".join([*filter(None, head), *(f"+{line}" for line in lines), ""])
         return found
+
+
+def _read_new(file: Path, room: int) -> tuple[str, str]:
+    """What its reader must know of a new file, such as why it is not shown; and its text."""
+    try:
+        if file.is_symlink():  # What it leads to is not the work.
+            return f"a symbolic link to {prose.one_line(str(file.readlink()))}", ""
+        if not file.is_file():
+            return "not shown: it is no regular file", ""
+        size = file.stat().st_size
+        if size > _MOST_OF_A_FILE:
+            return f"not shown: it has {size:,} bytes, and the limit is 5 MiB", ""
+        if size > room:
+            return "not shown: the new files have more than 20 MiB in all", ""
+        data = file.read_bytes()
+    except OSError as error:
+        return f"not shown: {error.strerror}", ""
+    if b"\0" in data[:_BINARY_PROBE]:
+        return f"not shown: it is binary or UTF-16, and has {size:,} bytes", ""
+    text = data.decode("utf-8", "replace")
+    if text.encode() != data:
+        return "not UTF-8: \ufffd stands for what cannot be read", text
+    return "" if text else "empty", text
 
 
 def _diff_of_tracked(folder: Path, top: str, change: Change, index: str = "") -> dict[str, str]:

@@ -24,8 +24,8 @@ def _carry_out(call: Call, verb: str, name: str, reason: str) -> str:
         close = results.close_command(gates.context(item, call.caller, Mode.HOOK))
         return f"The user signed off {item.id} as it stands. Next: {close}"
     request = requests.find(project, name)
-    why = drafts.required(reason, "reason") if verb == "reject" else None
-    item = answers.decide(project, request, PERSON, why)
+    why = drafts.required_lines(reason, "reason") if verb == "reject" else ""
+    item = answers.decide(project, request, PERSON, approves=not why, reason=why)
     said = f"rejected {request.id}: {why}" if why else f"approved {request.id}."
     return f"The user {said}\nNext: {answers.command_after_answer(request, item, call.caller)}"
 

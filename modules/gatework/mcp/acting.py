@@ -16,7 +16,7 @@ from gatework.service.results import Step
 from gatework.support import layout
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
-from gatework.work import drafts, notes, planning, sessions, store
+from gatework.work import drafts, planning, sessions, store
 from gatework.work.item import Item
 from gatework.work.sessions import Caller
 
@@ -129,7 +129,10 @@ def step(project: Project, given: Json) -> Json:
     if action == "tick":
         return edits.tick(item, [int(n) for n in given["numbers"]], caller(project)).to_json()
     if action == "note":
-        return {"id": item.id, "note": notes.add(item, given["text"], caller(project))._asdict()}
+        return {
+            "id": item.id,
+            "note": answers.add_note(item, given["text"], caller(project))._asdict(),
+        }
     if action == "explain":
         return dict(
             registry.extension("mcp step explain")(

@@ -2,7 +2,6 @@
 
 import json
 import math
-from pathlib import Path
 from typing import Any
 
 from gatework import agents
@@ -13,7 +12,7 @@ from gatework.engine import gates
 from gatework.engine.lifecycle import require_person
 from gatework.evidence import requests, verdict
 from gatework.evidence.requests import Request
-from gatework.service.opening import open_at
+from gatework.service.opening import project_of
 from gatework.service.results import close_command, next_command
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
@@ -85,22 +84,16 @@ def outermost(item: Item) -> Item:
     return item
 
 
-def _project_of(project: Project, folder: Path) -> Project:
-    if folder.is_relative_to(project.work):
-        return project
-    return open_at(folder.parents[len(project.work.relative_to(project.root).parts) + 1])
-
-
 def asker(project: Project, request: Request) -> Item:
     """The item or run that asks. One that is held elsewhere asks from there."""
-    return Item(_project_of(project, request.folder), request.folder)
+    return Item(project_of(project, request.folder), request.folder)
 
 
 def where_it_waits(item: Item) -> Item:
     """The item where its work is. A person's verdict is about that work."""
     for folder in elsewhere.waiting_folders(item.project):
         if folder.name == item.folder.name:
-            return Item(_project_of(item.project, folder), folder)
+            return Item(project_of(item.project, folder), folder)
     return item
 
 
@@ -158,28 +151,38 @@ def respond(project: Project, request: Request, answer: Any, caller: Caller) -> 
         requests.record_answer(request, answer, by, name)
         if is_persons_verdict and not verdict.passes(answer):
             # Notes reach `show`, a new session and the next reviewer.
-            comment = prose.clip(f"Sent back: {answer['reason']}", notes.MOST_CHARACTERS)
+            gap = "\n\n" if "\n" in answer["reason"] else " "  # A list begins on its own line.
+            comment = prose.clip(f"Sent back:{gap}{answer['reason']}", notes.MOST_CHARACTERS)
             notes.add(item, comment, caller)
     if project is not home:
-        elsewhere.note_answer(home, item.id, f"{item.id}: {request.id} was answered")
+        said = "signed off" if is_persons_verdict and verdict.passes(answer) else "sent back"
+        elsewhere.note_answer(home, item.id, said if is_persons_verdict else "answered")
     return item
 
 
-def decide(project: Project, request: Request, caller: Caller, reason: str | None = None) -> Item:
-    """A person's `approve`, or with a reason their `reject`."""
+def add_note(item: Item, text: str, caller: Caller) -> notes.Note:
+    """A person's note on work that waits elsewhere is their answer to that."""
+    note = notes.add(item, text, caller)
+    if not caller.is_agent:
+        elsewhere.note_answer(item.project, item.id, elsewhere.NOTED)
+    return note
+
+
+def decide(
+    project: Project, request: Request, caller: Caller, *, approves: bool, reason: str = ""
+) -> Item:
+    """A person's `approve` or `reject`."""
     if caller.is_agent:
         raise Refused("person-only", "Only a person may approve or reject.", "Ask the user.")
     question = request.question
-    answer = question.on_approve if reason is None else question.on_reject
+    answer = question.on_approve if approves else question.on_reject
     if answer is None:
         raise GateworkError(
             "not-an-approval",
             f"{request.id} asks for an answer, not for a yes or no.",
             f"gatework respond {request.id} --file ANSWER.json",
         )
-    return respond(
-        project, request, answer if reason is None else answer | {"reason": reason}, caller
-    )
+    return respond(project, request, answer | {"reason": reason} if reason else answer, caller)
 
 
 def sign_off(item: Item, caller: Caller) -> Request:
@@ -188,7 +191,7 @@ def sign_off(item: Item, caller: Caller) -> Request:
     require_person(ctx, "sign off")
     signed = review.sign(ctx)
     if ctx.project is not item.project:
-        elsewhere.note_answer(item.project, item.id, f"{item.id} was signed off")
+        elsewhere.note_answer(item.project, item.id, "signed off")
     return signed
 
 
@@ -196,7 +199,7 @@ def send_back(item: Item, caller: Caller, reason: str) -> None:
     """A person fails the item's review, whether or not one was asked for."""
     ctx = gates.context(at_its_work(item), caller, Mode.LOOK)
     require_person(ctx, "send work back")
-    decide(item.project, review.open_request(ctx), caller, reason)
+    decide(item.project, review.open_request(ctx), caller, approves=False, reason=reason)
 
 
 def ask_again(item: Item, request: Request, caller: Caller) -> None:

@@ -15,7 +15,7 @@ from gatework.git import history
 from gatework.git.command import Git
 from gatework.service import replanning, steps
 from gatework.service.results import next_command
-from gatework.support import clock, files, frontmatter, prose
+from gatework.support import clock, files, frontmatter
 from gatework.support.errors import GateworkError, Refused
 from gatework.support.markdown import Box
 from gatework.support.sealed import Json
@@ -179,7 +179,7 @@ def _with_context(item: Item, words: str) -> str:
     lead = "" if found else "## Context\n"
     if found and not outline.data[:at].endswith(b"\n"):
         lead = "\n"
-    added = f"{lead}{prose.paragraphs(words)}\n\n".replace("\n", files.newline_of(item.text))
+    added = f"{lead}{drafts.context(words, outline)}\n\n".replace("\n", files.newline_of(item.text))
     return item.parts.head + outline.source(0, at) + added + outline.source(at, len(outline.data))
 
 

@@ -48,3 +48,10 @@ def open_at(root: Path) -> Project:
 
 def open_project(start: str | Path | None = None, *, or_new: bool = False) -> Project:
     return open_at(root_of(start, or_new=or_new))
+
+
+def project_of(project: Project, folder: Path) -> Project:
+    """The checkout that has an item's folder. It is another one if the item is held elsewhere."""
+    if folder.is_relative_to(project.work):
+        return project
+    return open_at(folder.parents[len(project.work.relative_to(project.root).parts) + 1])

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from gatework.config.project import Project
 from gatework.evidence import ledgers, requests
+from gatework.service.states import States
 from gatework.support.errors import Problem
 from gatework.support.sealed import Json
 from gatework.work import (
-    elsewhere,
     ids,
     index,
     links,
@@ -21,8 +21,7 @@ from gatework.work import (
 from gatework.work.family import Family
 from gatework.work.index import Row
 from gatework.work.item import CLOSED, OWNED_KEYS, RUN_BOOKKEEPING, RUN_KEYS, Item
-from gatework.work.links import NEEDS_REVIEW
-from gatework.work.schedule import Schedule
+from gatework.work.schedule import Schedule, is_set_aside
 from gatework.work.sessions import Caller
 from gatework.work.withdrawn import Withdrawn
 
@@ -68,13 +67,21 @@ _KNOWN_KEYS = {
 }
 
 
+def _why_it_holds_back(above: Row) -> Json:
+    return {"status": above.status if is_set_aside(above) else "blocked", "until": above.until}
+
+
 def summaries(
-    project: Project, shown: Iterable[Row], rows: list[Row], schedule: Schedule | None = None
+    project: Project,
+    shown: Iterable[Row],
+    rows: list[Row],
+    schedule: Schedule | None = None,
+    states: States | None = None,
 ) -> Iterator[Json]:
     """`rows` is every item, for looking up blockers and children."""
-    schedule = schedule or Schedule(rows)
+    schedule, states = schedule or Schedule(rows), states or States(project)
     family, claimed = schedule.family, people.claims_elsewhere(project)
-    holds, no_hold = elsewhere.holds(project), dict.fromkeys(project.config.targets["driver"])
+    no_hold = dict.fromkeys(project.config.targets["driver"])
     recent, shown = links.stale_before(project), list(shown)
     unwanted = withdrawn.among(project, shown, family)
     for row in shown:
@@ -83,7 +90,7 @@ def summaries(
         above = schedule.held_back_by(row) if row.parent and is_open else None
         live = bool(row.session) and sessions.is_live(project, row.session)
         days = links.stale_days(project, row) if row.moved and row.moved <= recent else None
-        hold = holds.get(row.key) if is_open else None
+        hold = states.hold_on(row)
         yield {
             "id": row.id,
             "title": row.title,
@@ -105,41 +112,19 @@ def summaries(
             "type": row.type,
             "priority": row.priority,
             "assignees": row.assignees,
-            "milestone": row.milestone,
+            "milestone": family.milestone(row),
             "parent": parent.id if (parent := family.parent(row)) else row.parent,
             "children": family.progress(row),
+            "unreadable_children": [child.id for child in family.children(row) if child.is_broken],
             "held_back_by": above.id if above else None,
+            "held_back_as": _why_it_holds_back(above) if above else None,
             "withdrawn": unwanted[row.path]._asdict() if row.path in unwanted else None,
             "deferred_until": row.until,
             "claimed_by": claimed.get(row.key) if is_open else None,
-            "elsewhere": hold.to_json() if hold else None,
+            **states.answers(row),
+            "elsewhere": hold.to_json() | {"work": states.work(row)} if hold else None,
             **(no_hold | {hold.by: hold.details} if hold else no_hold),
         }
-
-
-def remarks(summary: Json) -> list[str]:
-    """What stands out about an item, in a few words each."""
-    children = summary["children"]
-    hold = summary["elsewhere"] or {}
-    said = {
-        f"until {summary['deferred_until']}": summary["deferred_until"],
-        f"{children['done']} of {children['total']} children done": children["total"],
-        f"waits with {summary['held_back_by']}": summary["held_back_by"],
-        f"claimed by {summary['claimed_by']} in another clone": summary["claimed_by"],
-        f"blocked by {', '.join(summary['waits_for'])}": summary["waits_for"]
-        and not hold.get("is_closed"),
-        "blocked by the circuit breaker": summary["tripped"],
-        f"held by session {(summary['holder'] or '')[:8]}": summary["holder"],
-        "waits for approval": links.NEEDS_APPROVAL in summary["labels"],
-        "its capability is withdrawn": summary["withdrawn"],
-        "rests on a superseded record": NEEDS_REVIEW in map(str.casefold, summary["labels"]),
-        "its session is gone": summary["crashed"],
-        "interrupted": summary["interrupted"] and not summary["crashed"],
-        f"paused: {summary['paused']}": summary["paused"],
-        f"stale: {summary['stale_days']} days": summary["stale"],
-        " ".join(filter(None, map(hold.get, ("remark", "url")))): hold,
-    }
-    return [text for text, applies in said.items() if applies]
 
 
 class Query(NamedTuple):
@@ -160,9 +145,9 @@ class Query(NamedTuple):
     type: str | None = None
 
 
-def _has_word(row: Row, word: str) -> bool:
+def _has_word(row: Row, word: str, family: Family) -> bool:
     said = " ".join([row.id, row.title, row.status, row.phase or "", *row.labels])
-    said += " ".join(["", row.priority or "", row.milestone or "", *row.assignees])
+    said += " ".join(["", row.priority or "", family.milestone(row) or "", *row.assignees])
     return word in said.casefold() or ids.key(word) in (row.key, *row.aliases)
 
 
@@ -192,7 +177,9 @@ def _as_planned(project: Project, found: list[Row], query: Query, family: Family
         found = _below(project, found, query.parent, family)
     if query.milestone is not None:
         name = "" if planning.is_none(query.milestone) else " ".join(query.milestone.split())
-        found = [row for row in found if (row.milestone or "").casefold() == name.casefold()]
+        found = [
+            row for row in found if (family.milestone(row) or "").casefold() == name.casefold()
+        ]
     if query.type:
         found = [row for row in found if row.type == query.type.strip().lower()]
     return found
@@ -217,7 +204,7 @@ def select(
     for label in query.labels:
         found = [row for row in found if label.casefold() in map(str.casefold, row.labels)]
     for word in query.words.casefold().split():
-        found = [row for row in found if _has_word(row, word)]
+        found = [row for row in found if _has_word(row, word, schedule.family)]
     if query.flag:
         pairs = zip(found, summaries(project, found, rows, schedule), strict=True)
         found = [row for row, summary in pairs if any(summary[key] for key in FLAGS[query.flag])]
@@ -253,11 +240,11 @@ def trail(item: Item) -> list[Json]:
     return [{"at": at} | said for at, _, said in sorted(steps, key=lambda step: step[:2])]
 
 
-def detail(item: Item, rows: list[Row]) -> Json:
+def detail(item: Item, rows: list[Row], states: States | None = None) -> Json:
     row = index.summarise(item)
     boxes = enumerate(item.deliverables, 1)
     known = {*_KNOWN_KEYS, *RUN_KEYS} if item.is_run else _KNOWN_KEYS
-    values = next(summaries(item.project, [row], rows)) | {
+    values = next(summaries(item.project, [row], rows, states=states)) | {
         "node_history": item.history,
         "links": links.both_ways(item.project, rows, row),
         "checklist": [

@@ -51,8 +51,11 @@ def fields(project: Project, wanted: FieldEdits, item: Item | None = None) -> di
     for key, read in readers.items():
         if (given := getattr(wanted, key)) is not None:
             found[key] = None if planning.is_none(given) else read(given)
-    if item is None and found.get("parent") and wanted.milestone is None:
-        found["milestone"] = planning.read(store.find(project, found["parent"])).milestone
+    parent = found.get("parent", item and planning.parent(item))
+    if parent and "milestone" in found and not found["milestone"]:
+        below = Row("", "", "", "", parent=parent)
+        if Family(index.items(project)).milestone(below):  # It would have that one otherwise.
+            found["milestone"] = planning.NONE
     if wanted.assignees or wanted.unassign:
         names = planning.assignees(item) if item else []
         gone = [name for one in wanted.unassign for name in people.matching(project, one, names)]

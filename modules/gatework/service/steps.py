@@ -44,7 +44,7 @@ _MOST_MOVES = 200
 
 def _context(item: Item, event: Event) -> Context:
     ctx = gates.context(item, event.caller, Mode.HOOK if event.kind == "edit" else Mode.ACT)
-    ctx.busy = event.busy
+    ctx.busy, ctx.any_run_since = event.busy, event.any_run_since
     return ctx
 
 

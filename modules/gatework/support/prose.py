@@ -88,20 +88,30 @@ def inline(text: str) -> str:
     return re.sub(r"(`[^`]*`)|<!--", lambda match: match[1] or "\\<!--", one_line(text))
 
 
-def paragraphs(text: str) -> str:
-    """`text` for a section's body. Lists and emphasis work; nothing can end or hide a section."""
+def escaped(text: str) -> str:
+    """`text` with no line that could begin a block, whatever stands around it or reads it.
+
+    Lists and emphasis still work. `typed_text.as_section` changes less.
+    """
     text = re.sub(r"(?<!\\)<!--", r"\\<!--", printable(text).strip())
     return re.sub(_STRUCTURE, r"\1\\", text)
 
 
 def bullet(text: str) -> str:
     """`text` as one list item."""
-    return "- " + paragraphs(one_line(text))
+    return "- " + escaped(one_line(text))
 
 
 def clip(text: str, limit: int) -> str:
     """`text`, or its start with a mark that says it was cut."""
     return text if len(text) <= limit else text[: limit - 7].rstrip() + "… [cut]"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= length:
+            return f"{seconds / length:.1f} {unit}"
+    return f"{round(seconds)} s"
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gatework.config.project import Project
-from gatework.support import clock, files, frontmatter, prose
+from gatework.support import clock, files, frontmatter, prose, typed_text
 from gatework.support.errors import GateworkError
+from gatework.support.markdown import Outline, heading_key
 from gatework.work.item import ACTIVE
 
 # By type: the ID's prefix and the template.
@@ -15,6 +16,8 @@ TYPES = {
     "bug": ("WORK", "WORK.md"),
     "investigation": ("INV", "INVESTIGATION.md"),
 }
+# A heading with one of these words means something to a gate.
+_READ_BY_GATES = frozenset({"context", "deliverables", "remaining", "findings", "hypotheses"})
 
 
 class Draft(NamedTuple):
@@ -44,6 +47,21 @@ def required(text: str, what: str) -> str:
     return prose.one_line(text)
 
 
+def required_lines(text: str, what: str) -> str:
+    """`text` with its lines, provided that there is some."""
+    required(text, what)
+    return prose.printable(text).strip()
+
+
+def context(text: str, item: Outline) -> str:
+    """`text` for the Context of that item or template. It may have headings below that one."""
+    level = next((section.level for section in item.named("Context")), 2)
+    return typed_text.as_section(
+        text,
+        lambda one: one.level > level and _READ_BY_GATES.isdisjoint(heading_key(one.title).split()),
+    )
+
+
 def box(text: str) -> str:
     return f"- [ ] {prose.inline(required(text, 'deliverable'))}"
 
@@ -67,14 +85,15 @@ def render(project: Project, name: str, draft: Draft) -> str:
     }
     if draft.type == "bug":  # The other types show in the ID.
         values["type"] = draft.type
+    template = project.template(TYPES[draft.type][1])
     words = {
         "id": name,
         "title": prose.inline(title),
-        "context": prose.paragraphs(draft.context) or "<!-- Why this is needed. -->",
+        "context": context(draft.context, Outline(template)) or "<!-- Why this is needed. -->",
         "deliverables": "\n".join(map(box, draft.deliverables))
         or "<!-- One task box for each result that someone else could check. -->",
     }
-    body = fill(project.template(TYPES[draft.type][1]), words)
+    body = fill(template, words)
     text = frontmatter.render(values | (draft.fields or {}), body)
     if len(text.encode()) > files.MAX_BYTES:
         raise GateworkError("too-large", "The item would pass the limit of 1 MiB.", "Shorten it.")

@@ -9,6 +9,8 @@ from gatework.support.errors import Refused
 from gatework.support.sealed import Json
 from gatework.work import ids
 
+NOTED = "given a note"
+
 
 class Hold(NamedTuple):
     """A driver has an item's work. The texts are its own words."""
@@ -16,13 +18,13 @@ class Hold(NamedTuple):
     by: str  # the driver's name, which is also that of its command
     branch: str
     worktree: str | None
-    label: str  # in two or three words
-    remark: str  # for a list
-    account: list[str]  # in full, for the item's own page
-    reason: str  # why it waits for a person
-    next: str  # the command with which a person gets at the work
-    is_at_work: bool
-    waits: bool  # for a person
+    state: str  # in one word
+    remark: str  # in one line
+    account: list[str]  # the rest, for the item's own page
+    reason: str  # why it was left to a person
+    next: str  # the command with which a person goes on
+    waits: bool  # for a person, before the driver can go on
+    is_finished: bool  # its gates have passed, and it waits to be merged
     is_closed: bool  # there, on a branch that this one has not merged
     folder: Path | None  # the item's folder there, while its requests can be answered
     details: Json  # for the item's JSON, under the driver's name
@@ -44,8 +46,8 @@ class Driver(Protocol):
 
     def owns_checkout(self) -> bool: ...
 
-    def note_answer(self, name: str, line: str) -> None:
-        """A person has answered for an item that waits there."""
+    def note_answer(self, name: str, what: str) -> None:
+        """A person has acted on an item that is held there. `what` follows "it was"."""
 
 
 def drivers(project: Project) -> dict[str, Driver]:
@@ -77,6 +79,6 @@ def waiting_folders(project: Project) -> list[Path]:
     return [hold.folder for hold in holds(project).values() if hold.folder]
 
 
-def note_answer(project: Project, name: str, line: str) -> None:
-    if hold := hold_on(project, name):
-        drivers(project)[hold.by].note_answer(name, line)
+def note_answer(project: Project, name: str, what: str) -> None:
+    if (hold := hold_on(project, name)) and not hold.is_closed:
+        drivers(project)[hold.by].note_answer(name, what)

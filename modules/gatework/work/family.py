@@ -2,10 +2,19 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from gatework.work import ids, index
 from gatework.work.index import Row
 from gatework.work.item import ABANDONED, COMPLETE
+from gatework.work.planning import DROPPED
+
+
+class Milestone(NamedTuple):
+    name: str
+    done: int
+    total: int  # without the work that was dropped
+    dropped: int
 
 
 class Family:
@@ -13,6 +22,7 @@ class Family:
 
     def __init__(self, rows: list[Row]) -> None:
         self.rows = rows
+        self._milestones_below: dict[str, str | None] = {}  # by the parent that siblings name
 
     @cached_property
     def known(self) -> dict[str, Row]:
@@ -60,6 +70,28 @@ class Family:
             yield parent
             seen.add(parent.key)
             row = parent
+
+    def milestone(self, row: Row) -> str | None:
+        """Its own, or else that of the nearest ancestor that names one. An empty name is none."""
+        if row.milestone is not None or not row.parent:
+            return row.milestone or None
+        if row.parent not in self._milestones_below:
+            named = (one.milestone for one in self.ancestors(row) if one.milestone is not None)
+            self._milestones_below[row.parent] = next(named, None) or None
+        return self._milestones_below[row.parent]
+
+    def milestones(self) -> dict[str, Milestone]:
+        """By name, in lower case."""
+        members: dict[str, list[Row]] = {}
+        for row in self.rows:
+            if name := self.milestone(row):
+                members.setdefault(name.casefold(), []).append(row)
+        return {key: self._counted(rows) for key, rows in members.items()}
+
+    def _counted(self, members: list[Row]) -> Milestone:
+        dropped = sum(row.status.casefold() in DROPPED for row in members)
+        done = sum(row.status == COMPLETE for row in members)
+        return Milestone(self.milestone(members[0]) or "", done, len(members) - dropped, dropped)
 
     def rings(self) -> list[list[Row]]:
         """Each ring of parents, from child to parent, as a path that ends where it began."""

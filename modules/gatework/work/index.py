@@ -3,7 +3,9 @@
 No gate decides from it: a gate finds an item here and then reads the file.
 """
 
+import contextlib
 import os
+import re
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -17,6 +19,8 @@ from gatework.support.stamps import Progress
 from gatework.work import ids, planning
 from gatework.work.item import ACTIVE, CLOSED, CLOSING, EVIDENCE, FILE, RUN_KEYS, Item, texts
 from gatework.work.planning import IMPORTED_FROM
+
+_NO_NAME = ("", "~", "null", planning.NONE)
 
 
 class Row(NamedTuple):
@@ -48,7 +52,7 @@ class Row(NamedTuple):
     priority: str | None = None
     assignees: tuple[str, ...] = ()
     parent: str | None = None
-    milestone: str | None = None
+    milestone: str | None = None  # its own: see `Family.milestone`
     until: str | None = None  # the day on which a deferral ends
     imported_from: tuple[str, ...] = ()
 
@@ -135,12 +139,35 @@ def _read(project: Project, file: str) -> tuple[tuple[Any, ...], list[str]]:
         raise NewerFormat(item.path, 1, f"its {CLOSING} was {error.problem.message}") from error
 
 
-def _broken(problem: Problem) -> Row:
+def _still_readable(file: Path, key: str) -> list[str]:
+    """What each line with that key says, in a file that cannot be parsed."""
+    with contextlib.suppress(OSError):
+        if file.is_file() and not (file.is_symlink() or file.parent.is_symlink()):
+            with file.open(encoding="utf-8", errors="replace") as opened:
+                return re.findall(rf"(?im)^{key} *:(.*)", opened.read(65536))
+    return []
+
+
+def parents_of_broken(project: Project, path: str) -> list[str]:
+    """Their keys. A typing error or a merge conflict must not take a child from its parent."""
+    return sorted(ids.keys_in(" ".join(_still_readable(project.root / path, "parent"))))
+
+
+def _broken(project: Project, problem: Problem) -> Row:
     """Its folder's name stands for its ID, which stays taken."""
-    name = problem.path.split("/")[-2].upper()
+    path, name = problem.path, problem.path.split("/")[-2].upper()
     if found := ids.numbered(name):
         name = f"{found[0]}-{found[1]:03}"
-    return Row(ids.key(name), ids.order(name), name, problem.path, fault=problem[1:])
+    milestones = (text.strip(" \"'") for text in _still_readable(project.root / path, "milestone"))
+    return Row(
+        ids.key(name),
+        ids.order(name),
+        name,
+        path,
+        fault=problem[1:],
+        parent=next(iter(parents_of_broken(project, path)), None),
+        milestone=next((one for one in milestones if one.lower() not in _NO_NAME), None),
+    )
 
 
 def _scan(project: Project, places: list[Path], name: str, progress: Progress) -> list[Row]:
@@ -150,7 +177,7 @@ def _scan(project: Project, places: list[Path], name: str, progress: Progress) -
     found, problems = stamps.derived(
         project.root, name, places, read, inner=FILE, scope=scope, progress=progress
     )
-    rows = [*map(_as_of_today, map(Row._make, found)), *map(_broken, problems)]
+    rows = [*map(_as_of_today, map(Row._make, found)), *(_broken(project, p) for p in problems)]
     return sorted(rows, key=attrgetter("order", "path"))
 
 

@@ -15,6 +15,7 @@ from gatework.work.index import Row
 
 NEEDS_APPROVAL = schedule.NEEDS_APPROVAL
 NEEDS_REVIEW = "needs-review:superseded"  # the label of a story that rests on a superseded record
+RETIRED = "retired"  # the label of a closed story that no longer counts
 # Backlog.md renumbers a draft when it is promoted, and leaves the dependencies on it as they were.
 # This label, followed by the draft's ID, says which task or item they mean.
 PUBLISHED_AS = "published-as:"

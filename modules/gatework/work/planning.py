@@ -21,7 +21,7 @@ PRIORITIES = {
     "low": ("3", "p3", "4", "p4", "lowest", "minor"),
 }
 USUAL_PRIORITY = "medium"
-DEFERRED = "deferred"
+DEFERRED, NONE = "deferred", "none"
 SET_ASIDE = (DEFERRED, "blocked", "cancelled", "canceled")  # open, but not to be worked on
 DROPPED = (ABANDONED, "cancelled", "canceled")  # no part of a milestone's total
 UNTIL = "deferred_until"
@@ -36,14 +36,14 @@ class PlanFields(NamedTuple):
     priority: str | None
     assignees: tuple[str, ...]
     parent: str | None
-    milestone: str | None
+    milestone: str | None  # empty if it is to have none, whatever its parent has
     until: str | None  # as written, if it is no date
     faults: list[tuple[str, str]]  # each key that cannot be read, and why
 
 
 def is_none(given: str) -> bool:
     """Whether an option's value asks for no value at all."""
-    return given.strip().lower() in ("", "none")
+    return given.strip().lower() in ("", NONE)
 
 
 def priority(written: str) -> str | None:
@@ -108,6 +108,7 @@ def parent(item: Item) -> str | None:
 
 def read(item: Item) -> PlanFields:
     written = {key: _words(item.meta.get(key)) for key in KEYS}
+    has_no_milestone = written["milestone"].lower() == NONE
     written = {key: "" if is_none(text) else text for key, text in written.items()}
     own_priority, own_parent = priority(written["priority"]), parent(item)
     until = date(written[UNTIL]) if written[UNTIL] else None
@@ -126,7 +127,7 @@ def read(item: Item) -> PlanFields:
         own_priority or next(filter(None, map(priority_in_label, item.labels)), None),
         tuple(assignees(item)),
         own_parent if written["parent"] else None,
-        written["milestone"] or None,
+        "" if has_no_milestone else written["milestone"] or None,
         until or written[UNTIL] or None,
         faults,
     )

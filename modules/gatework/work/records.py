@@ -49,7 +49,13 @@ class Record(NamedTuple):
 
     @property
     def _halves(self) -> list[str]:
-        return re.split(rf"(?m)^{RATIONALE}[ \t]*$", self.body.replace("\r\n", "\n"), maxsplit=1)
+        outline = Outline(self.body.replace("\r\n", "\n"))
+        for section in outline.named(RATIONALE):
+            return [
+                outline.source(0, section.start),
+                outline.source(section.content, len(outline.data)),
+            ]
+        return [outline.data.decode()]
 
 
 def is_withdrawal(record: Record) -> bool:

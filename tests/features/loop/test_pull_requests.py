@@ -130,12 +130,18 @@ def test_two_items_go_from_proposed_through_a_note_and_its_mend_to_merged(team):
     assert sorted(team.sessions()) == [first, first, second, third]
 
 
-def test_the_board_links_to_the_pull_request(team, running):
+def test_the_board_and_status_say_that_it_is_proposed(team, running):
     name = team.add()
     assert f"{name}: {URL}/pull/1" in team.queue.run("--pr").out
     board = running(Board(team.project))
-    for address in ("/", f"/items/{name}"):
-        assert f'href="{URL}/pull/1"' in board.get(address).text
+    for address in ("/", "/inbox", f"/items/{name}"):
+        page = board.get(address).text
+        assert f'href="{URL}/pull/1"' in page and "Proposed" in page and "0/1" not in page
+    assert f"{name}  proposed  " in team.project.ok("status").out
+    assert team.project.json("stats")["states"] == {"proposed": 1}
+    board.post(f"/items/{name}/note", {"text": "Say it louder"})
+    assert "Proposed, and given a note since" in board.get("/inbox").text
+    assert team.project.ok("status").out.endswith("Next: gatework loop --pr\n")
 
 
 def test_nothing_that_is_only_in_the_checkout_is_published(team):

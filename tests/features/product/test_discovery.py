@@ -19,7 +19,7 @@ def test_each_stage_leaves_a_document_and_nothing_is_recorded_before_approval(at
     assert "pivot_strategy" not in phases(project, step)
     assert f"{folder}/validation_report.md" in step["request"]["prompt"]
     report = project.read(f"{folder}/validation_report.md")
-    assert report.index("cheap to solve") < report.index("same milk") < report.index("Fast sync")
+    assert report.index("cheap to solve") < report.index("- Fast sync") < report.index("same milk")
     assert project.session().run("approve", step["request"]["id"]).exit_code == 1
     assert project.json("record", "list")["records"] == []
 

@@ -38,7 +38,7 @@ def test_an_answer_cannot_change_the_shape_of_its_document(name, text, line):
     }
     outline = Outline(write_up.page("stage", answer, "## End"))
     assert [section.level for section in outline.sections] == [1, 2, 2, 3, 2, 2]
-    assert outline.boxes(outline.sections[:1]) == []
+    assert outline.sections[-1].title == "End"
 
 
 @given(words, words)

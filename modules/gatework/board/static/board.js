@@ -2,8 +2,9 @@
 import { noteInput, settleClash, throughUpdate, toSend } from "./changes.js";
 import { colourDiffs } from "./colours.js";
 import * as drafts from "./drafts.js";
-import { addRow, endsRun, showFaults } from "./fields.js";
+import { addRow, endsRun, followChoices, showFaults } from "./fields.js";
 import { morph, typedIn } from "./morph.js";
+import "./scrolling.js";
 import { withToken } from "./token.js";
 
 const byId = (id) => document.getElementById(id);
@@ -38,6 +39,12 @@ function pollWhileRunning() {
 // The forms whose answer has not come yet.
 const sending = new Set();
 
+function restoreFields() {
+  followChoices();
+  drafts.restore();
+  followChoices(); // A draft may have made another choice.
+}
+
 function show(fresh) {
   // News of what a form did may overtake its answer. Shown now, it would look like another's doing.
   const isSettled = (form) => !fresh.getElementById(form.closest("[id]").id);
@@ -49,7 +56,7 @@ function show(fresh) {
   const after = new Set(allSeen());
   if (before.some((value) => value && !after.has(value))) settle();
   dropOldRefusals();
-  drafts.restore();
+  restoreFields();
   colourDiffs();
   pollWhileRunning();
 }
@@ -89,7 +96,7 @@ function listen() {
   };
 }
 listen();
-drafts.restore();
+restoreFields();
 pollWhileRunning();
 if (document.querySelector("[data-needs-token]")) refresh(); // A plain visit cannot send it.
 document.addEventListener("visibilitychange", listen);
@@ -145,7 +152,7 @@ async function send(form, button) {
   sending.delete(form);
   const isDone = status === 200;
   for (const place of [beside, byId("toast")]) place.replaceChildren();
-  if (isDone) form.reset();
+  if (isDone || notice.hasAttribute("data-taken")) drafts.discard(form);
   // If things had changed, the reader has now been told, and the form may catch up.
   if (status === 409 && form.elements.seen) form.elements.seen.value = "";
   await refresh();
@@ -172,6 +179,7 @@ document.addEventListener("input", ({ target, target: { form } }) => {
   if (form?.id === "filters") filter(form);
   else if (form) {
     noteInput(target);
+    followChoices();
     drafts.save(form);
   }
 });
@@ -191,6 +199,9 @@ document.addEventListener("click", async ({ target }) => {
     localStorage.setItem("theme", (root.dataset.theme = isDark ? "light" : "dark"));
   } else if (button?.matches(".dismiss")) {
     button.closest(".notice").remove();
+  } else if (button?.matches("[data-discard]")) {
+    drafts.discard(button.form);
+    refresh();
   } else if (button?.dataset.keeps) {
     const field = button.closest(".field").querySelector("[data-stored]");
     settleClash(field, { keeps: button.dataset.keeps === "yes" });

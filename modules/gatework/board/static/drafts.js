@@ -5,33 +5,83 @@ import { typedIn } from "./morph.js";
 
 const KEPT_FOR = 30 * 24 * 3600 * 1000; // milliseconds
 // Another project may be served at this port tomorrow.
-const keyOf = (form) => `draft ${document.body.dataset.project} ${form.getAttribute("action")}`;
+const keyOf = (action) => `draft ${document.body.dataset.project} ${action}`;
+const ownKey = (form) => keyOf(form.getAttribute("action"));
+const keysFrom = (start) => Object.keys(localStorage).filter((key) => key.startsWith(start));
+const read = (key) => JSON.parse(localStorage.getItem(key));
 
-for (const key of Object.keys(localStorage).filter((name) => name.startsWith("draft "))) {
-  if (Date.now() - JSON.parse(localStorage.getItem(key)).at > KEPT_FOR) localStorage.removeItem(key);
+for (const key of keysFrom("draft ")) {
+  if (Date.now() - read(key).at > KEPT_FOR) localStorage.removeItem(key);
 }
 
 export function save(form) {
   const typed = typedIn(form).map(({ name, value }) => [name, value]);
-  const draft = { at: Date.now(), seen: form.elements.seen?.value, typed, began: beginnings(form) };
-  if (typed.length) localStorage.setItem(keyOf(form), JSON.stringify(draft));
-  else localStorage.removeItem(keyOf(form));
+  const about = { at: Date.now(), seen: form.elements.seen?.value, topic: form.dataset.topic };
+  if (typed.length) {
+    localStorage.setItem(ownKey(form), JSON.stringify({ ...about, typed, began: beginnings(form) }));
+  } else {
+    localStorage.removeItem(ownKey(form));
+    form.querySelector(".draft")?.remove();
+  }
+}
+
+export function discard(form) {
+  form.reset();
+  save(form);
+  for (const old of document.querySelectorAll(".outdated")) if (!typedIn(old).length) old.remove();
+}
+
+function announce(form, text) {
+  const notice = Object.assign(document.createElement("p"), { className: "draft notice accent" });
+  const button = Object.assign(document.createElement("button"), { type: "button" });
+  button.textContent = "Discard the draft";
+  button.toggleAttribute("data-discard");
+  notice.append(text, " ", button);
+  form.querySelector(".draft")?.remove();
+  form.prepend(notice);
+}
+
+// A request that is asked again has a new form with the same topic, and that takes the text over.
+function takeOver(form) {
+  const { topic } = form.dataset;
+  const key = topic && keysFrom(keyOf("")).find((one) => read(one).topic === topic);
+  if (!key) return null;
+  const draft = read(key);
+  localStorage.removeItem(key);
+  for (const old of document.querySelectorAll(".outdated form")) if (ownKey(old) === key) discard(old);
+  return { ...draft, seen: undefined };
+}
+
+// A value that a link has just given stands. After a reload, what was typed over it does.
+const cameByLink = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+
+function fill(form, draft) {
+  const said = [`This is what you typed on ${new Date(draft.at).toLocaleString()}, and did not send.`];
+  for (const [name, value] of draft.typed) {
+    const field = reach(form, name);
+    if (field?.type === "checkbox") field.checked = true;
+    else if (field && !(cameByLink && field.hasAttribute("data-from-link"))) field.value = value;
+    else if (field && value && value !== field.value) {
+      said.push(`${field.labels[0].textContent} is the link's; the draft had “${value}”.`);
+    }
+  }
+  if (typedIn(form).length) restoreBeginnings(form, draft.began);
+  if (typedIn(form).length && draft.seen) form.elements.seen.value = draft.seen;
+  const kept = typedIn(form).length === draft.typed.length;
+  if (!(kept && read(ownKey(form)))) save(form);
+  if (!typedIn(form).length) return;
+  announce(form, said.join(" "));
+  form.closest("details")?.setAttribute("open", "");
 }
 
 const restored = new WeakSet();
 export function restore() {
   for (const form of document.querySelectorAll("form[method=post]")) {
-    if (restored.has(form)) continue;
+    const draft = !restored.has(form) && (read(ownKey(form)) ?? takeOver(form));
     restored.add(form);
-    const draft = JSON.parse(localStorage.getItem(keyOf(form)));
-    for (const [name, value] of draft?.typed ?? []) {
-      const field = reach(form, name);
-      if (field?.type === "checkbox") field.checked = true;
-      else if (field) field.value = value;
-    }
-    if (!typedIn(form).length) continue;
-    if (draft) restoreBeginnings(form, draft.began);
-    if (draft?.seen) form.elements.seen.value = draft.seen;
-    form.closest("details")?.setAttribute("open", "");
+    if (draft) fill(form, draft);
+  }
+  for (const form of document.querySelectorAll(".outdated form, form.outdated")) {
+    if (typedIn(form).length && !form.querySelector(".draft")) announce(form, "It was not sent.");
   }
 }

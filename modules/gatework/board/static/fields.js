@@ -44,3 +44,13 @@ export function showFaults(form, notice) {
   }
   form.querySelector("[aria-invalid]:not(fieldset)")?.focus();
 }
+
+// A text that starts from the words of a choice follows that choice, until it is typed in.
+export function followChoices() {
+  for (const field of document.querySelectorAll("[data-follows]")) {
+    const words = document.getElementById(field.dataset.follows).selectedOptions[0].dataset.words;
+    const isUntouched = field.value === field.defaultValue;
+    field.defaultValue = words;
+    if (isUntouched && field.value !== words) field.value = words;
+  }
+}

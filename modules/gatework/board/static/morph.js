@@ -26,8 +26,8 @@ function matchAttributes(old, fresh) {
 function matchChildren(old, fresh) {
   const wanted = [...fresh.childNodes];
   const kindOf = (node) => node.id || (node.hasAttribute?.("data-keep") ? "kept" : node.nodeName);
-  const isFault = (node) => node.matches?.(".field-fault");
-  const spare = Map.groupBy([...old.childNodes].filter((node) => !isFault(node)), kindOf);
+  const isOurs = (node) => node.matches?.(".field-fault, .draft"); // The server knows nothing of them.
+  const spare = Map.groupBy([...old.childNodes].filter((node) => !isOurs(node)), kindOf);
   const pairs = wanted.map((node) => [spare.get(kindOf(node))?.shift(), node]);
   const outdated = new Set();
   for (const node of [...spare.values()].flat()) {
@@ -41,7 +41,7 @@ function matchChildren(old, fresh) {
   }
   let next = old.firstChild;
   for (const [kept, node] of pairs) {
-    while (next && (outdated.has(next) || isFault(next))) next = next.nextSibling;
+    while (next && (outdated.has(next) || isOurs(next))) next = next.nextSibling;
     if (kept && kept === next) next = next.nextSibling;
     else old.insertBefore(kept ?? node, next);
     if (kept) match(kept, node);
@@ -52,6 +52,8 @@ function match(old, fresh) {
   if (old.isEqualNode(fresh) || old.hasAttribute?.("data-keep")) return;
   if (old.nodeType !== Node.ELEMENT_NODE) {
     old.nodeValue = fresh.nodeValue;
+  } else if (old.hasAttribute("data-follows")) {
+    // Its text is another field's to give.
   } else if (old.name === "seen" && old.value && holdsTyping(old.form)) {
     // The reader's words are about what they saw when they began.
   } else {

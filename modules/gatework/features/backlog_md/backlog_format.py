@@ -156,7 +156,7 @@ def render_draft(name: str, draft: Draft) -> str:
         for number, text in enumerate(draft.deliverables, 1)
     )
     sections = [
-        ("Description", "SECTION:DESCRIPTION", prose.paragraphs(draft.context)),
+        ("Description", "SECTION:DESCRIPTION", prose.escaped(draft.context)),
         ("Acceptance Criteria", "AC", criteria),
     ]
     return frontmatter.render(values, "".join(_marked(*part) for part in sections if part[2]))

@@ -12,7 +12,7 @@ from gatework.evidence import ledgers, requests
 from gatework.evidence.requests import Question
 from gatework.git import change, tree
 from gatework.git.command import Git, names
-from gatework.support import clock, prose
+from gatework.support import clock, prose, typed_text
 from gatework.support.fields import Moment
 from gatework.support.markdown import Outline, heading_key, squeeze
 from gatework.work import index, links, sessions, store
@@ -210,7 +210,7 @@ def checkpoint_written(ctx: Context, *, prompt: str) -> Result:
 def no_field_left_blank(ctx: Context, answer: Any) -> list[str]:
     faults = []
     for name, text in answer.items():
-        outline = Outline(prose.paragraphs(text))
+        outline = Outline(typed_text.as_section(text))
         if not outline.visible():
             faults.append(f"{name}: is empty")
         elif any(placeholders(outline, FILE)):

@@ -7,7 +7,7 @@ from gatework.features.checkpoints import checks
 from gatework.features.checkpoints.checks import FILE, MOST_ITEMS, blanks
 from gatework.git import tree
 from gatework.git.command import Git, GitError, names
-from gatework.support import clock, files, frontmatter, prose
+from gatework.support import clock, files, frontmatter, prose, typed_text
 from gatework.support.errors import BadFile, GateworkError
 from gatework.support.markdown import Outline
 from gatework.work import ids, index, observations, records, store
@@ -64,7 +64,9 @@ def fill_checkpoint(ctx: Context, *, answer: AskingGate) -> Change | None:
     body, notes, left = parts.body.encode(), [], blanks(Outline(parts.body))
     for name, blank in reversed(left.items()):
         if name in given[-1].answer:
-            words = prose.paragraphs(given[-1].answer[name]).replace("\n", files.newline_of(text))
+            words = typed_text.as_section(given[-1].answer[name]).replace(
+                "\n", files.newline_of(text)
+            )
             body = body[: blank.start] + words.encode() + body[blank.end :]
     if unused := [name for name in given[-1].answer if name not in left]:
         notes.append(f"Filled in place, so not taken from {given[-1].id}: {', '.join(unused)}")

@@ -4,7 +4,7 @@ from gatework.checks import Context
 from gatework.effects import Change
 from gatework.features.documents import document, statuses
 from gatework.features.documents.document import CONSENT, WRITE, Document, record, recording
-from gatework.features.documents.request_checks import blanks, given
+from gatework.features.documents.request_checks import blanks, given, present_text
 from gatework.support import files, prose
 from gatework.support.hashing import fingerprint
 from gatework.work.drafts import fill
@@ -16,14 +16,15 @@ def _kept(ctx: Context, name: str, text: str) -> Change:
 
 
 def scaffold_document(ctx: Context) -> Change:
-    """Write the type's template to the document's path. A file that is there stays."""
+    """Write the type's template, or the text that it revises. A file that is there stays."""
     doc = Document.of(ctx.item, ctx.config)
     if doc.file.exists():
         text = doc.text()
         change = _kept(ctx, f"before-{len(ctx.item.history)}.md", text)
     else:
         template = ctx.project.template(doc.spec["template"])
-        text = fill(template, {key: prose.inline(value) for key, value in blanks(ctx, doc).items()})
+        values = {key: prose.inline(value) for key, value in blanks(ctx, doc).items()}
+        text = present_text(ctx, doc) or fill(template, values)
         change = Change({doc.path: text})
     return change._replace(files={**change.files, **recording(ctx.item, known=fingerprint(text))})
 

@@ -61,7 +61,7 @@ def _text(words: object) -> str:
 
 def _bullet(insight: Json) -> str:
     if not insight.get("personas"):
-        return "- " + prose.paragraphs(_text(insight["text"]))
+        return "- " + prose.escaped(_text(insight["text"]))
     who = re.sub(r"\\(?!<)|[\[\]]", r"\\\g<0>", _text("/".join(insight["personas"])))
     line = f"[{who}] {_text(insight['text'])}"
     trial = Outline(f"#\n- {line}")  # A persona called X must not make a ticked box.

@@ -6,6 +6,7 @@ from gatework.board import planner, rendering, runs_page
 from gatework.board.request_card import Content
 from gatework.board.site import Fault, Insert, Notice, Visit
 from gatework.board.stored_fields import Faulty, StoredField
+from gatework.checks.files import PLACEHOLDER
 from gatework.config.model import DOCUMENT_CYCLE
 from gatework.config.project import Project
 from gatework.engine import gates
@@ -78,6 +79,8 @@ def _in_words(doc: Document, question: Question) -> str | None:
         return None
     if findings := (question.context or {}).get("findings"):
         return "\n".join([f"Revise {doc.path}:", *(f"- {line}" for line in findings)])
+    if not PLACEHOLDER.search((question.context or {}).get("text", "")):
+        return f"Revise {doc.path}. It starts from the present text."
     return f"Write {doc.path}. Replace each {{{{FILL}}}} placeholder."
 
 
@@ -97,6 +100,7 @@ def fit_form(item: Item, question: Question, content: Content) -> None:
         content.form = content.form.with_inner("answers", inner=labelled)
     if (doc := _document_of(item)) and _in_words(doc, question):
         content.text = doc.text() if content.path else ""
+        content.records = [f"Approve records {doc.path} as accepted, as it reads now."]
         content.form = content.form.with_inner("text", value=content.text, is_stored=True)
         for key, hint in _HINTS.items():
             content.form = content.form.with_inner(key, hint=hint)

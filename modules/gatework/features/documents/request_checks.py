@@ -167,6 +167,14 @@ def blanks(ctx: Context, doc: Document) -> dict[str, str]:
     return placeholders_of(_parent(ctx) or ctx) | own
 
 
+def present_text(ctx: Context, doc: Document) -> str | None:
+    """What the document revises: the parent's context that its type `starts_from`."""
+    if not ((name := doc.spec.get("starts_from")) and (parent := _parent(ctx))):
+        return None
+    text = registry.find(ctx.config, "context_provider", name)(parent)
+    return text if isinstance(text, str) else None
+
+
 def _background(ctx: Context, doc: Document) -> Json:
     """What every request tells: the brief, the user's answers and the parent's context."""
     brief, said, open_questions = doc.given.get("brief"), [], []

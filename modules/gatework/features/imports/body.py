@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable
 
 from gatework.features.imports.entries import Comment, Entry
-from gatework.support import prose
+from gatework.support import prose, typed_text
 from gatework.support.markdown import Box, Outline, Section, heading_key
 from gatework.work import checklist
 
@@ -92,8 +92,8 @@ def _without_proofs(text: str) -> str:
 
 def _comment(comment: Comment) -> str:
     signed = ", ".join(filter(None, [comment.author, comment.date[:10]])) or "Unsigned"
-    quoted = textwrap.indent(prose.paragraphs(comment.text), "> ", lambda line: True)
-    return f"{prose.paragraphs(signed)}:\n\n{quoted}"
+    quoted = textwrap.indent(typed_text.as_section(comment.text), "> ", lambda line: True)
+    return f"{prose.escaped(signed)}:\n\n{quoted}"
 
 
 def _joined(context: list[str], deliverables: list[str], comments: list[str]) -> str:
@@ -120,7 +120,7 @@ def render(entry: Entry, source: str, *, needs_a_box: bool) -> str:
     outlines = [(name, Outline(text)) for name, text in entry.texts if text.strip()]
     texts = [(name, outline, all_boxes(outline)) for name, outline in outlines]
     boxes = [box for _, _, found in texts for box in found]
-    origin = "\n".join([prose.paragraphs(source), *map(prose.bullet, entry.facts)])
+    origin = "\n".join([prose.escaped(source), *map(prose.bullet, entry.facts)])
     comments = [_comment(comment) for comment in entry.comments]
     title = [_box(entry.title)] if needs_a_box and not boxes else []
 
@@ -130,6 +130,6 @@ def render(entry: Entry, source: str, *, needs_a_box: bool) -> str:
     if _is_intact(body, [False] if title else [box.ticked for box in boxes]):
         return body
     # Something in the text, such as a fence that is never closed, reaches past it. Escape it all.
-    escaped = [prose.paragraphs(f"{name}\n\n{text}") for name, text in entry.texts if text.strip()]
+    escaped = [prose.escaped(f"{name}\n\n{text}") for name, text in entry.texts if text.strip()]
     plain = "\n".join(_box(box.text, ticked=box.ticked) for box in boxes)
     return _joined([*escaped, origin], [plain, *title], comments)

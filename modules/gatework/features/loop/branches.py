@@ -15,7 +15,7 @@ from gatework.git.command import Git
 from gatework.support import clock, files, hashing, prose, worktrees
 from gatework.support.errors import FORMAT, require_known_format
 from gatework.support.sealed import Json
-from gatework.work import ids
+from gatework.work import ids, logs, store
 
 WORKING, INTERRUPTED, PARKED, LANDED = "working", "interrupted", "parked", "landed"
 PROPOSED = "proposed"  # in a pull request
@@ -47,8 +47,15 @@ def add_to_log(project: Project, line: str) -> None:
 
 
 def answered_mark(project: Project, name: str) -> Path:
-    """It exists from a person's answer to a parked item until the loop takes that up again."""
+    """It says what a person has done about a parked item, until the loop takes that up again."""
     return project.state / "loop" / f"{ids.key(name)}.answered"
+
+
+def uncommitted_items(project: Project) -> set[Path]:
+    """The folders of the items that the checkout has changed, by more than a note."""
+    paths = Git(project.root).uncommitted("--", project.relative(project.work))
+    changed = (project.root / path for path in paths if f"/{logs.NOTES.folder}/" not in path)
+    return {found for path in changed if (found := store.folder_of(project, path))}
 
 
 def _plain(path: str) -> str:

@@ -9,7 +9,6 @@ from gatework.features.loop import branches, outcomes
 from gatework.features.loop.item_worktree import ItemWorktree
 from gatework.features.loop.loop_state import LoopState
 from gatework.features.loop.proposals import Proposals
-from gatework.git.command import Git
 from gatework.service import queries
 from gatework.support.errors import GateworkError
 from gatework.teams import audit_since
@@ -22,9 +21,7 @@ from gatework.work.schedule import Schedule
 
 def uncommitted(home: Project, rows: list[Row]) -> list[Row]:
     """The items that are new or changed in the person's checkout. The loop cannot see that."""
-    work = home.relative(home.work)
-    paths = Git(home.root).uncommitted("--", work)
-    folders = {store.folder_of(home, home.root / path) for path in paths}
+    folders = branches.uncommitted_items(home)
     return [row for row in rows if (home.root / row.path).parent in folders]
 
 
@@ -100,6 +97,8 @@ class Chooser:
         if unfinished := place.worktree.unfinished_command():
             return f"finish or abort the `git {unfinished}` in its worktree"
         if loop.options.retry or said["cause"] == outcomes.CIRCUMSTANCES:
+            return None
+        if branches.answered_mark(loop.home, row.id).exists():
             return None
         if said["cause"] == outcomes.REVIEW and loop.reviewer:
             return None

@@ -1,19 +1,22 @@
 """The items that the loop has in hand, in the words that `status` and the board show."""
 
 import contextlib
+import functools
 import json
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from gatework.config.project import Project
 from gatework.features.loop import branches
 from gatework.features.loop.branches import INTERRUPTED, LANDED, PARKED, PROPOSED, WORKING
+from gatework.features.loop.repository import Repository
 from gatework.support import clock, files, layout, locks, prose, sealed
 from gatework.support.sealed import Json
 from gatework.work import ids
-from gatework.work.elsewhere import Driver, Hold
-from gatework.work.item import EVIDENCE
+from gatework.work.elsewhere import NOTED, Driver, Hold
+from gatework.work.item import EVIDENCE, FILE
 
 REJECTED = "its pull request was closed without a merge"
 
@@ -69,64 +72,81 @@ class _Standing(NamedTuple):
     branch: str  # the item's; once it has landed, the target
     reason: str = ""  # why it is parked
     worktree: str | None = None
-    is_answered: bool = False  # by a person, since it was parked
+    since: str = ""  # what a person has done, so that the next run takes it: it was …
     target: str = "HEAD"  # what a parked item's branch is compared with
     url: str | None = None  # of its pull request
     pr: bool = False  # it is for a run with --pr
+    uncommitted: str = ""  # the item's folder, if the loop leaves it out for changes there
 
     @property
     def next(self) -> str:
         if self.state == LANDED:
             return f"git merge {shlex.quote(self.branch)}"
-        if self.url and not self.worktree:
+        if self.uncommitted:
+            return f"git add {shlex.quote(self.uncommitted)} && git commit"
+        if self.url and not (self.worktree or self.since):
             return f"gh pr view {shlex.quote(self.url)} --web"
-        if self.state == PARKED and not self.is_answered:
+        if self.state == PARKED and not self.since:
             return f"git diff {shlex.quote(f'{self.target}...{self.branch}')}"
         if self.state == WORKING:
             return "gatework status"
         return "gatework loop --pr" if self.pr else "gatework loop"
 
-    def as_hold(self, name: str, folder: Path | None = None) -> Hold:
-        answered = "a person has answered; the next run goes on with it"
-        why = answered if self.is_answered else prose.clip(self.reason, 200)
-        label, remark = {
-            WORKING: ("The loop is on it", "the loop is working on it"),
-            INTERRUPTED: ("The loop was interrupted", "the loop has more to do on it"),
-            PARKED: ("Parked", f"parked by the loop: {why}"),
-            PROPOSED: ("Proposed", "proposed"),
-            LANDED: (f"Landed on {self.branch}", f"landed on {self.branch}"),
+    @property
+    def _remark(self) -> str:
+        said = {
+            WORKING: "the loop is working on it",
+            INTERRUPTED: "the loop was interrupted, and has more to do on it",
+            PARKED: "parked by the loop",
+            PROPOSED: "proposed",
+            LANDED: f"landed on {self.branch}",
         }[self.state]
-        account = [f"Parked by the loop: {self.reason}" if self.reason else "The loop has it."]
+        if self.uncommitted:
+            return f"{said}, and changed since: the loop leaves it out until that is committed"
+        if self.since:
+            return f"{said}, and {self.since} since: the next run goes on with it"
+        return f"{said}: {prose.clip(self.reason, 200)}" if self.reason else said
+
+    def _account(self, name: str) -> Iterator[str]:
+        if self.reason not in self._remark:
+            yield f"Why it was parked: {self.reason}"
         if self.state == LANDED:
-            account = [f"The loop has landed it. To get its work, run `{self.next}`."]
+            yield "Its gates have passed. It closes here once that branch is merged."
         elif self.state == PROPOSED:
-            account = [
-                f"The loop has proposed it, on the branch {self.branch}.",
-                f'For a change, run `gatework note {name} "TEXT"` and then `gatework loop --pr`.',
-            ]
+            yield f"Its gates have passed, and its work is on the branch {self.branch}."
+            yield f'For a change, run `gatework note {name} "TEXT"` and then `gatework loop --pr`.'
         elif self.reason == REJECTED:
-            account.append("A new note, or --retry, has `gatework loop --pr` begin it again.")
+            yield "A new note, or --retry, has `gatework loop --pr` begin it again."
         elif self.worktree:
-            account.append(f"Its work is in {self.worktree}, on the branch {self.branch}.")
-            account.append(f"The logs of its attempts are in {layout.STATE}/loop/{name}.")
+            yield f"Its work is in {self.worktree}, on the branch {self.branch}."
+            yield f"The logs of its attempts are in {layout.STATE}/loop/{name}."
         else:
-            account.append(f"Its work is on the branch {self.branch}.")
+            yield f"Its work is on the branch {self.branch}."
+
+    def as_hold(self, name: str, folder: Path | None = None) -> Hold:
+        details = {k: v for k, v in self._asdict().items() if k not in ("since", "uncommitted")}
         return Hold(
             "loop",
             self.branch,
             self.worktree,
-            label,
-            remark,
-            account,
+            self.state,
+            self._remark,
+            list(self._account(name)),
             self.reason,
             self.next,
-            is_at_work=self.state == WORKING,
-            waits=self.state == PARKED,
+            waits=bool(self.uncommitted) or (self.state == PARKED and not self.since),
+            is_finished=self.state == LANDED or (self.state == PROPOSED and not self.since),
             is_closed=self.state == LANDED,
             folder=folder,
-            details=self._asdict(),
+            details=details | {"is_answered": bool(self.since)},
             url=self.url,
         )
+
+
+@functools.lru_cache(maxsize=256)
+def _has_changed(root: Path, head: str, work: str, item_file: str) -> bool:
+    """Both are commits, so the answer holds for good."""
+    return Repository(root).item_changed(head, work, item_file, notes_too=True)
 
 
 class _Loop:
@@ -136,33 +156,68 @@ class _Loop:
     def owns_checkout(self) -> bool:
         return branches.is_loops_worktree(self.project)
 
-    def note_answer(self, name: str, line: str) -> None:
-        branches.add_to_log(self.project, line)
+    def note_answer(self, name: str, what: str) -> None:
+        branches.add_to_log(self.project, f"{name} was {what}")
+        done = [*self._answers(name), what]
         with contextlib.suppress(OSError):
-            branches.answered_mark(self.project, name).touch()
+            # A note takes back no verdict, and of two verdicts the later one stands.
+            kept = [one for one in done if one != NOTED][-1:] + [NOTED] * (NOTED in done)
+            branches.answered_mark(self.project, name).write_text("\n".join(kept), "utf-8")
+
+    def _answers(self, name: str) -> list[str]:
+        try:
+            text = branches.answered_mark(self.project, name).read_text("utf-8", "replace")
+        except OSError:
+            return []
+        return text.splitlines() or ["answered"]
+
+    @functools.cached_property
+    def _uncommitted(self) -> set[Path]:
+        return branches.uncommitted_items(self.project)
+
+    @functools.cached_property
+    def _tips(self) -> dict[str, str]:
+        listed = Repository(self.project.root).ask("show-ref", "--head", "--heads") or ""
+        return {ref: commit for commit, ref in map(str.split, listed.splitlines())}
+
+    def _as_changed_here(self, standing: _Standing, folder: Path) -> _Standing:
+        """With what the person has done to a parked item in their own checkout."""
+        project, path = self.project, self.project.relative(folder)
+        if folder in self._uncommitted:
+            return standing._replace(uncommitted=path)
+        if standing.since:
+            return standing
+        head, work = self._tips.get("HEAD"), self._tips.get(f"refs/heads/{standing.branch}")
+        is_changed = head and work and _has_changed(project.root, head, work, f"{path}/{FILE}")
+        return standing._replace(since="changed") if is_changed else standing
 
     def _proposed(self, name: str, known: Proposal) -> Hold:
         is_merged = known.state == LANDED
         branch = known.base if is_merged else branches.proposed_branch(self.project, name)
         reason = REJECTED if known.state == PARKED else ""
-        return _Standing(known.state, branch, reason, url=known.url, pr=True).as_hold(name)
+        since = "" if is_merged else " and ".join(self._answers(name))
+        standing = _Standing(known.state, branch, reason, since=since, url=known.url, pr=True)
+        return standing.as_hold(name)
 
     def _begun(self, name: str, said: Json, unparked: str, known: Proposal | None) -> Hold:
         project, root = self.project, branches.worktree_root(self.project, name)
         has_target = said.get("pr") or said.get("target") in branches.targets(project)
+        is_parked = said.get("state") == PARKED
         standing = _Standing(
-            PARKED if said.get("state") == PARKED else unparked,
+            PARKED if is_parked else unparked,
             branches.item_branch(project, name),
             prose.one_line(str(said.get("reason", ""))),
             project.relative(root) if root.is_dir() else None,
-            branches.answered_mark(project, name).exists(),
+            " and ".join(self._answers(name)) if is_parked else "",
             said["target"] if has_target else "HEAD",
             known.url if known else None,
             bool(known or said.get("pr")),
         )
         there = root / project.relative(project.active) / str(said.get("folder"))
         is_closed_here = (project.archive / there.name).is_dir()  # by a person, meanwhile
-        asks_there = standing.state == PARKED and there.is_dir() and not is_closed_here
+        asks_there = is_parked and there.is_dir() and not is_closed_here
+        if is_parked and not standing.pr:
+            standing = self._as_changed_here(standing, project.active / there.name)
         return standing.as_hold(name.upper(), there if asks_there else None)
 
     def holds(self) -> dict[str, Hold]:

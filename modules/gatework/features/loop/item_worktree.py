@@ -1,6 +1,7 @@
 """An item in its worktree: reading it, sending it events, and putting its work on the target."""
 
 import shlex
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -147,9 +148,16 @@ class ItemWorktree(ItemCopy):
         self.record = self.record.read_from(item := self.unchecked_item())
         if not (own or theirs or proposed):
             self.record.base = commit
-        if self.loop.proposals:
-            self.loop.proposals.lend_notes(self.row, item.project, item.folder)
+        self._lend_notes(item)
         return bool(own or theirs or proposed)
+
+    def _lend_notes(self, item: Item) -> None:
+        """Let the agent and the reviewer read the checkout's notes. No commit gets them."""
+        home = self.loop.home
+        item.project.state_path()  # It makes git ignore the folder.
+        for file in logs.entries(home, (home.root / self.row.path).parent, logs.NOTES):
+            copy = logs.lent(item.project, item.folder, logs.NOTES) / file.parent.name
+            shutil.copytree(file.parent, copy, dirs_exist_ok=True)
 
     def take_back_from_agent(self, before: str) -> bool:
         """Whatever it did to its branch. `before` is the commit that it was given.

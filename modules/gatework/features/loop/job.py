@@ -12,6 +12,7 @@ from gatework.features.loop.item_worktree import ItemWorktree
 from gatework.features.loop.loop_state import LoopState
 from gatework.features.loop.outcomes import LOOP, CannotSetUp, Interrupted, Outcome, Parked, Refusal
 from gatework.features.loop.proposals import NOTED
+from gatework.features.loop.record import marks_of
 from gatework.features.loop.target import CannotMove
 from gatework.git.remote import Unreachable
 from gatework.support import prose
@@ -112,7 +113,8 @@ class ItemJob:
         assessment.park_if_it_waits(ctx)
         if not due and (review.signed_off(ctx) or self.is_finished_parent):
             return False
-        is_unsound = refusal or was_changed or place.record.last_broke_down
+        has_unread_note = not set(marks_of(notes.read(ctx.item).intact)) <= set(place.record.notes)
+        is_unsound = refusal or was_changed or has_unread_note or place.record.last_broke_down
         return bool(is_unsound or not had_begun or not ctx.item.all_ticked)
 
     def _what_is_due(self, *, is_closed: bool) -> str | None:

@@ -4,10 +4,8 @@ GitHub and the remote's branches hold all of that, so any clone can go on with a
 """
 
 import contextlib
-import shutil
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from pathlib import Path
 
 from gatework.config.project import Project
 from gatework.features.loop import branches, github, holds, outcomes, record
@@ -81,14 +79,6 @@ class Proposals:
         log = log or self._sealed(work, f"{closed}/{CLOSING}").get(part_name(record.FILE), {})
         found = record.marks_of(self._notes(row, work, self.target.tip()))
         return not set(found) <= set(log.get("notes", ()))
-
-    def lend_notes(self, row: Row, there: Project, folder: Path) -> None:
-        """Let the agent and the reviewer read the checkout's notes. No commit gets them."""
-        if own := self._rows_here.get(row.key):
-            there.state_path()  # It makes git ignore the folder.
-            for file in logs.entries(self.home, (self.home.root / own.path).parent, logs.NOTES):
-                copy = logs.lent(there, folder, logs.NOTES) / file.parent.name
-                shutil.copytree(file.parent, copy, dirs_exist_ok=True)
 
     def _conflicts(self, work: str) -> bool:
         """GitHub works that out only some time after it is asked. Git knows how since 2.38."""

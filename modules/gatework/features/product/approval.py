@@ -12,13 +12,38 @@ from gatework.features.product.stories import NEEDS_APPROVAL, NEEDS_REVIEW, Stor
 from gatework.support.sealed import Json
 from gatework.work import ids, index, links, withdrawn
 
+ASK_AGAIN = f"gatework run {progress.STORY_APPROVAL}"
+
+
+def _deciding(project: Project, found: list[Story]) -> dict[str, ProductRun]:
+    """By the path of each of those stories, the latest run that asked a person about it."""
+    return {
+        story.path: run
+        for run in progress.runs(project, *progress.ABOUT_STORIES)
+        for story, _ in stories.as_published(
+            progress.published(project, run).get("stories", []), found
+        )
+    }
+
 
 def unapproved_run(project: Project, story: Story) -> ProductRun | None:
-    """The run that published the story, unless a person approved it."""
-    for run in progress.runs(project, progress.ARCHITECT):
-        made = {} if run.is_approved else progress.published(project, run)
-        if stories.as_published(made.get("stories", []), [story]):
-            return run
+    """The run that decides on the story, unless a person approved it."""
+    run = _deciding(project, [story]).get(story.path)
+    return None if run is None or run.is_approved else run
+
+
+def _ended_undecided(run: ProductRun) -> bool:
+    return not run.is_open and run.outcome not in (progress.APPROVED, progress.REJECTED)
+
+
+def left_over(project: Project) -> tuple[ProductRun, list[Story]] | None:
+    """The first run that ended with no decision on its stories, and those that are still open."""
+    undecided = list(filter(_ended_undecided, progress.runs(project, *progress.ABOUT_STORIES)))
+    unclosed = [story for story in stories.load(project) if story.is_open] if undecided else []
+    deciding = _deciding(project, unclosed) if unclosed else {}
+    for run in undecided:
+        if left := [story for story in unclosed if deciding.get(story.path) == run]:
+            return run, left
     return None
 
 

@@ -8,7 +8,7 @@ from gatework.checks import Context, Result, approvals
 from gatework.config.project import Project
 from gatework.config.registry import GateName
 from gatework.evidence import requests
-from gatework.features.product import chains, pending_work, progress, staging, stories
+from gatework.features.product import approval, chains, pending_work, progress, staging, stories
 from gatework.features.product.chains import CAPABILITY, DECISION, ENTITY, FUNCTIONAL, Chains
 from gatework.features.product.progress import DISCOVERY
 from gatework.features.product.staging import Staged, by_name, key
@@ -60,6 +60,8 @@ def nothing_to_do(project: Project) -> str | None:
         return None
     if pending_work.unsettled_feedback(rows) or pending_work.new_risks(project):
         return None
+    if approval.left_over(project):
+        return f"nothing to do until a person has decided on the stories: `{approval.ASK_AGAIN}`"
     return "nothing to do: the diff is empty and no feedback is open"
 
 
@@ -226,6 +228,12 @@ def architect_has_work(ctx: Context) -> Result:
     return _unless(nothing_to_do(ctx.project))
 
 
+def stories_are_left_over(ctx: Context) -> Result:
+    """A run ended before anyone decided on its stories, and some of them are open."""
+    is_left = approval.left_over(ctx.project)
+    return _unless(None if is_left else "no story is left without a decision")
+
+
 def high_risk(ctx: Context) -> Result:
     """An answer in this run rates a risk high."""
     levels = (risk.get("level") for risk in progress.risks(ctx.item))
@@ -286,6 +294,9 @@ def pivots_are_distinct(ctx: Context, answer: Json) -> list[str]:
 
 
 def capabilities_fit(ctx: Context, answer: Json) -> list[str]:
+    if progress.pivot(ctx.item) and not answer.get("capabilities"):  # It keeps the earlier list.
+        earlier = progress.answers(ctx.item).get(ctx.inputs.get("kind", ""), {})
+        answer = answer | {"capabilities": earlier.get("capabilities", [])}
     return _first(capability_faults(chains.load(ctx.project), answer))
 
 

@@ -8,10 +8,12 @@ from gatework.evidence import requests
 from gatework.features.documents import statuses
 from gatework.features.product import chains, progress, staging, withdrawals
 from gatework.features.product import write_up as pages
+from gatework.service.runs import CUT_SHORT, why_cut_short
 from gatework.support import prose, sealed
 from gatework.support.errors import Refused
 from gatework.support.sealed import Json
 from gatework.work import index, store
+from gatework.work.item import Item
 
 
 def require_unpublished(ctx: Context) -> None:
@@ -75,16 +77,43 @@ def _scope_section(ctx: Context) -> list[str]:
     return section
 
 
+def on_approval(run: Item, leaving: Json) -> Json:
+    """What a person's yes to a discovery or a change records, by the report's heading."""
+    _, entries = progress.last_list(run, "capabilities")
+    names = [
+        one["name"] + (f", as a new version of {one['supersedes']}" if "supersedes" in one else "")
+        for one in entries
+    ]
+    return {"recorded_on_approval": names} | withdrawals.for_report(leaving)
+
+
+def _ending(run: Item) -> str | None:
+    """How and why the run came to nothing, if it has, or is about to."""
+    outcome = (run.closing_record or {}).get("outcome")
+    if outcome in CUT_SHORT:
+        return f"{outcome.capitalize()}. {why_cut_short(run)}".rstrip()
+    for last in requests.of(run)[-1:]:
+        if last.question.kind == "approval" and last.answered and not last.answer["approved"]:
+            return f"Rejected. {last.answer.get('reason', '')}".rstrip()
+    return None
+
+
 def report(ctx: Context, name: str, leaving: Json) -> Change:
     given = _answers(ctx, this_phase=False)
     verdict = {gate: given[gate] for gate in ("validation_summary",) if gate in given}
-    content = ctx.inputs | verdict | withdrawals.for_report(leaving) | given
+    if ending := _ending(ctx.item):
+        content = {"outcome": f"{ending}\n\nNothing below was recorded."} | ctx.inputs | given
+    else:
+        is_no_go = verdict.get("validation_summary", {}).get("verdict") == "no_go"
+        content = (
+            ctx.inputs | verdict | ({} if is_no_go else on_approval(ctx.item, leaving)) | given
+        )
     return document(ctx, name, content, *_scope_section(ctx))
 
 
 def write_report(ctx: Context, *, name: str) -> Change:
-    """Put the run's inputs and answers into one document, the verdict and withdrawals first."""
-    if ctx.item.meta["cycle"] == progress.DISCOVERY:
+    """Put the run's inputs and answers into one document, with what comes of it first."""
+    if ctx.item.meta["cycle"] == progress.DISCOVERY or _ending(ctx.item):
         return report(ctx, name, {})
     leaving = withdrawals.proposed(ctx.item)
     written = report(ctx, name, leaving)

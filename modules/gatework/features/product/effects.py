@@ -90,6 +90,23 @@ def publish_architecture(ctx: Context) -> Change | None:
     return Change(texts, notes=notes)
 
 
+def take_over_stories(ctx: Context) -> Change | None:
+    """Make this the run that decides on the stories that another left undecided."""
+    if (found := approval.left_over(ctx.project)) is None:
+        return None
+    project, (earlier, left) = ctx.project, found
+    made = progress.published(project, earlier)
+    made["stories"] = [entry for _, entry in stories.as_published(made["stories"], left)]
+    texts: dict[str, str | None] = {
+        project.relative(ctx.item.folder / progress.PUBLISHED): sealed.render(
+            made | {"records": []}
+        )
+    }
+    if plan := progress.text_of(project, earlier.id, publishing.PLAN):
+        texts[project.relative(progress.document(project, ctx.item.id, publishing.PLAN))] = plan
+    return Change(texts, notes=_names(f"From {earlier.id}:", [story.id for story in left]))
+
+
 def _made(ctx: Context) -> Json:
     return progress.evidence_of(ctx.item, progress.PUBLISHED)
 

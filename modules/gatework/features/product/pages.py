@@ -26,14 +26,22 @@ from gatework.features.product import (
     write_up,
 )
 from gatework.features.product.chains import Chains
-from gatework.features.product.document_effects import report
-from gatework.features.product.progress import ARCHITECT, CHANGE, DISCOVERY, ProductRun
+from gatework.features.product.document_effects import on_approval, report
+from gatework.features.product.progress import (
+    ABOUT_STORIES,
+    ARCHITECT,
+    CHANGE,
+    DISCOVERY,
+    STORY_APPROVAL,
+    ProductRun,
+)
 from gatework.service import answers, queries, steps
 from gatework.service.runs import CUT_SHORT, why_cut_short
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
+from gatework.support.markdown import Outline
 from gatework.support.sealed import Json
-from gatework.work import index, sessions, store
+from gatework.work import drafts, index, sessions, store
 from gatework.work.item import Item
 
 _PHASES = {
@@ -45,11 +53,11 @@ _PHASES = {
 
 def _phase(runs: list[ProductRun], found: pending_work.Diff) -> int:
     if going := [run for run in runs if run.is_open]:
-        return 2 if going[-1].cycle == ARCHITECT else 1
+        return 2 if going[-1].cycle in ABOUT_STORIES else 1
     approved = {run.cycle for run in runs if run.is_approved}
     if DISCOVERY not in approved:
         return 1
-    return 3 if ARCHITECT in approved and not found.uncovered_capabilities else 2
+    return 3 if approved & set(ABOUT_STORIES) and not found.uncovered_capabilities else 2
 
 
 def _summary(project: Project, runs: list[ProductRun]) -> Json | None:
@@ -64,7 +72,7 @@ def _summary(project: Project, runs: list[ProductRun]) -> Json | None:
             if isinstance(answer, dict) and isinstance(answer.get("summary"), str):
                 verdict = {"go": "Go. ", "no_go": "No-go. "}.get(str(answer.get("verdict")), "")
                 lines.append(verdict + answer["summary"])
-        if made := progress.published(project, run):
+        if run.cycle == ARCHITECT and (made := progress.published(project, run)):
             counts = (len(made["records"]), len(made["stories"]))
             records, told = (
                 prose.count(counts[0], "record"),
@@ -94,7 +102,7 @@ def _cycle_action(project: Project, label: str, cycle: str, why_not: str | None)
 def _first_step(project: Project, runs: list[ProductRun]) -> Json:
     """With a `request`: approve it and advance its `run`. Then `story` is the one to start."""
     label = "Begin implementation"
-    for run in (run for run in runs if run.is_open and run.cycle == ARCHITECT):
+    for run in (run for run in runs if run.is_open and run.cycle in ABOUT_STORIES):
         for request in requests.waiting(progress.load(project, run)):
             if request.question.kind == "approval":
                 made = progress.published(project, run).get("stories", [])
@@ -119,6 +127,12 @@ def _actions(project: Project, runs: list[ProductRun], known: Chains) -> dict[st
         ),
         "start_technical_translation": _cycle_action(
             project, "Start technical translation", ARCHITECT, no_architect
+        ),
+        "ask_about_stories": _cycle_action(
+            project,
+            "Ask again about the stories",
+            STORY_APPROVAL,
+            None if approval.left_over(project) else "no story is left without a decision",
         ),
         "begin_implementation": _first_step(project, runs),
         "request_change": _cycle_action(project, "Request change", CHANGE, undiscovered),
@@ -155,18 +169,54 @@ def overview(project: Project) -> Json:
     }
 
 
+def _as_it_reads(text: str) -> str:
+    return Outline(text).visible()
+
+
 def _edited_stories(run: Item) -> list[str]:
     """The plan has the stories as they were published, and an approval frees them as they are."""
     project, edited = run.project, []
     published = (run.read_evidence(progress.PUBLISHED) or {}).get("stories", [])
     for story, entry in stories.as_published(published, stories.load(project)):
         was = criteria = list(map(prose.one_line, entry.get("acceptance_criteria", [])))
+        description = ""  # if it has changed
         if not story.task:
             item = Item(project, (project.root / story.path).parent)
-            criteria = [box.typed for box in item.deliverables]
-        if (story.title, criteria) != (entry["title"], was):
-            edited.append({"name": f"{story.id} {story.title}", "acceptance_criteria": criteria})
+            criteria, outline = [box.typed for box in item.deliverables], item.outline
+            now = "".join(outline.source(s.content, s.end) for s in outline.named("Context"))
+            then = drafts.context(entry["description"], outline) if "description" in entry else now
+            description = now if _as_it_reads(now) != _as_it_reads(then) else ""
+        if description or (story.title, criteria) != (entry["title"], was):
+            name = f"{story.id} {story.title}"
+            edited.append(
+                {"name": name, "description": description, "acceptance_criteria": criteria}
+            )
     return [write_up.page("edited_since_they_were_published", edited)] if edited else []
+
+
+def _what_approval_records(run: Item) -> list[str]:
+    if run.meta["cycle"] in ABOUT_STORIES:
+        made = run.read_evidence(progress.PUBLISHED) or {}
+        told = made.get("stories", [])
+        lists = {
+            "frees these stories": [story["id"] for story in told],
+            "relinks": made.get("relink"),
+            "retires": [
+                *(old for one in told for old in one["replaces"]),
+                *made.get("obsolete", []),
+            ],
+            "settles the feedback": [one["id"] for one in made.get("feedback", [])],
+        }
+    else:
+        found = on_approval(run, withdrawals.shown(run))
+        lists = {
+            "records these capabilities": found["recorded_on_approval"],
+            "withdraws": found.get("withdrawn_on_approval"),
+        }
+    said = [f"Approval {verb}: {prose.some(names, 20)}." for verb, names in lists.items() if names]
+    plan = Outline(progress.text_of(run.project, run.id, publishing.PLAN) or "")
+    warnings = [f"Warnings: {prose.clip(plan.visible(s), 600)}" for s in plan.named("Warnings")]
+    return [*warnings, *(said or ["Approval records no capability and no story."])]
 
 
 def approval_report(run: Item) -> str | None:
@@ -174,9 +224,7 @@ def approval_report(run: Item) -> str | None:
     cycle = run.meta.get("cycle")
     if not run.is_run or cycle not in progress.CYCLES:
         return None
-    if cycle == progress.ARCHITECT and (
-        plan := progress.text_of(run.project, run.id, publishing.PLAN)
-    ):
+    if cycle in ABOUT_STORIES and (plan := progress.text_of(run.project, run.id, publishing.PLAN)):
         return "\n\n".join([*_edited_stories(run), plan])
     name = progress.REPORT if cycle == progress.DISCOVERY else f"{cycle}_report"
     # An effect only describes a change; the writer never sees this one.
@@ -194,6 +242,7 @@ def prompt(item: Item, question: Question) -> str | None:
 def with_report(item: Item, question: Question, content: request_card.Content) -> None:
     """A person approves a product run by its report."""
     if question.kind == "approval" and (text := approval_report(item)):
+        content.records = _what_approval_records(item)
         content.documents = [
             {"path": "Report", "html": markup.html(item.project, item.folder, text)}
         ]
@@ -212,6 +261,10 @@ def _seen_of_story(story: Json | None) -> FormFingerprint:
     return form_fingerprint.fingerprints({"Its state, or a record that it rests on": story})
 
 
+def _records_of_beginning(call: Visit, action: Json) -> list[str]:
+    return _what_approval_records(store.find(call.project, action["run"])) if action["run"] else []
+
+
 def page(call: Visit) -> Page:
     project, found = call.project, overview(call.project)
     going = {run.id: progress.load(project, run) for run in progress.runs(project) if run.is_open}
@@ -223,6 +276,7 @@ def page(call: Visit) -> Page:
     values = {
         "product": found,
         "seen": {key: _seen(call, action) for key, action in found["actions"].items()},
+        "records": _records_of_beginning(call, found["actions"]["begin_implementation"]),
         "story_seen": {story["id"]: _seen_of_story(story) for story in found["needs_review"]},
         "requests": [
             request_card.asked(call, request) for name, request in driven if name in going
@@ -251,7 +305,8 @@ def _begin(call: Visit, action: Json) -> Notice:
     """Approve the stories if they wait for that, and name the one to start with."""
     project, said = call.project, "No story waits for approval."
     if action["request"]:
-        run = answers.decide(project, requests.find(project, action["request"]), call.caller)
+        request = requests.find(project, action["request"])
+        run = answers.decide(project, request, call.caller, approves=True)
         step = steps.take(run, Event("advance", call.caller))
         if step.item.meta.get("outcome") != progress.APPROVED:
             return actions.of_step(step)

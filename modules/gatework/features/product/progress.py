@@ -1,4 +1,4 @@
-"""Where the product stands, read from the runs of its three cycles."""
+"""Where the product stands, read from the runs of its cycles."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +10,11 @@ from gatework.support.sealed import Json
 from gatework.work import index, store
 from gatework.work.item import CLOSING, EVIDENCE, Item
 
-DISCOVERY, ARCHITECT, CHANGE = CYCLES = ("discovery", "architect", "change")
-APPROVED = "approved"
+DISCOVERY, ARCHITECT, CHANGE = "discovery", "architect", "change"
+STORY_APPROVAL = "story-approval"  # asks again about the stories of a run that was cancelled
+ABOUT_STORIES = (ARCHITECT, STORY_APPROVAL)
+CYCLES = (DISCOVERY, CHANGE, *ABOUT_STORIES)
+APPROVED, REJECTED = "approved", "rejected"
 SCOPE, REPORT = "mvp_scope", "validation_report"
 PUBLISHED = f"{EVIDENCE}/published.json"
 FROZEN = f"{EVIDENCE}/diff.json"
@@ -79,11 +82,14 @@ def answers(run: Item) -> dict[str, Any]:
 
 
 def last_list(run: Item, field: str) -> tuple[str, list[Any]]:
-    """The last gate whose answer has this list, and the list. Both are empty if none has."""
-    for stage, answer in reversed(answers(run).items()):
-        if isinstance(answer, dict) and field in answer:
-            return stage, answer[field]
-    return "", []
+    """The last gate whose answer fills this list, and the list. A blank one keeps the earlier.
+
+    Both are empty if no answer has the list at all.
+    """
+    given = answers(run).items()
+    lists = [(stage, one[field]) for stage, one in given if isinstance(one, dict) and field in one]
+    filled = [(stage, entries) for stage, entries in lists if entries]
+    return (filled or lists or [("", [])])[-1]
 
 
 def published(project: Project, run: ProductRun) -> Json:

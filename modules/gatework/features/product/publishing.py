@@ -82,6 +82,7 @@ class _Publishing:
         return {
             "id": name,
             "title": prose.one_line(draft.title),
+            "description": draft.context,
             IMPLEMENTS: [self.id_of(TRACES[IMPLEMENTS], n) for n in story.get(IMPLEMENTS, [])],
             "blocked_by": list(dict.fromkeys(draft.blocked_by)),
             "replaces": self.existing(story.get("replaces", [])),

@@ -16,7 +16,7 @@ from gatework.features.product.chains import (
     Chains,
 )
 from gatework.features.product.stories import Story
-from gatework.support import files, frontmatter, prose
+from gatework.support import files, frontmatter, prose, typed_text
 from gatework.support.errors import GateworkError, Refused, did_you_mean
 from gatework.teams import numbering
 from gatework.work import journal, records
@@ -89,9 +89,9 @@ class Writing:
             "mitigates": list(dict.fromkeys(map(prose.one_line, draft.mitigates))),
             "status": records.WITHDRAWN if draft.withdrawn else "",
         }
-        body = prose.paragraphs(draft.description)
+        body = typed_text.as_section(draft.description)
         if draft.rationale.strip():
-            body += f"\n\n{records.RATIONALE}\n{prose.paragraphs(draft.rationale)}"
+            body += f"\n\n{records.RATIONALE}\n{typed_text.as_section(draft.rationale)}"
         given = {key: value for key, value in fields.items() if value}
         text = records.render(name, draft.kind, required(draft.name, "name"), given, body)
         if len(text.encode()) > files.MAX_BYTES:

@@ -22,8 +22,7 @@ from gatework.work.links import PUBLISHED_AS
 IMPLEMENTS = withdrawn.IMPLEMENTS
 # A trace label's first half, with the kind of record that its second half names.
 TRACES = {IMPLEMENTS: CAPABILITY, "uses": DECISION, "touches": ENTITY}
-RETIRED = "retired"
-NEEDS_APPROVAL, NEEDS_REVIEW = links.NEEDS_APPROVAL, links.NEEDS_REVIEW
+NEEDS_APPROVAL, NEEDS_REVIEW, RETIRED = links.NEEDS_APPROVAL, links.NEEDS_REVIEW, links.RETIRED
 WAITING, STARTED, DONE = "waiting", "started", "done"
 
 

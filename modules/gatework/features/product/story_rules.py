@@ -1,4 +1,4 @@
-"""What holds for a story when it is started or closed, and the notice of open feedback.
+"""What holds for a story when it is started or closed, and the notices of what waits.
 
 These are entry points for every item, so the rest of this feature is imported only for a story.
 """
@@ -9,7 +9,7 @@ from gatework.support import prose, sealed
 from gatework.work import ids, index, withdrawn
 from gatework.work.index import Row
 from gatework.work.item import EVIDENCE, Item, texts
-from gatework.work.links import NEEDS_REVIEW
+from gatework.work.links import NEEDS_APPROVAL, NEEDS_REVIEW
 
 
 def _may_be_published(item: Item) -> bool:
@@ -38,7 +38,8 @@ def story_approved(ctx: Context) -> Result:
         return Result.fail(approval.awaited(ctx.project, run))
     if run and ctx.caller.is_agent and not any(entry.get("cycle") for entry in ctx.item.history):
         return Result.fail(
-            f"{run.id} ended as {run.outcome}, so only a person may start its stories"
+            f"{run.id} ended as {run.outcome}, so only a person may start its stories",
+            [f"To have them decide on all of those: `{approval.ASK_AGAIN}`"],
         )
     return Result.ok()
 
@@ -76,3 +77,15 @@ def open_feedback(project: Project, rows: list[Row]) -> str | None:
         if not row.is_closed and any(label.lower().startswith("feedback:") for label in row.labels)
     ]
     return f"Open feedback: {prose.some(names, 3)}." if names else None
+
+
+def undecided_stories(project: Project, rows: list[Row]) -> str | None:
+    """A notice of the stories whose run was cancelled before a person decided on them."""
+    if not any(NEEDS_APPROVAL in row.labels and not row.is_closed for row in rows):
+        return None
+    from gatework.features.product import approval
+
+    if (found := approval.left_over(project)) is None:
+        return None
+    names = prose.some([story.id for story in found[1]], 3)
+    return f"{found[0].id} ended with no decision on {names}: {approval.ASK_AGAIN}"

@@ -16,23 +16,30 @@ from gatework.work.records import Record
 # What the run's report showed. An approval withdraws that, and no more.
 SHOWN = f"{EVIDENCE}/withdrawals.json"
 _ID = re.compile(r"\bCAP-[A-Z]+-\w+(?:-v\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"^\s*\d+[.)]\s")
+_IN, _OUT = "In scope", "Out of scope"
 
 
-def _out_of_scope(run: Item, path: Path | None) -> list[str]:
-    """The lines under "Out of scope", if that scope is there."""
+def _lines_under(heading: str, run: Item, path: Path | None) -> list[str]:
+    """Those of a scope, if it is there."""
     if not (path and path.is_file()):
         return []
     outline = Outline(frontmatter.split(files.read_text(path, run.project.relative(path))).body)
-    sections = outline.named("Out of scope")
+    sections = outline.named(heading)
     return [line for s in sections for line in outline.source(s.content, s.end).splitlines()]
+
+
+def _words(text: str) -> list[str]:
+    """Each of them, as it is spelled. Any word more or less may name just a part."""
+    return re.findall(r"[^\W_]+", _NUMBER.sub("", text).casefold())
 
 
 def _names_only(line: str, record: Record) -> bool:
     """The line is the capability's name, its ID, or both."""
-    rest = words(_ID.sub(" ", line))
+    rest = _words(_ID.sub(" ", line))
     if named := set(map(ids.key, _ID.findall(line))):
-        return named == {ids.key(record.id)} and rest in (set(), words(record.name))
-    return bool(rest) and rest == words(record.name)
+        return named == {ids.key(record.id)} and rest in ([], _words(record.name))
+    return bool(rest) and rest == _words(record.name)
 
 
 def _is_listed(record: Record, lines: list[str]) -> bool:
@@ -41,6 +48,7 @@ def _is_listed(record: Record, lines: list[str]) -> bool:
 
 def _mentions(line: str, record: Record) -> bool:
     name = words(record.name)
+    line = line.replace("(", " ").replace(")", " ")  # `words` leaves a remark in brackets out.
     has_id = ids.key(record.id) in map(ids.key, _ID.findall(line))
     return has_id or (bool(name) and name <= words(line))
 
@@ -48,10 +56,12 @@ def _mentions(line: str, record: Record) -> bool:
 def proposed(run: Item) -> Json:
     """`withdrawn`, and the capabilities that stay though "Out of scope" has `mentioned` them.
 
-    An answer's `withdraws` decides. Without one, a new line that is just its name withdraws one.
+    An answer's `withdraws` decides. Without one, a new line that is just its name withdraws one,
+    unless "In scope" has such a line too.
     """
     known = chains.load(run.project, [CAPABILITY])
-    lines = _out_of_scope(run, progress.document(run.project, run.id, progress.SCOPE))
+    revised = progress.document(run.project, run.id, progress.SCOPE)
+    lines = _lines_under(_OUT, run, revised)
     _, entries = progress.last_list(run, "capabilities")
     renewed = {ids.key(entry.get("supersedes", "")) for entry in entries}
     standing = [record for record in known.current() if ids.key(record.id) not in renewed]
@@ -60,8 +70,9 @@ def proposed(run: Item) -> Json:
         keys = {ids.key(known.latest(name)) for name in named}
         gone = [record for record in standing if ids.key(record.id) in keys]
     else:
-        before = _out_of_scope(run, progress.scope(run.project))
-        gone = [r for r in standing if _is_listed(r, lines) and not _is_listed(r, before)]
+        before = _lines_under(_OUT, run, progress.scope(run.project))
+        stays = [*before, *_lines_under(_IN, run, revised)]
+        gone = [r for r in standing if _is_listed(r, lines) and not _is_listed(r, stays)]
     kept = [r for r in standing if r not in gone and any(_mentions(line, r) for line in lines)]
     return {
         "withdrawn": [{"id": record.id, "name": record.name} for record in gone],

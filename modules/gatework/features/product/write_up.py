@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gatework.support import frontmatter, mermaid, prose
+from gatework.support import frontmatter, mermaid, prose, typed_text
 from gatework.support.markdown import Outline
 from gatework.support.sealed import Json
 
@@ -21,7 +21,7 @@ def _entry(values: Json, level: int) -> Iterator[str]:
     name = next((key for key in ("name", "title", "id") if key in values), None)
     yield _heading(level, str(values[name]) if name else "Entry")
     if values.get("description"):
-        yield prose.paragraphs(str(values["description"]))
+        yield typed_text.as_section(str(values["description"]))
     lines = []
     for key, value in values.items():
         if key in (name, "description") or value in ([], "", None):
@@ -41,7 +41,7 @@ def _blocks(value: Any, level: int) -> Iterator[str]:
                 yield _heading(level, title(key))
             yield from _blocks(inner, level + (len(value) > 1))
     elif not isinstance(value, list):
-        yield prose.paragraphs(str(value))
+        yield typed_text.as_section(str(value))
     elif value and all(isinstance(one, dict) for one in value):
         for one in value:
             yield from _entry(one, level)

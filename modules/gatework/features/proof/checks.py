@@ -30,7 +30,7 @@ from gatework.support import prose
 from gatework.work import sessions
 from gatework.work.item import Item, texts
 
-_WAITS = Result.pending("the proof runs on `prove`, `advance`, `check` or `close-work`")
+_WAITS = Result.unrun("the proof runs on `prove`, `advance`, `check` or `close-work`")
 
 
 def is_bug(item: Item) -> bool:

@@ -16,6 +16,7 @@ PLUGIN = Plugin(
     extends={
         "mcp step explain": "commands:explain_over_mcp",
         "board review": "pages:panel",
+        "board concerns": "pages:concerns",
         "closing record": "records:for_closing_record",
     },
 )

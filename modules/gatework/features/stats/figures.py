@@ -13,14 +13,16 @@ from typing import Any, NamedTuple
 
 from gatework.config.project import Project
 from gatework.evidence import packing
-from gatework.service import first_close
+from gatework.service import first_close, queries, states
+from gatework.service.states import States
 from gatework.support import clock, stamps
 from gatework.support.errors import BadFile, NewerFormat, Problem
 from gatework.support.sealed import Json
 from gatework.support.stamps import Progress
-from gatework.work import logs, scoreboard
-from gatework.work.item import ABANDONED, CLOSING, COMPLETE, EVIDENCE, FILE, Item, texts
-from gatework.work.planning import DROPPED
+from gatework.work import index, logs, scoreboard
+from gatework.work.family import Family
+from gatework.work.item import ABANDONED, ACTIVE, CLOSING, COMPLETE, EVIDENCE, FILE, Item, texts
+from gatework.work.schedule import Schedule
 
 Stay = tuple[
     str, float, float | None
@@ -32,7 +34,6 @@ class Facts(NamedTuple):
 
     path: str
     status: str
-    milestone: str
     closed: float | None  # when it was completed
     stays: list[Stay]
     first_close_known: bool
@@ -87,7 +88,6 @@ def _of_item(item: Item) -> Facts:
     return Facts(
         item.path,
         str(item.status),
-        " ".join(" ".join(texts(item.meta.get("milestone"))).split()),
         ended if item.status == COMPLETE else None,
         _stays(item, dates, ended),
         *_first_close(item),
@@ -129,25 +129,27 @@ def _natural_order(name: str) -> str:
     return re.sub("[0-9]+", lambda number: number[0].zfill(20), name)
 
 
-def milestones(items: list[Facts]) -> list[Json]:
-    """Letter case makes no other milestone. Work that was dropped is no part of the total."""
-    by_name = defaultdict(list)
-    for item in items:
-        if item.milestone:
-            by_name[item.milestone.casefold()].append(item)
-    found = []
-    for name in sorted(by_name, key=_natural_order):
-        members = by_name[name]
-        dropped = sum(item.status.casefold() in DROPPED for item in members)
-        found.append(
-            {
-                "name": members[0].milestone,
-                "done": sum(item.status == COMPLETE for item in members),
-                "total": len(members) - dropped,
-                "dropped": dropped,
-            }
-        )
-    return found
+def milestones(family: Family) -> list[Json]:
+    found = family.milestones()
+    return [found[name]._asdict() for name in sorted(found, key=_natural_order)]
+
+
+def _noteworthy(known: States, schedule: Schedule) -> list[Json]:
+    """The summaries of the open items that may be in a state of their own."""
+    unclosed = (row for row in schedule.rows if not (row.is_closed or row.is_broken))
+    rows = (row for row in unclosed if row.status != ACTIVE or known.may_have_requests(row))
+    return list(queries.summaries(known.project, rows, schedule.rows, schedule, known))
+
+
+def _as_worked(facts: Facts, summary: Json | None) -> Facts:
+    """Work that is done elsewhere has left the node in which this checkout still has it."""
+    if not (summary and summary["elsewhere"]):
+        return facts
+    now_in = None if states.is_out_of_reach(summary) else states.as_worked(summary)["node"]
+    stays = [
+        (node, at, left) for node, at, left in facts.stays if left is not None or node == now_in
+    ]
+    return facts._replace(stays=stays)
 
 
 def nodes(items: list[Facts], configured: Iterable[str], now: float) -> list[Json]:
@@ -212,6 +214,10 @@ def first_closes(items: list[Facts]) -> Json:
 
 def of_project(project: Project, progress: Progress = iter) -> Json:
     items, problems = facts_of(project, progress)
+    schedule = Schedule(index.items(project))
+    summaries = {one["path"]: one for one in _noteworthy(States(project), schedule)}
+    items = [_as_worked(facts, summaries.get(facts.path)) for facts in items]
+    in_state = Counter(filter(None, map(states.in_a_word, summaries.values())))
     complete = [item for item in items if item.status == COMPLETE]
     abandoned = sum(item.status == ABANDONED for item in items)
     return {
@@ -220,7 +226,8 @@ def of_project(project: Project, progress: Progress = iter) -> Json:
             "complete": len(complete),
             "abandoned": abandoned,
         },
-        "milestones": milestones(items),
+        "states": dict(sorted(in_state.items())),
+        "milestones": milestones(schedule.family),
         "nodes": nodes(items, project.config.nodes, time.time()),
         "weeks": weeks(items),
         "undated_closes": sum(item.closed is None for item in complete),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gatework.board.site import Page, Visit
-from gatework.features.stats import figures
+from gatework.features.stats import figures, wording
 from gatework.support.sealed import Json
 from gatework.work import ids, index
 from gatework.work.index import Row
@@ -104,5 +104,5 @@ def page(call: Visit) -> Page:
     drawings, left_out = dependencies(call.rows)
     values: Json = {"drawings": drawings, "left_out": left_out}
     values |= {"box_width": WIDTH, "box_height": HEIGHT}
-    values["stats"] = figures.of_project(call.project)
+    values |= {"stats": figures.of_project(call.project), "wording": wording}
     return Page("stats", values)

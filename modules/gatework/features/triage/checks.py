@@ -4,13 +4,15 @@ import copy
 from collections import Counter
 from typing import Any
 
-from gatework.checks import Context, Result, approvals
+from gatework.checks import Context, Mode, Result, approvals
+from gatework.engine import gates
 from gatework.features.triage import decisions
 from gatework.support import prose, sealed
 from gatework.support.sealed import Json
 from gatework.work import ids, index, store
 from gatework.work.drafts import TYPES
 from gatework.work.item import EVIDENCE, Item
+from gatework.work.sessions import PERSON
 
 SCANNED = f"{EVIDENCE}/observations.json"
 
@@ -28,6 +30,13 @@ def undecided(ctx: Context) -> dict[int, Item]:
         if row and one["key"] in decisions.untriaged(source := store.load(ctx.project, row)):
             found[n] = source
     return found
+
+
+def settled_meanwhile(run: Item) -> list[int]:
+    """The numbers of those that another run has triaged since the scan, or that are gone."""
+    ctx = gates.context(run, PERSON, Mode.HOOK)
+    left = undecided(ctx)
+    return [n for n, _ in enumerate(scanned(ctx), 1) if n not in left]
 
 
 def observations_found(ctx: Context) -> Result:

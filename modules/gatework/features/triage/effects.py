@@ -5,7 +5,7 @@ from gatework.config.registry import AskingGate
 from gatework.effects import Addition, Change
 from gatework.features.triage import decisions
 from gatework.features.triage.checks import SCANNED, scanned, undecided
-from gatework.support import clock, prose, sealed
+from gatework.support import clock, prose, sealed, typed_text
 from gatework.support.errors import BadFile, GateworkError
 from gatework.support.sealed import Json
 from gatework.teams import numbering
@@ -60,7 +60,7 @@ def _memory(ctx: Context, source: Item, key: str, text: str, decision: Json) -> 
         ctx.project,
         f"{source.id}-{key[:8].upper()}",  # An ID of its own: it supersedes no other memory.
         decision.get("title", "").strip() or prose.clip(prose.one_line(text), 80),
-        prose.paragraphs(f"{prose.clip(text, 100_000)}\n\n{decision.get('reason', '')}"),
+        typed_text.as_section(f"{prose.clip(text, 100_000)}\n\n{decision.get('reason', '')}"),
         {"source": source.id, "category": decision["category"], "priority": decision["priority"]},
     )
     return name, Change(file, [Addition(source, "memory_refs", name)])

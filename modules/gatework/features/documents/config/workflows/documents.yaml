@@ -7,6 +7,7 @@
 #   sections     headings that must be there, with text under each
 #   qa_gates     gates that the text must pass; a command gets the document's path
 #   inputs       files, folders or globs; a change to one makes the document stale
+#   starts_from  a context provider of the parent run; its text, if any, replaces the template
 #   prompt       what to tell the writer
 #   criteria     what the review judges
 #   clarify, review, consent   false skips that step

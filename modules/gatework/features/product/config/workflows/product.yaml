@@ -13,6 +13,7 @@ documents:
   mvp-scope:
     description: The least that is worth building, and where it ends.
     template: mvp-scope.md
+    starts_from: scope_in_force
     sections: [The one thing, In scope, Out of scope, Core flows]
     prompt: >-
       Follow any pivot that was chosen. If the context has a scope in force, give all of it again,
@@ -69,6 +70,7 @@ cycles:
         effects: [publish_capabilities]
         outcome: approved
       - name: rejected
+        effects: [{effect: write_report, name: validation_report}]
         outcome: rejected
       - name: blocked
         outcome: blocked
@@ -142,6 +144,7 @@ cycles:
         effects: [publish_capabilities]
         outcome: approved
       - name: rejected
+        effects: [{effect: write_report, name: change_report}]
         outcome: rejected
       - name: blocked
         outcome: blocked
@@ -385,7 +388,7 @@ gates:
     prompt: >-
       A person chose a pivot. Give every capability that is new or needs a new version under it.
       List those that it makes needless under Withdraws. Each list that you give replaces the one in
-      the earlier answer.
+      the earlier answer, and a blank list keeps that one.
     schema:
       type: object
       additionalProperties: false
