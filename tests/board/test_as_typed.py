@@ -52,7 +52,7 @@ def test_a_context_and_deliverables_are_stored_as_typed(project, page):
     press(page, "Save")
 
     text = project.read(project.path("WORK-001"))
-    assert TRACEBACK in text and again in text
+    assert TRACEBACK in text and again in text and TRACEBACK in project.ok("show", "WORK-001").out
     assert text.endswith(
         "- [ ] 404. is shown\n- [ ] [ ] is drawn for an open box\n"
         "- [x] It is logged\n- [ ] It is mended\n"
@@ -146,3 +146,31 @@ def test_the_second_of_two_triage_forms_is_marked_out_of_date(project, page, is_
     expect(card.get_by_label("Title")).to_have_value("Make it fast")
     assert stored(project, second["request"])["state"] == "open"
     expect(press(page, "Ask again")).to_contain_text("finished")
+
+
+def test_a_tab_keeps_its_draft_when_another_sends_the_same_form(project, page):
+    name, other = project.new(), page.context.new_page()
+    for tab in (page, other):
+        tab.goto(f"/items/{name}")
+    field(page, "New note").fill("Mine")
+    field(other, "New note").fill("Theirs")
+    press(other, "Add the note")
+    page.reload()
+    expect(field(page, "New note")).to_have_value("Mine")
+
+    page.close()
+    other.reload()
+    for _ in range(2):  # The first press says that there is a new note.
+        press(other, "Add the note")
+    assert [note["text"] for note in project.json("show", name)["notes"]] == ["Theirs", "Mine"]
+
+
+def test_back_does_not_refill_what_was_sent(project, page):
+    page.goto(f"/new?parent={project.new()}")
+    field(page, "Title").fill("Child")
+    field(page, "Context").fill("Once")
+    page.goto("/new")
+    press(page, "Create")
+    page.go_back()
+    expect(field(page, "Parent")).to_have_value("WORK-001")
+    expect(field(page, "Context")).to_have_value("")

@@ -42,6 +42,10 @@ class TestAnItemOfTheLoop:
         queue.run()
         assert re.search(rf"{name} +implement/\w+ +1/1", project.ok("status").out)
         expect(page.get_by_role("region", name="implement")).to_contain_text("1/1")
+        assert "where its work is\n  1. [x] It greets" in project.ok("show", name).out
+        assert [one["node"] for one in project.json("stats")["nodes"] if one["now"]] == [
+            "implement"
+        ]
         page.goto("/inbox")
         press(page, "Sign off")
         everywhere(project, page, name, "parked by the loop, and signed off since", "gatework loop")
@@ -83,6 +87,7 @@ class TestAnItemOfTheLoop:
         page.get_by_text("Edit", exact=True).click()
         field(page, "Add to the context").fill("Use real data.")
         press(page, "Save")
+        expect(page.locator("#own-text")).to_contain_text("Use real data.")
         commit = f"git add {project.folder(name)} && git commit"
         everywhere(
             project,

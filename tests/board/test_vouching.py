@@ -83,6 +83,17 @@ def test_failed_tests_show_as_failed_and_as_new_known_or_flaky(project, board, p
         assert "test_half" not in board.get(address).text
 
 
+def test_a_sign_off_asks_again_if_its_press_finds_that_the_tests_fail(project, page):
+    name = project.finished()
+    project.write("calc.py", BROKEN)
+    page.goto(f"/items/{name}")
+    expect(press(page, "Sign off")).to_contain_text("failures: 2 new")
+    assert project.json("show", name)["review"] is None
+    expect(page.locator(".vouching")).not_to_contain_text("No findings")
+    expect(press(page, "Sign off")).to_contain_text("failures: 2 new")
+    assert project.json("show", name)["review"]["state"] == "signed off"
+
+
 def test_one_press_runs_a_failing_command_once(project, page):
     project.configure("gates", gates={"checks_pass": {"check": "command", "run": "sh lint.sh"}})
     project.write("lint.sh", f"echo run >> {project.counter}; exit 1\n")

@@ -47,7 +47,11 @@ def test_a_text_of_many_open_fences_is_escaped_whole():
         ("- 404. is shown", ["404. is shown"]),
         ("[x] is drawn\nIt is fast", ["[x] is drawn", "It is fast"]),
         ("* is a wildcard", ["* is a wildcard"]),
-        ("* One\n* Two", ["One", "Two"]),
+        ("* One\n- Two", ["One", "Two"]),
+        (
+            "1. One that\n   is wrapped\n   twice\nTwo\n Three",
+            ["One that is wrapped twice", "Two", "Three"],
+        ),
         ("[ ] One\n[x] Two", ["One", "Two"]),
     ],
 )

@@ -78,6 +78,13 @@ def _review(call: Visit, item: Item, ctx: Context, *, is_in_reach: bool) -> Json
     return found
 
 
+def _text_if_it_differs(item: Item, worked: Item) -> str:
+    """This checkout's, where the page shows that of the work and they differ by more than ticks."""
+    if worked is item or item.outline.meaning(ticks=False) == worked.outline.meaning(ticks=False):
+        return ""
+    return markup.html(item.project, item.folder, item.parts.body)
+
+
 def _shown(call: Visit, item: Item, twins: list[index.Row]) -> Page:
     files.inside(call.project.work, call.project.relative(item.file), call.project.root)
     ctx = call.look_at(answers.where_it_waits(item))
@@ -91,6 +98,7 @@ def _shown(call: Visit, item: Item, twins: list[index.Row]) -> Page:
         "problem": index.summarise(item).problem,
         "history": ctx.item.history,
         "text": markup.html(project, item.folder, ctx.item.parts.body, is_main=True),
+        "own_text": _text_if_it_differs(item, ctx.item),
         "documents": [
             pages.document(project, item.folder / name) | {"name": name}
             for name in names[:_MOST_FILES]

@@ -42,6 +42,12 @@ def concerns(ctx: Context) -> list[Concern]:
     return sorted([*added, *_own_concerns(ctx)], key=lambda one: not one.is_serious)
 
 
+def _failures(report: GateReport) -> list[Concern]:
+    """Each command that fails. Its summary counts the new, known and flaky tests."""
+    failed = (line for line in report.lines if line.found.ran and line.found.result == FAIL)
+    return [Concern(f"`{line.name}`: {line.found.summary}", is_serious=True) for line in failed]
+
+
 def _mark(concern: Concern) -> str:
     return fingerprint([concern.text, concern.details])
 
@@ -52,7 +58,7 @@ def _unrun(report: GateReport) -> list[str]:
 
 def of(call: Visit, ctx: Context, report: GateReport) -> Json:
     """`report` is what a close would say. Tests are named only to a reader who has the token."""
-    found, commands = concerns(ctx), [line for line in report.lines if line.found.ran]
+    found = [*concerns(ctx), *_failures(report)]
     tests = {kind: report.tests_of_kind(kind) for kind in KINDS}
     tests["quarantined"] = sorted({test for run in report.runs for test in run.having(QUARANTINED)})
     return {
@@ -60,8 +66,7 @@ def of(call: Visit, ctx: Context, report: GateReport) -> Json:
         "marks": " ".join(_mark(one) for one in found if one.is_serious),
         "tests": {kind: names for kind, names in tests.items() if names},
         "has_token": call.has_token,
-        "failed": [line for line in commands if line.found.result == FAIL],
-        "passed": [line.name for line in commands if line.found.result != FAIL],
+        "passed": [ln.name for ln in report.lines if ln.found.ran and ln.found.result != FAIL],
         "unrun": _unrun(report),
         "deliverables": prose.count(len(ctx.item.deliverables), "deliverable"),
         "files": prose.count(len(ctx.changes.every_path), "changed file") if ctx.changes else "",
@@ -83,8 +88,15 @@ def _run_what_is_left(call: Visit, item: Item) -> GateReport:
     return report
 
 
+def _now(call: Visit, item: Item) -> list[Concern]:
+    """What the page would show, with the code read afresh: a formatter may have changed it."""
+    ctx = call.look_at(item)
+    ctx.read_code = partial(tree.read, item.project)
+    return [*concerns(ctx), *_failures(closing.report(ctx))]
+
+
 def require_seen(call: Visit, item: Item, *, signs: bool) -> float:
-    """Refuse to pass a serious finding that the page did not show. Only a run can tell of some.
+    """Refuse to pass a serious finding or a failure that the page did not show.
 
     Returns the time since which a run answers for the close, even if it failed. A script that
     posts no marks acts on things as they are.
@@ -97,8 +109,8 @@ def require_seen(call: Visit, item: Item, *, signs: bool) -> float:
         report = _run_what_is_left(call, item)
     if report.result == FAIL and not signs:  # The close is refused, and says why.
         return began
-    seen, ctx = call.given[_FIELD].split(), gates.context(item, call.caller, Mode.LOOK)
-    if unseen := [one for one in concerns(ctx) if one.is_serious and _mark(one) not in seen]:
+    seen = call.given[_FIELD].split()
+    if unseen := [one for one in _now(call, item) if one.is_serious and _mark(one) not in seen]:
         headline = f"The checks of {item.id} found more than you saw, so nothing was recorded."
         fix = "The page now shows it. Look again, and then decide."
         raise Refused("changed", "\n".join([headline, *map(str, unseen)]), fix)
@@ -107,5 +119,4 @@ def require_seen(call: Visit, item: Item, *, signs: bool) -> float:
 
 def after_signing(call: Visit, item: Item) -> list[str]:
     """Lines for the notice of a sign-off."""
-    ctx = gates.context(item, call.caller, Mode.LOOK)
-    return [f"With this finding: {one}" for one in concerns(ctx)]
+    return [f"Despite this: {one}" for one in _now(call, item)]

@@ -8,6 +8,7 @@ from gatework.cli import common, output
 from gatework.cli.output import Output
 from gatework.config import registry
 from gatework.engine import gates
+from gatework.evidence import verdict
 from gatework.service import answers, queries, states, wording
 from gatework.service.opening import open_project
 from gatework.service.results import close_command, next_command
@@ -65,12 +66,33 @@ def _field_line(key: str, value: object) -> str:
     return f"  {prose.clip(prose.one_line(f'{key}: {text}'), 200)}"
 
 
+def _context(item: Item) -> str:
+    """As it is written, since it may hold code. A template's comment alone is none."""
+    outline = item.outline
+    sections = filter(outline.visible, outline.named("Context"))
+    return prose.printable("".join(outline.source(s.content, s.end) for s in sections)).strip()
+
+
+def _checklist(item: Item) -> list[str]:
+    boxes = enumerate(item.deliverables, 1)
+    return [f"  {n}. [{'x' if box.ticked else ' '}] {box.typed}" for n, box in boxes]
+
+
+def _verdict_lines(item: Item) -> Iterator[str]:
+    for request in verdict.given(item):
+        first, *rest = verdict.comment_lines(request)
+        what = "passed" if verdict.passes(request.answer) else "failed"
+        yield f"  {request.answered} {what} by {verdict.author(request)}: {prose.clip(first, 300)}"
+        yield from (f"    | {line}" for line in rest)
+
+
 def _lines(item: Item, shown: Json) -> Iterator[str]:
+    worked = answers.where_it_waits(item) if shown["elsewhere"] else item
     yield f"{item.id}  {item.title}"
     remarks = states.remarks_as_text(shown)
     facts = [ACTIVE if shown["status"] == ACTIVE else remarks.pop(0)]
     if not (item.is_closed or states.is_out_of_reach(shown)):
-        facts.append(wording.place(answers.where_it_waits(item)))
+        facts.append(wording.place(worked))
     facts += remarks
     if item.is_run:
         facts.insert(
@@ -94,13 +116,12 @@ def _lines(item: Item, shown: Json) -> Iterator[str]:
         yield f"It is not ready, as {unwanted.reason}. {unwanted.advice}"
     if problem := index.summarise(item).problem:
         yield f"! {problem}"
-    if context := " ".join(map(item.outline.visible, item.outline.named("Context"))).strip():
+    if context := _context(item):
         yield from ("", prose.clip(context, 600))
     sections = {
-        "Deliverables": [
-            f"  {box['n']}. [{'x' if box['done'] else ' '}] {box['text']}"
-            for box in shown["checklist"]
-        ],
+        "Deliverables": _checklist(item),
+        "Deliverables, where its work is": [] if worked is item else _checklist(worked),
+        "Verdicts": [] if item.is_closed else list(_verdict_lines(worked)),
         "Scope changes": [f"  {text}" for text in shown["scope_changes"]],
         "Notes": list(_note_lines(shown)),
         "Links": [_link_line(link) for link in shown["links"]],
@@ -113,7 +134,7 @@ def _lines(item: Item, shown: Json) -> Iterator[str]:
             f"  {r['id']} ({r['kind']}, for {r['who']})  {r['path']}" for r in shown["requests"]
         ],
         "Trail": [_trail_line(step) for step in shown.get("trail", [])],
-        "History": [] if item.is_run else [_history_line(entry) for entry in item.history],
+        "History": [] if item.is_run else [_history_line(entry) for entry in worked.history],
     }
     for title, lines in sections.items():
         yield from ["", title, *lines] if lines else ()

@@ -38,6 +38,8 @@ def command_for_parent(summary: Json) -> str | None:
     children, boxes = summary["children"], summary["deliverables"]
     if summary["status"] in CLOSED or not children["total"] or boxes["done"] < boxes["total"]:
         return None
+    if summary["status"].lower() in planning.SET_ASIDE:  # None of its children is ready.
+        return f"gatework reopen {summary['id']}"
     if children["done"] < children["total"]:
         return f"gatework ready --parent {summary['id']}"
     return f"gatework close-work {summary['id']}"

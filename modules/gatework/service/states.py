@@ -71,7 +71,7 @@ class States:
     def hold_on(self, row: Row) -> Hold | None:
         return None if row.is_closed else self.holds.get(row.key)
 
-    def _at_its_work(self, row: Row) -> Item | None:
+    def at_its_work(self, row: Row) -> Item | None:
         hold = self.hold_on(row)
         folder = (hold and hold.folder) or (self.project.root / row.path).parent
         with contextlib.suppress(GateworkError):  # The item's own page names the fault.
@@ -80,7 +80,7 @@ class States:
 
     def work(self, row: Row) -> Json | None:
         """The phase and the ticks that it has where its work is, if that is elsewhere in reach."""
-        if not ((hold := self.hold_on(row)) and hold.folder and (item := self._at_its_work(row))):
+        if not ((hold := self.hold_on(row)) and hold.folder and (item := self.at_its_work(row))):
             return None
         ticks = {"done": item.ticked, "total": len(item.deliverables)}
         return {"node": item.node, "phase": item.entry.get("phase"), "deliverables": ticks}
@@ -94,7 +94,7 @@ class States:
 
     def answers(self, row: Row) -> Json:
         """`review`, and in `asks` the kind of each request that waits."""
-        item = self._at_its_work(row) if self.may_have_requests(row) else None
+        item = self.at_its_work(row) if self.may_have_requests(row) else None
         if item:
             is_here = item.project is self.project
             code = self._code if is_here else cache(partial(tree.read, item.project))
@@ -161,8 +161,11 @@ def _of_status(summary: Json) -> Iterator[Remark]:
     boxes = summary["deliverables"]
     if summary["status"] != ACTIVE:
         yield Remark(_with_date(summary["status"], summary["deferred_until"]))
-    if summary["status"] == COMPLETE and not summary["cycle"] and boxes["done"] < boxes["total"]:
-        yield Remark("closed with open boxes", WAITS)
+    if summary["status"] == COMPLETE and not summary["cycle"]:
+        if boxes["done"] < boxes["total"]:
+            yield Remark("closed with open boxes", WAITS)
+        elif not (boxes["total"] or summary["children"]["total"]):
+            yield Remark("no deliverables", WAITS)
 
 
 def _of_answers(summary: Json) -> Iterator[Remark]:

@@ -77,26 +77,33 @@ _MARKERS = re.compile(
 )
 
 
-def list_entries(text: str) -> list[Entry]:
-    """One for each line, without the bullet, number or box that a pasted list has.
+def _markers(lines: list[str]) -> Iterator[re.Match[str] | None]:
+    """Each line's bullet, number and box, unless that may be its own first word.
 
-    What may be a line's own first word stays: a number that does not count the lines, as in
-    "404. is shown", and a `*`, `+` or `[ ]` that no other line begins with.
+    So it is with a number that does not count the lines, as in "404. is shown", and with a `*`,
+    `+` or `[ ]` where no other line begins in such a way.
     """
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    markers = [match for line in lines if (match := _MARKERS.match(line))]
-    kinds = Counter(match["bullet"] for match in markers if match[0] and not match["number"])
-    entries, counted = [], 0
-    for place, (line, match) in enumerate(zip(lines, markers, strict=True), 1):
-        has_box = match["box"] is not None
+    matches = [match for line in lines if (match := _MARKERS.match(line.strip()))]
+    alike = Counter(bool(match["bullet"]) for match in matches if match[0] and not match["number"])
+    counted = 0
+    for place, match in enumerate(matches, 1):
+        bullet, has_box = match["bullet"], match["box"] is not None
         if match["number"]:
             is_marker = has_box or int(match["number"]) in (1, place, counted + 1)
             counted = int(match["number"]) if is_marker else counted
         else:
-            is_sure = match["bullet"] in ("-", "•") or bool(match["bullet"] and has_box)
-            is_marker = is_sure or kinds[match["bullet"]] > 1
-        if not is_marker:
-            entries.append(Entry(line, is_ticked=False))
-        elif words := line[match.end() :]:
-            entries.append(Entry(words, match["box"] in ("x", "X")))
-    return entries
+            is_marker = bullet in ("-", "•") or bool(bullet and has_box) or alike[bool(bullet)] > 1
+        yield match if is_marker and match[0] else None
+
+
+def list_entries(text: str) -> list[Entry]:
+    """One for each line, without a pasted list's markers. Such a list's entries may be wrapped."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    entries, is_in_list = list[Entry](), False
+    for line, marker in zip(lines, _markers(lines), strict=True):
+        if marker is None and is_in_list and line[0].isspace():
+            entries[-1] = entries[-1]._replace(text=f"{entries[-1].text} {line.strip()}".strip())
+        else:
+            is_in_list, is_ticked = bool(marker), bool(marker and marker["box"] in ("x", "X"))
+            entries.append(Entry(line.strip()[marker.end() if marker else 0 :], is_ticked))
+    return [entry for entry in entries if entry.text]

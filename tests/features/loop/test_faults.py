@@ -126,7 +126,7 @@ def test_ctrl_c_ends_the_agents_and_keeps_their_work_and_a_second_loop_is_refuse
     assert ran.exit_code == 130 and "the same command goes on" in ran.out
     assert queue.living() == []
     assert queue.file("src/half.txt", f"gatework/{name.lower()}") == "half\n"
-    assert "(the loop has more to do on it)" in project.ok("status").out
+    assert "(the loop was interrupted, and has more to do on it)" in project.ok("status").out
     assert queue.outcomes("--attempts", "1") == {name: "landed"}
     assert queue.file("src/half.txt") == "half\n"
 

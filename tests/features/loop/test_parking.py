@@ -77,7 +77,7 @@ def test_with_no_reviewer_the_work_waits_for_a_sign_off(queue, project):
     project.write("src/other.txt", "The target moves on.\n")
     project.commit()
     assert project.json("sign-off", name)["next"] == "gatework loop"
-    assert "a person has answered" in project.ok("status").out
+    assert "signed off since: the next run goes on with it" in project.ok("status").out
     assert queue.outcomes() == {name: "landed"} and queue.lines("sessions") == [name]
 
 

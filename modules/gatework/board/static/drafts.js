@@ -4,9 +4,11 @@ import { reach } from "./fields.js";
 import { typedIn } from "./morph.js";
 
 const KEPT_FOR = 30 * 24 * 3600 * 1000; // milliseconds
-// Another project may be served at this port tomorrow.
-const keyOf = (action) => `draft ${document.body.dataset.project} ${action}`;
-const ownKey = (form) => keyOf(form.getAttribute("action"));
+// Each tab has drafts of its own. Another project may be served at this port tomorrow.
+const TAB = (sessionStorage.tab ??= Math.random().toString(36).slice(2));
+const PROJECT = `draft ${document.body.dataset.project} `;
+const keyOf = (form) => PROJECT + form.getAttribute("action");
+const ownKey = (form) => `${keyOf(form)} ${TAB}`;
 const keysFrom = (start) => Object.keys(localStorage).filter((key) => key.startsWith(start));
 const read = (key) => JSON.parse(localStorage.getItem(key));
 
@@ -14,9 +16,9 @@ for (const key of keysFrom("draft ")) {
   if (Date.now() - read(key).at > KEPT_FOR) localStorage.removeItem(key);
 }
 
-export function save(form) {
+export function save(form, at = Date.now()) {
   const typed = typedIn(form).map(({ name, value }) => [name, value]);
-  const about = { at: Date.now(), seen: form.elements.seen?.value, topic: form.dataset.topic };
+  const about = { at, seen: form.elements.seen?.value, topic: form.dataset.topic };
   if (typed.length) {
     localStorage.setItem(ownKey(form), JSON.stringify({ ...about, typed, began: beginnings(form) }));
   } else {
@@ -41,15 +43,18 @@ function announce(form, text) {
   form.prepend(notice);
 }
 
-// A request that is asked again has a new form with the same topic, and that takes the text over.
+// A form with no draft of its own takes the latest from another tab. A request that is asked
+// again has a new form with the same topic, and that takes the text over too.
 function takeOver(form) {
   const { topic } = form.dataset;
-  const key = topic && keysFrom(keyOf("")).find((one) => read(one).topic === topic);
+  const isSameForm = (key) => `${key} `.startsWith(`${keyOf(form)} `);
+  const fitting = keysFrom(PROJECT).filter((key) => isSameForm(key) || (topic && read(key).topic === topic));
+  const [key] = fitting.sort((one, other) => read(other).at - read(one).at);
   if (!key) return null;
   const draft = read(key);
   localStorage.removeItem(key);
   for (const old of document.querySelectorAll(".outdated form")) if (ownKey(old) === key) discard(old);
-  return { ...draft, seen: undefined };
+  return isSameForm(key) ? draft : { ...draft, seen: undefined };
 }
 
 // A value that a link has just given stands. After a reload, what was typed over it does.
@@ -67,8 +72,7 @@ function fill(form, draft) {
   }
   if (typedIn(form).length) restoreBeginnings(form, draft.began);
   if (typedIn(form).length && draft.seen) form.elements.seen.value = draft.seen;
-  const kept = typedIn(form).length === draft.typed.length;
-  if (!(kept && read(ownKey(form)))) save(form);
+  save(form, draft.at);
   if (!typedIn(form).length) return;
   announce(form, said.join(" "));
   form.closest("details")?.setAttribute("open", "");

@@ -105,7 +105,7 @@ class _Standing(NamedTuple):
             return f"{said}, and changed since: the loop leaves it out until that is committed"
         if self.since:
             return f"{said}, and {self.since} since: the next run goes on with it"
-        return f"{said}: {prose.clip(self.reason, 200)}" if self.reason else said
+        return f"{said}: {self.reason}" if self.reason else said
 
     def _account(self, name: str) -> Iterator[str]:
         if self.reason not in self._remark:

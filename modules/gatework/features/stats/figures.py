@@ -5,7 +5,7 @@ import re
 import statistics
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from gatework.support.sealed import Json
 from gatework.support.stamps import Progress
 from gatework.work import index, logs, scoreboard
 from gatework.work.family import Family
+from gatework.work.index import Row
 from gatework.work.item import ABANDONED, ACTIVE, CLOSING, COMPLETE, EVIDENCE, FILE, Item, texts
 from gatework.work.schedule import Schedule
 
@@ -134,22 +135,23 @@ def milestones(family: Family) -> list[Json]:
     return [found[name]._asdict() for name in sorted(found, key=_natural_order)]
 
 
-def _noteworthy(known: States, schedule: Schedule) -> list[Json]:
-    """The summaries of the open items that may be in a state of their own."""
+def _in_each_state(known: States, schedule: Schedule) -> dict[str, int]:
     unclosed = (row for row in schedule.rows if not (row.is_closed or row.is_broken))
     rows = (row for row in unclosed if row.status != ACTIVE or known.may_have_requests(row))
-    return list(queries.summaries(known.project, rows, schedule.rows, schedule, known))
+    summaries = queries.summaries(known.project, rows, schedule.rows, schedule, known)
+    return dict(sorted(Counter(filter(None, map(states.in_a_word, summaries))).items()))
 
 
-def _as_worked(facts: Facts, summary: Json | None) -> Facts:
+def _as_worked(items: list[Facts], known: States, rows: list[Row]) -> Iterator[Facts]:
     """Work that is done elsewhere has left the node in which this checkout still has it."""
-    if not (summary and summary["elsewhere"]):
-        return facts
-    now_in = None if states.is_out_of_reach(summary) else states.as_worked(summary)["node"]
-    stays = [
-        (node, at, left) for node, at, left in facts.stays if left is not None or node == now_in
-    ]
-    return facts._replace(stays=stays)
+    held = {row.path: row for row in (rows if known.holds else ()) if known.hold_on(row)}
+    for facts in items:
+        if (row := held.get(facts.path)) is None:
+            yield facts
+        elif known.holds[row.key].folder and (there := known.at_its_work(row)):
+            yield facts._replace(stays=_of_item(there).stays)
+        else:
+            yield facts._replace(stays=[stay for stay in facts.stays if stay[2] is not None])
 
 
 def nodes(items: list[Facts], configured: Iterable[str], now: float) -> list[Json]:
@@ -214,10 +216,8 @@ def first_closes(items: list[Facts]) -> Json:
 
 def of_project(project: Project, progress: Progress = iter) -> Json:
     items, problems = facts_of(project, progress)
-    schedule = Schedule(index.items(project))
-    summaries = {one["path"]: one for one in _noteworthy(States(project), schedule)}
-    items = [_as_worked(facts, summaries.get(facts.path)) for facts in items]
-    in_state = Counter(filter(None, map(states.in_a_word, summaries.values())))
+    schedule, known = Schedule(index.items(project)), States(project)
+    items = list(_as_worked(items, known, schedule.rows))
     complete = [item for item in items if item.status == COMPLETE]
     abandoned = sum(item.status == ABANDONED for item in items)
     return {
@@ -226,7 +226,7 @@ def of_project(project: Project, progress: Progress = iter) -> Json:
             "complete": len(complete),
             "abandoned": abandoned,
         },
-        "states": dict(sorted(in_state.items())),
+        "states": _in_each_state(known, schedule),
         "milestones": milestones(schedule.family),
         "nodes": nodes(items, project.config.nodes, time.time()),
         "weeks": weeks(items),
