@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,9 +36,9 @@ class Visit:
         self, site: Site, path: Mapping[str, str], given: Mapping[str, str], *, has_token: bool
     ) -> None:
         self.has_token = has_token
-        self._code: tree.Tree | None = None
         self._others: dict[Path, Visit] = {}
         self.project, self.rows = site.watcher.look()
+        self.code = cache(partial(tree.read, self.project))  # read once for all of a page
         self.caller, self.path = site.caller, path
         self.given = given  # the query of a page; the fields of an action
 
@@ -61,7 +61,8 @@ class Visit:
             return self
         if (root := item.project.root) not in self._others:
             other = self._others[root] = copy.copy(self)
-            other.project, other._code = item.project, None
+            other.project, other._others = item.project, {}
+            other.code = cache(partial(tree.read, item.project))
             vars(other).pop("code_digest", None)
         return self._others[root]
 
@@ -79,11 +80,6 @@ class Visit:
             return report
         lines = [line._replace(found=line.found._replace(output=())) for line in report.lines]
         return report._replace(lines=lines)
-
-    def code(self) -> tree.Tree:
-        """Read once for all the items of a page."""
-        self._code = self._code or tree.read(self.project)
-        return self._code
 
     @cached_property
     def code_digest(self) -> str:

@@ -10,10 +10,10 @@ from gatework.config.project import Project
 from gatework.evidence import requests, verdict
 from gatework.git import tree
 from gatework.service.opening import project_of
-from gatework.support import prose
+from gatework.support import prose, stamps
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
-from gatework.work import elsewhere, links, store
+from gatework.work import elsewhere, links
 from gatework.work.elsewhere import Hold
 from gatework.work.index import Row
 from gatework.work.item import ACTIVE, COMPLETE, FILE, Item
@@ -85,12 +85,19 @@ class States:
         ticks = {"done": item.ticked, "total": len(item.deliverables)}
         return {"node": item.node, "phase": item.entry.get("phase"), "deliverables": ticks}
 
+    @cached_property
+    def _with_requests(self) -> set[str]:
+        """The paths of the items that have a folder of requests, found in one pass."""
+        active = self.project.active
+        names = (
+            stamps.having(active, os.listdir(active), requests.FOLDER) if active.is_dir() else ()
+        )
+        return {self.project.relative(active / name / FILE) for name in names}
+
     def may_have_requests(self, row: Row) -> bool:
         """Most items have none, and are not read."""
-        if row.is_closed or row.is_broken:
-            return False
-        folder = f"{self.project.root}/{row.path.removesuffix(FILE)}"
-        return row.key in self.holds or os.path.isdir(folder + requests.FOLDER)
+        is_listed = row.path in self._with_requests or row.key in self.holds
+        return is_listed and not (row.is_closed or row.is_broken)
 
     def answers(self, row: Row) -> Json:
         """`review`, and in `asks` the kind of each request that waits."""
@@ -175,9 +182,7 @@ def _of_answers(summary: Json) -> Iterator[Remark]:
     if review := summary["review"]:
         yield remark_on_review(review)
     if summary["asks"]:
-        is_review = summary["asks"] == [verdict.KEY] and not summary["id"].startswith(
-            store.RUN_PREFIX
-        )
+        is_review = summary["asks"] == [verdict.KEY]
         yield Remark("waits for a review" if is_review else "waits for an answer", ACCENT)
 
 

@@ -135,6 +135,8 @@ class Proposals:
             is_behind = head is not None and pull.conflicts and not self.git.contains(head, base)
             if is_begun or is_behind or (head and self.what_is_due(row, head)):
                 return None
+            if not self._is_dry:  # Another clone's run may have dealt with a note from here.
+                branches.answered_mark(self.home, row.id).unlink(missing_ok=True)
             return f"its pull request is open: {pull.url}"
         if pull and pull.state == CLOSED:
             self._note_state(row, branches.PARKED, pull.url)
