@@ -46,7 +46,7 @@ def guidance_for(ctx: Context, at: Visit) -> str:
     if not text and at.cycle.skill:
         skill = ctx.project.own_or_shipped(agents.DEFAULT.skill_file(at.cycle.skill)) or ""
         outline = Outline(frontmatter.split(skill).body)
-        text = "".join(outline.source(s.content, s.end) for s in outline.named(at.phase.name))
+        text = outline.source_under(at.phase.name)
     if not text and at.phase.exit_gates and not ctx.item.is_run:
         text = f"This phase ends when these gates pass: {', '.join(at.phase.exit_gates)}."
     values = {"id": ctx.item.id, "folder": ctx.project.relative(ctx.item.folder)}

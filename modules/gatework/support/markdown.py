@@ -155,6 +155,10 @@ class Outline:
         key = heading_key(title)
         return [section for section in self.sections if heading_key(section.title) == key]
 
+    def source_under(self, title: str) -> str:
+        """What the sections of that name hold, as it is written."""
+        return "".join(self.source(section.content, section.end) for section in self.named(title))
+
     def boxes(self, sections: list[Section]) -> list[Box]:
         """The task boxes in those sections, at any depth, in the order of the text."""
         found, plain, at = [], self._plain.text.encode("utf-8"), self._plain.written_at

@@ -139,7 +139,7 @@ def test_show_says_why_and_what_to_do(project, story):
 @pytest.mark.slow
 def test_the_board_marks_it(project, story, board):
     withdraw(project)
-    assert "Capability withdrawn" in board.get(f"/items/{story}").text
+    assert "Its capability is withdrawn" in board.get(f"/items/{story}").text
 
 
 def test_ready_follows_a_withdrawal_that_changes_no_item(project, story):

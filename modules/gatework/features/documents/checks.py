@@ -133,7 +133,7 @@ def document_matches(ctx: Context, *, pattern: Pattern, section: str = "") -> Re
     text = frontmatter.split(doc.text()).body.replace("\r\n", "\n")
     if section:
         outline = Outline(text)
-        text = "".join(outline.source(s.content, s.end) for s in outline.named(section))
+        text = outline.source_under(section)
     if re.search(pattern, text, re.MULTILINE):
         return Result.ok()
     return Result.fail(f"{section or doc.path} does not match '{pattern}'")

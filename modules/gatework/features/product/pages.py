@@ -6,9 +6,7 @@ from gatework.board import actions, form_fingerprint, markup, request_card
 from gatework.board.form_fingerprint import FormFingerprint
 from gatework.board.rendering import item_address
 from gatework.board.site import Notice, Page, Visit
-from gatework.checks import Mode
 from gatework.config.project import Project
-from gatework.engine import gates
 from gatework.engine.moves import Event
 from gatework.evidence import requests
 from gatework.evidence.requests import Question
@@ -19,14 +17,11 @@ from gatework.features.product import (
     coverage,
     pending_work,
     progress,
-    publishing,
     review,
     stories,
-    withdrawals,
-    write_up,
+    to_approve,
 )
 from gatework.features.product.chains import Chains
-from gatework.features.product.document_effects import on_approval, report
 from gatework.features.product.progress import (
     ABOUT_STORIES,
     ARCHITECT,
@@ -39,9 +34,8 @@ from gatework.service import answers, queries, steps
 from gatework.service.runs import CUT_SHORT, why_cut_short
 from gatework.support import prose
 from gatework.support.errors import GateworkError, Refused
-from gatework.support.markdown import Outline
 from gatework.support.sealed import Json
-from gatework.work import drafts, index, sessions, store
+from gatework.work import index, store
 from gatework.work.item import Item
 
 _PHASES = {
@@ -169,69 +163,6 @@ def overview(project: Project) -> Json:
     }
 
 
-def _as_it_reads(text: str) -> str:
-    return Outline(text).visible()
-
-
-def _edited_stories(run: Item) -> list[str]:
-    """The plan has the stories as they were published, and an approval frees them as they are."""
-    project, edited = run.project, []
-    published = (run.read_evidence(progress.PUBLISHED) or {}).get("stories", [])
-    for story, entry in stories.as_published(published, stories.load(project)):
-        was = criteria = list(map(prose.one_line, entry.get("acceptance_criteria", [])))
-        description = ""  # if it has changed
-        if not story.task:
-            item = Item(project, (project.root / story.path).parent)
-            criteria, outline = [box.typed for box in item.deliverables], item.outline
-            now = "".join(outline.source(s.content, s.end) for s in outline.named("Context"))
-            then = drafts.context(entry["description"], outline) if "description" in entry else now
-            description = now if _as_it_reads(now) != _as_it_reads(then) else ""
-        if description or (story.title, criteria) != (entry["title"], was):
-            name = f"{story.id} {story.title}"
-            edited.append(
-                {"name": name, "description": description, "acceptance_criteria": criteria}
-            )
-    return [write_up.page("edited_since_they_were_published", edited)] if edited else []
-
-
-def _what_approval_records(run: Item) -> list[str]:
-    if run.meta["cycle"] in ABOUT_STORIES:
-        made = run.read_evidence(progress.PUBLISHED) or {}
-        told = made.get("stories", [])
-        lists = {
-            "frees these stories": [story["id"] for story in told],
-            "relinks": made.get("relink"),
-            "retires": [
-                *(old for one in told for old in one["replaces"]),
-                *made.get("obsolete", []),
-            ],
-            "settles the feedback": [one["id"] for one in made.get("feedback", [])],
-        }
-    else:
-        found = on_approval(run, withdrawals.shown(run))
-        lists = {
-            "records these capabilities": found["recorded_on_approval"],
-            "withdraws": found.get("withdrawn_on_approval"),
-        }
-    said = [f"Approval {verb}: {prose.some(names, 20)}." for verb, names in lists.items() if names]
-    plan = Outline(progress.text_of(run.project, run.id, publishing.PLAN) or "")
-    warnings = [f"Warnings: {prose.clip(plan.visible(s), 600)}" for s in plan.named("Warnings")]
-    return [*warnings, *(said or ["Approval records no capability and no story."])]
-
-
-def approval_report(run: Item) -> str | None:
-    """Markdown; None for an item, or a run of another cycle."""
-    cycle = run.meta.get("cycle")
-    if not run.is_run or cycle not in progress.CYCLES:
-        return None
-    if cycle in ABOUT_STORIES and (plan := progress.text_of(run.project, run.id, publishing.PLAN)):
-        return "\n\n".join([*_edited_stories(run), plan])
-    name = progress.REPORT if cycle == progress.DISCOVERY else f"{cycle}_report"
-    # An effect only describes a change; the writer never sees this one.
-    change = report(gates.context(run, sessions.PERSON, Mode.LOOK), name, withdrawals.shown(run))
-    return next(iter(change.files.values()))
-
-
 _PIVOT = "A risk is high. Approve takes the first pivot, and Reject keeps the course."
 
 
@@ -241,8 +172,8 @@ def prompt(item: Item, question: Question) -> str | None:
 
 def with_report(item: Item, question: Question, content: request_card.Content) -> None:
     """A person approves a product run by its report."""
-    if question.kind == "approval" and (text := approval_report(item)):
-        content.records = _what_approval_records(item)
+    if question.kind == "approval" and (text := to_approve.report_of(item)):
+        content.records = to_approve.what_it_records(item)
         content.documents = [
             {"path": "Report", "html": markup.html(item.project, item.folder, text)}
         ]
@@ -262,7 +193,9 @@ def _seen_of_story(story: Json | None) -> FormFingerprint:
 
 
 def _records_of_beginning(call: Visit, action: Json) -> list[str]:
-    return _what_approval_records(store.find(call.project, action["run"])) if action["run"] else []
+    return (
+        to_approve.what_it_records(store.find(call.project, action["run"])) if action["run"] else []
+    )
 
 
 def page(call: Visit) -> Page:
@@ -296,7 +229,7 @@ def report_to_read(call: Visit) -> Response:
     for run in reversed(progress.runs(project, progress.DISCOVERY)):
         if progress.document(project, run.id, progress.REPORT).is_file():
             saved_as = {"content-disposition": 'attachment; filename="validation-report.md"'}
-            text = prose.printable(approval_report(progress.load(project, run)) or "")
+            text = prose.printable(to_approve.report_of(progress.load(project, run)) or "")
             return Response(text, 200, saved_as, "text/markdown")
     raise GateworkError("not-found", "There is no validation report yet.", "Validate an idea.")
 

@@ -32,7 +32,7 @@ def unsettled_feedback(rows: list[Row]) -> list[Row]:
 
 def feedback_json(project: Project, row: Row) -> Json:
     outline = store.load(project, row).outline
-    text = "".join(outline.source(s.content, s.end) for s in outline.named("Context")).strip()
+    text = outline.source_under("Context").strip()
     return {
         "id": row.id,
         "about": feedback_subjects(row)[0],
