@@ -107,7 +107,7 @@ _TEMPLATES.filters |= {
     "code": _with_code,
     "query": lambda values: "/?" + urlencode({key: v for key, v in values.items() if v}),
 }
-_TEMPLATES.tests["out_of_reach"] = states.is_out_of_reach
+_TEMPLATES.tests |= {"out_of_reach": states.is_out_of_reach, "signed_off": states.is_signed_off}
 
 
 def compile_all() -> None:

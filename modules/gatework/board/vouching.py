@@ -36,16 +36,17 @@ def _own_concerns(ctx: Context) -> Iterator[Concern]:
     yield from (Concern(text.removeprefix("note: ")) for text in findings(ctx))
 
 
-def concerns(ctx: Context) -> list[Concern]:
-    """The serious ones first."""
-    added = (one for more in registry.extensions("board concerns") for one in more(ctx))
-    return sorted([*added, *_own_concerns(ctx)], key=lambda one: not one.is_serious)
-
-
 def _failures(report: GateReport) -> list[Concern]:
     """Each command that fails. Its summary counts the new, known and flaky tests."""
     failed = (line for line in report.lines if line.found.ran and line.found.result == FAIL)
     return [Concern(f"`{line.name}`: {line.found.summary}", is_serious=True) for line in failed]
+
+
+def _concerns(ctx: Context, report: GateReport) -> list[Concern]:
+    """The findings, the serious ones first; and then the failures."""
+    added = (one for more in registry.extensions("board concerns") for one in more(ctx))
+    found = sorted([*added, *_own_concerns(ctx)], key=lambda one: not one.is_serious)
+    return [*found, *_failures(report)]
 
 
 def _mark(concern: Concern) -> str:
@@ -58,7 +59,7 @@ def _unrun(report: GateReport) -> list[str]:
 
 def of(call: Visit, ctx: Context, report: GateReport) -> Json:
     """`report` is what a close would say. Tests are named only to a reader who has the token."""
-    found = [*concerns(ctx), *_failures(report)]
+    found = _concerns(ctx, report)
     tests = {kind: report.tests_of_kind(kind) for kind in KINDS}
     tests["quarantined"] = sorted({test for run in report.runs for test in run.having(QUARANTINED)})
     return {
@@ -92,7 +93,7 @@ def _now(call: Visit, item: Item) -> list[Concern]:
     """What the page would show, with the code read afresh: a formatter may have changed it."""
     ctx = call.look_at(item)
     ctx.read_code = partial(tree.read, item.project)
-    return [*concerns(ctx), *_failures(closing.report(ctx))]
+    return _concerns(ctx, closing.report(ctx))
 
 
 def require_seen(call: Visit, item: Item, *, signs: bool) -> float:

@@ -68,7 +68,7 @@ def _without_a_run(ctx: Context, job: Job, shown: str) -> Result | None:
     project = ctx.project
     if runner.is_running(project, job):
         return command_results.still_running(shown)
-    if ctx.shows_failures and result_store.latest(project, job):
+    if ctx.shows_failures:
         last = result_store.find(project, job, job.digest(project, ctx.tree()))
         return command_results.of(ctx, job, last, shown) if last and not last.passed else None
     return None

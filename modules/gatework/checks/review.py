@@ -133,10 +133,7 @@ _WHO = {
 
 
 def valid_verdict(ctx: Context) -> Request | None:
-    """A person's latest word on this evidence, or else the first verdict on it."""
-    found = approvals.valid_answers(ctx, KEY)
-    people = [request for request in found if request.by == requests.PERSON]
-    return people[-1] if people else next(iter(found), None)
+    return verdict.standing(approvals.valid_answers(ctx, KEY))
 
 
 def signed_off(ctx: Context) -> bool:

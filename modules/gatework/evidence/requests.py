@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gatework.config.project import Project
 from gatework.evidence import kept_answers
 from gatework.git import tree
-from gatework.support import clock, files, sealed
+from gatework.support import clock, files, sealed, stamps
 from gatework.support.errors import GateworkError
 from gatework.support.hashing import fingerprint
 from gatework.support.sealed import Json
@@ -195,13 +195,18 @@ def record_answer(request: Request, answer: Any, by: str, name: str | None = Non
     return save(answered._replace(by=by, name=name))
 
 
+def folders_with_some(place: Path) -> list[Path]:
+    """Those of the folders in `place` that have requests, open or not."""
+    names = stamps.having(place, os.listdir(place), FOLDER) if place.is_dir() else ()
+    return [place / name for name in sorted(names)]
+
+
 def _asking(project: Project, places: tuple[Path, ...]) -> list[Path]:
     """The folders that have requests, here or where an item is held."""
     held = elsewhere.waiting_folders(project)
-    outdated = {f"{project.active}/{folder.name}" for folder in held}
-    own = (f"{p}/{name}" for p in places if p.is_dir() for name in sorted(os.listdir(p)))
-    folders = [*(folder for folder in own if folder not in outdated), *map(str, held)]
-    return [Path(folder) for folder in folders if os.path.isdir(f"{folder}/{FOLDER}")]
+    outdated = {project.active / folder.name for folder in held}
+    own = (one for place in places for one in folders_with_some(place) if one not in outdated)
+    return [*own, *(folder for folder in held if (folder / FOLDER).is_dir())]
 
 
 def all_waiting(project: Project) -> list[Request]:

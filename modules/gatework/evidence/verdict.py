@@ -75,6 +75,12 @@ def given(item: Item) -> list[requests.Request]:
     return [request for request in requests.of(item, KEY) if request.state == requests.ANSWERED]
 
 
+def standing(valid: list[requests.Request]) -> requests.Request | None:
+    """Of the verdicts on the present evidence: a person's latest word, or else the first."""
+    people = [request for request in valid if request.by == requests.PERSON]
+    return people[-1] if people else next(iter(valid), None)
+
+
 def by_deliverable(item: Item, review: requests.Request | None) -> list[tuple[Box, Json | None]]:
     """Each with what that review said of it. By text, since the list may have changed since."""
     said = {}

@@ -1,7 +1,6 @@
 """Where an item stands, and the words for that. Every list, page and count takes them from here."""
 
 import contextlib
-import os
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from gatework.config.project import Project
 from gatework.evidence import requests, verdict
 from gatework.git import tree
 from gatework.service.opening import project_of
-from gatework.support import prose, stamps
+from gatework.support import prose
 from gatework.support.errors import GateworkError
 from gatework.support.sealed import Json
 from gatework.work import elsewhere, links
@@ -19,29 +18,25 @@ from gatework.work.index import Row
 from gatework.work.item import ACTIVE, COMPLETE, FILE, Item
 
 GOOD, WAITS, BAD, ACCENT, PLAIN = "good", "waits", "bad", "accent", ""
-REJECTED = "rejected"
+SIGNED_OFF, REJECTED = "signed off", "rejected"
 
 
 def _verdict_in_words(*, passed: bool, by_person: bool, is_outdated: bool) -> str:
     if passed and is_outdated:
         return "sign-off out of date" if by_person else "review out of date"
     if passed:
-        return "signed off" if by_person else "review passed"
+        return SIGNED_OFF if by_person else "review passed"
     said = REJECTED if by_person else "review failed"
     return f"{said}, changed since" if is_outdated else said
 
 
 def review_of(item: Item, code: Callable[[], tree.Tree]) -> Json | None:
     """The verdict that the gate goes by, or else the latest one."""
-    given = [
-        (request, requests.changed_since(item, request.question.binding, code))
-        for request in verdict.given(item)
-    ]
-    if not given:
+    if not (given := verdict.given(item)):
         return None
-    valid = [(request, changed) for request, changed in given if not changed]
-    people = [(request, changed) for request, changed in valid if request.by == requests.PERSON]
-    request, changed = (people[-1:] or valid[:1] or given[-1:])[0]
+    changes = {one.id: requests.changed_since(item, one.question.binding, code) for one in given}
+    request = verdict.standing([one for one in given if not changes[one.id]]) or given[-1]
+    changed = changes[request.id]
     passed, by_person = verdict.passes(request.answer), request.by == requests.PERSON
     return {
         "state": _verdict_in_words(passed=passed, by_person=by_person, is_outdated=bool(changed)),
@@ -62,6 +57,7 @@ class States:
     def __init__(self, project: Project, code: Callable[[], tree.Tree] | None = None) -> None:
         """`code` gives the checkout's. It is read only if some item has a verdict."""
         self.project = project
+        self._items: dict[str, Item] = {}  # by the row's path
         self._code = code or cache(partial(tree.read, project))
 
     @cached_property
@@ -72,11 +68,13 @@ class States:
         return None if row.is_closed else self.holds.get(row.key)
 
     def at_its_work(self, row: Row) -> Item | None:
-        hold = self.hold_on(row)
-        folder = (hold and hold.folder) or (self.project.root / row.path).parent
-        with contextlib.suppress(GateworkError):  # The item's own page names the fault.
-            return Item(project_of(self.project, folder), folder)
-        return None
+        """Read once, since to open another checkout is to load its config."""
+        if row.path not in self._items:
+            hold = self.hold_on(row)
+            folder = (hold and hold.folder) or (self.project.root / row.path).parent
+            with contextlib.suppress(GateworkError):  # The item's own page names the fault.
+                self._items[row.path] = Item(project_of(self.project, folder), folder)
+        return self._items.get(row.path)
 
     def work(self, row: Row) -> Json | None:
         """The phase and the ticks that it has where its work is, if that is elsewhere in reach."""
@@ -87,12 +85,8 @@ class States:
 
     @cached_property
     def _with_requests(self) -> set[str]:
-        """The paths of the items that have a folder of requests, found in one pass."""
-        active = self.project.active
-        names = (
-            stamps.having(active, os.listdir(active), requests.FOLDER) if active.is_dir() else ()
-        )
-        return {self.project.relative(active / name / FILE) for name in names}
+        folders = requests.folders_with_some(self.project.active)
+        return {self.project.relative(folder / FILE) for folder in folders}
 
     def may_have_requests(self, row: Row) -> bool:
         """Most items have none, and are not read."""
@@ -136,6 +130,10 @@ def where(summary: Json) -> str:
 def ticks(summary: Json) -> str:
     boxes = as_worked(summary)["deliverables"]
     return "" if is_out_of_reach(summary) else "{done}/{total}".format(**boxes)
+
+
+def is_signed_off(summary: Json) -> bool:
+    return bool(summary["review"] and summary["review"]["state"] == SIGNED_OFF)
 
 
 def is_ready_to_close(summary: Json) -> bool:

@@ -65,6 +65,10 @@ def nothing_to_do(project: Project) -> str | None:
     return "nothing to do: the diff is empty and no feedback is open"
 
 
+def nothing_left_over(project: Project) -> str | None:
+    return None if approval.left_over(project) else "no story is left without a decision"
+
+
 def repeated(names: Iterable[str]) -> Iterator[str]:
     counts = Counter(map(key, names))
     return (f"'{name}' is given {count} times" for name, count in counts.items() if count > 1)
@@ -230,8 +234,7 @@ def architect_has_work(ctx: Context) -> Result:
 
 def stories_are_left_over(ctx: Context) -> Result:
     """A run ended before anyone decided on its stories, and some of them are open."""
-    is_left = approval.left_over(ctx.project)
-    return _unless(None if is_left else "no story is left without a decision")
+    return _unless(nothing_left_over(ctx.project))
 
 
 def high_risk(ctx: Context) -> Result:

@@ -126,7 +126,7 @@ def _actions(project: Project, runs: list[ProductRun], known: Chains) -> dict[st
             project,
             "Ask again about the stories",
             STORY_APPROVAL,
-            None if approval.left_over(project) else "no story is left without a decision",
+            checks.nothing_left_over(project),
         ),
         "begin_implementation": _first_step(project, runs),
         "request_change": _cycle_action(project, "Request change", CHANGE, undiscovered),

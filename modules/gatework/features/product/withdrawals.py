@@ -25,8 +25,7 @@ def _lines_under(heading: str, run: Item, path: Path | None) -> list[str]:
     if not (path and path.is_file()):
         return []
     outline = Outline(frontmatter.split(files.read_text(path, run.project.relative(path))).body)
-    sections = outline.named(heading)
-    return [line for s in sections for line in outline.source(s.content, s.end).splitlines()]
+    return outline.source_under(heading).splitlines()
 
 
 def _words(text: str) -> list[str]:

@@ -109,10 +109,12 @@ class ProofFinding(NamedTuple):
         explained = self.reason is not None and not self.needs_person(strict=strict)
         return self.signed_off or explained
 
+    def is_serious(self, *, bug: bool) -> bool:
+        return self.code in SERIOUS or (bug and self.code == UNPROVEN)
+
     def blocks(self, *, strict: bool, bug: bool = False) -> bool:
         """Whether it stops an agent's work from closing."""
-        serious = self.code in SERIOUS or (bug and self.code == UNPROVEN)
-        return serious and not self.is_cleared(strict=strict)
+        return self.is_serious(bug=bug) and not self.is_cleared(strict=strict)
 
     def to_json(self) -> Json:
         return {

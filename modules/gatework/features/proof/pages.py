@@ -5,7 +5,7 @@ from gatework.board.site import Concern, Insert, Notice, Visit
 from gatework.checks import Context
 from gatework.checks.result import PASS
 from gatework.features.proof import checks, records
-from gatework.features.proof.findings import SERIOUS, UNPROVEN, Proof
+from gatework.features.proof.findings import Proof
 from gatework.service import answers
 from gatework.support.sealed import Json
 from gatework.work import store
@@ -36,13 +36,12 @@ def concerns(ctx: Context) -> list[Concern]:
     """The findings of a proof of the code as it stands, whoever has cleared them."""
     if not ((stored := records.stored(ctx.item)) and _is_current(ctx, stored)):
         return []
-    serious = (*SERIOUS, UNPROVEN) if checks.is_bug(ctx.item) else SERIOUS
     return [
         Concern(
             f"`{one.code}`: {one.message}",
             [*one.tests, *map(str, one.lines)],
             one.reason,
-            is_serious=one.code in serious,
+            is_serious=one.is_serious(bug=checks.is_bug(ctx.item)),
         )
         for one in Proof.from_json(stored).findings
     ]

@@ -214,9 +214,10 @@ def first_closes(items: list[Facts]) -> Json:
     }
 
 
-def of_project(project: Project, progress: Progress = iter) -> Json:
+def of_project(project: Project, progress: Progress = iter, rows: list[Row] | None = None) -> Json:
+    """`rows` is the index, if the caller has read it."""
     items, problems = facts_of(project, progress)
-    schedule, known = Schedule(index.items(project)), States(project)
+    schedule, known = Schedule(rows or index.items(project)), States(project)
     items = list(_as_worked(items, known, schedule.rows))
     complete = [item for item in items if item.status == COMPLETE]
     abandoned = sum(item.status == ABANDONED for item in items)

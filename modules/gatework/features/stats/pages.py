@@ -104,5 +104,5 @@ def page(call: Visit) -> Page:
     drawings, left_out = dependencies(call.rows)
     values: Json = {"drawings": drawings, "left_out": left_out}
     values |= {"box_width": WIDTH, "box_height": HEIGHT}
-    values |= {"stats": figures.of_project(call.project), "wording": wording}
+    values |= {"stats": figures.of_project(call.project, rows=call.rows), "wording": wording}
     return Page("stats", values)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gatework.support import prose
+from gatework.support.errors import Problem
 from gatework.support.sealed import Json
 
 MOST_WEEKS = 12
@@ -39,4 +40,4 @@ def on_first_closes(values: Json) -> Iterator[str]:
 
 
 def problem(one: Json) -> str:
-    return "{path}:{line}: {message}".format(**one)
+    return str(Problem(**one))
