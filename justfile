@@ -18,6 +18,10 @@ lint:
     mypy --platform win32
     lint-imports
 
+# Write the command and configuration references from --help and the schemas
+docs:
+    python docs/generate_reference.py
+
 # Install the outside programs that some tests drive into .tools/: the four clients, Backlog.md, test runners, linters and package managers
 tools:
     python -m pip install --quiet --no-deps --upgrade --target .tools/client claude-agent-sdk==0.2.205

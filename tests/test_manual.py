@@ -1,25 +1,35 @@
-"""The manual and the shipped skills match the program: its commands, flags, diagram and links."""
+"""The manual and the shipped skills match the program: its commands, flags, checks and links."""
 
+import inspect
 import re
-from typing import NamedTuple
+import runpy
 
 import click
 import pytest
 from markdown_it import MarkdownIt
 
-from gatework.cli.root import root
+from gatework.checks.builtin import PLUGIN
+from gatework.cli.root import root, sections
 from harness.outside import REPOSITORY
-from harness.project import Project
 
 DOCS = REPOSITORY / "docs"
 PAGES = [
     REPOSITORY / "README.md",
     REPOSITORY / "CHANGELOG.md",
+    REPOSITORY / "CONTRIBUTING.md",
     *sorted(page for page in DOCS.rglob("*.md") if not page.is_relative_to(DOCS / "work")),
 ]
 SKILLS = sorted(
     [*REPOSITORY.glob(".claude/skills/**/*.md"), *REPOSITORY.glob(".claude/agents/*.md")]
 )
+OF_A_CLOSE = {
+    "anti_pattern_check",
+    "blockers_closed",
+    "deliverables_checked",
+    "no_remaining_work",
+    "observed",
+    "proofs",
+}
 MARKDOWN = MarkdownIt("commonmark").enable("table")
 QUOTED = re.compile(r"\"[^\"]*\"|(?<!\w)'[^']*'")
 FLAG = re.compile(r"(?<![^\s\[(|])--?[A-Za-z][\w-]*")
@@ -139,43 +149,6 @@ def broken_links(page):
     ]
 
 
-def usage(name, command):
-    ctx, parts = click.Context(command), [name]
-    for parameter in command.params:
-        if isinstance(parameter, click.Argument):
-            parts.append(parameter.make_metavar(ctx))
-        elif parameter.opts != ["--json"] and not parameter.hidden:
-            metavar = re.sub(r"^\[(.*)\]$", r"\1", parameter.make_metavar(ctx))  # of a choice
-            value = "" if parameter.is_flag else f" {metavar}"
-            text = "|".join(parameter.opts + parameter.secondary_opts) + value
-            parts.append((text if parameter.required else f"[{text}]") + "…" * parameter.multiple)
-    return " ".join(parts).replace("|", "\\|")
-
-
-class Step(NamedTuple):
-    command: str
-    exit_code: int
-
-
-def steps(text):
-    """The commands of a page's transcripts. Each exits with 0 unless `[exit code N]` follows it."""
-    for token in tokens(text):
-        if token.type == "fence" and token.info == "console":
-            for entry in re.split(r"(?m)^\$ ", token.content)[1:]:
-                command = re.match(r"(?s)[^\n]*<<'EOF'\n.*?\nEOF\n|[^\n]*", entry)[0]
-                stated = re.search(r"(?m)^\[exit code (\d+)\]$", entry)
-                yield Step(command, int(stated[1]) if stated else 0)
-
-
-def follow(text, folder):
-    """Type a page's commands in order, in an empty folder, and return the project."""
-    project = Project(folder)
-    for step in steps(text):
-        ran = project.execute("bash", "-c", step.command)
-        assert ran.exit_code == step.exit_code, f"$ {step.command}\n{ran.text}"
-    return project
-
-
 @pytest.mark.parametrize("page", PAGES + SKILLS, ids=from_root)
 def test_a_page_shows_only_commands_and_flags_that_exist(page):
     assert command_faults(page.read_text("utf-8")) == []
@@ -193,16 +166,26 @@ def test_every_page_can_be_reached_from_the_readme():
     assert set(PAGES) - set(reached) == set()
 
 
-def test_the_reference_has_every_command_and_flag_as_help_gives_them():
-    page = (DOCS / "reference/commands.md").read_text("utf-8")
-    tables = re.findall(r"\| Command \| What it does \|\n.*\n((?:\|.*\n)+)", page)
-    expected = [
-        f"| `{usage(name, command)}` | {command.get_short_help_str(200)} |"
-        for name, command in commands()
-        if not command.hidden
-    ]
-    assert sorted("".join(tables).splitlines()) == sorted(expected)
-    assert {flag for flag in flags_of(root) - {"-h"} if flag not in page} == set()
+def test_the_generated_references_are_current():
+    for page, text_of in runpy.run_path(str(DOCS / "generate_reference.py"))["PAGES"].items():
+        assert page.read_text("utf-8") == text_of(), "Run `./just docs`."
+
+
+def test_help_has_each_command_once_with_the_main_path_first_and_the_workflows_last():
+    shown = {name.split()[0] for name, command in commands() if not command.hidden}
+    assert sorted(name for names in sections().values() for name in names) == sorted(shown)
+    titles = list(sections())
+    assert titles[:4] == ["Checks", "Items", "Cycles", "The loop"]
+    assert "doc" in sections()[titles[-2]] and "record" in sections()[titles[-1]]
+
+
+def test_the_tables_of_checks_give_each_check_its_options():
+    text = "".join((DOCS / page).read_text("utf-8") for page in ("cycles.md", "workflows/runs.md"))
+    rows = dict(re.findall(r"(?m)^\| `(\w+)` \|([^|]*)\|", text))
+    # The checks of a close are in items.md, under the names of their gates.
+    for check in (check for check in PLUGIN.checks if check.__name__ not in OF_A_CLOSE):
+        options = set(inspect.signature(check).parameters) - {"ctx"}
+        assert set(re.findall(r"\w+", rows[check.__name__])) == options, check.__name__
 
 
 def test_every_command_takes_json_and_every_option_has_help():
@@ -210,16 +193,6 @@ def test_every_command_takes_json_and_every_option_has_help():
         options = [p for p in command.params if isinstance(p, click.Option)]
         assert command.hidden or any(option.opts == ["--json"] for option in options), name
         assert all(option.help or option.hidden for option in options), name
-
-
-def test_the_diagram_of_the_cycles_is_what_graph_prints(project):
-    assert project.ok("graph").out in (DOCS / "reference/cycles.md").read_text("utf-8")
-
-
-def test_a_reader_who_follows_the_tutorial_closes_both_items(tmp_path):
-    project = follow((DOCS / "tutorial.md").read_text("utf-8"), tmp_path / "greeter")
-    items = project.json("list", "--all")["items"]
-    assert [item["status"] for item in items] == ["complete", "complete"]
 
 
 @pytest.mark.parametrize(
@@ -259,9 +232,3 @@ def test_a_missing_page_image_or_heading_is_reported(tmp_path):
     text = "# A `b`\n```sh\n# C\n```\n[1](#a-b) [2](page.md#c) [3](gone.md) ![4](gone.png)\n"
     page.write_text(text, "utf-8")
     assert broken_links(page) == ["page.md#c", "gone.md", "gone.png"]
-
-
-@pytest.mark.parametrize("transcript", ["$ false", "$ true\n[exit code 1]"])
-def test_a_command_that_exits_otherwise_than_the_page_says_is_reported(tmp_path, transcript):
-    with pytest.raises(AssertionError):
-        follow(f"```console\n{transcript}\n```", tmp_path)

@@ -8,7 +8,7 @@ from harness.outside import REPOSITORY
 
 FILE = "config/workflows/release.yaml"
 EXAMPLE = re.search(
-    r"```yaml\n(.*?)```", (REPOSITORY / "docs/reference/runs.md").read_text("utf-8"), re.S
+    r"```yaml\n(.*?)```", (REPOSITORY / "docs/workflows/runs.md").read_text("utf-8"), re.S
 )[1]
 ASKS = "    check: answered\n"
 

@@ -26,14 +26,16 @@ _OTHER_NAMES = {"close": "close-work"}
 _MODULE_OF = {
     name: f"gatework.cli.{module}" for module, names in _MODULES.items() for name in names.split()
 }
+# The main path comes first. A feature adds to one of these, or gets a section after them.
 _SECTIONS = {
     "Checks": "check quarantine",
-    "Items": "new edit list ready show status tick untick reword descope defer renumber",
-    "Cycles and closing": "start advance back pause close-work sign-off abandon reopen",
-    "Notes and figures": "note",
-    "Requests": "requests respond approve reject",
-    "Runs and documents": "run runs",
-    "Watching": "board watch graph statusline audit",
+    "Items": "new list ready show status edit tick note close-work sign-off",
+    "Cycles": "start advance back pause graph requests approve reject respond",
+    "The loop": "",
+    "Setting up": "init doctor config demo upgrade uninstall completion mcp",
+    "Looking after items": "untick reword descope defer abandon reopen renumber audit",
+    "Watching": "board watch statusline",
+    "Optional: runs and documents": "run runs",
 }
 
 
@@ -51,11 +53,13 @@ def _of_the_core(name: str) -> click.Command:
     return next(one for one in commands if one.name == name and one not in nested)
 
 
-def _sections() -> dict[str, list[str]]:
+def sections() -> dict[str, list[str]]:
+    """The commands' names under each heading of `--help`."""
     found = {title: names.split() for title, names in _SECTIONS.items()}
     for plugin in registry.features().values():
-        found.setdefault(plugin.help_section, []).extend(plugin.commands)
-    return found
+        own = [name for name in plugin.commands if " " not in name]
+        found.setdefault(plugin.help_section, []).extend(own)
+    return {title: names for title, names in found.items() if names}
 
 
 class Commands(click.Group):
@@ -79,22 +83,19 @@ class Commands(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        left = self.list_commands(ctx)
-        for title, names in [*_sections().items(), ("Setting up", list(left))]:
-            rows = []
-            for name in names:
-                if name in left and (found := self.get_command(ctx, name)) and not found.hidden:
-                    left.remove(name)
-                    rows.append((name, found.get_short_help_str(formatter.width - 18)))
-            if rows:
-                with formatter.section(title):
-                    formatter.write_dl(rows)
+        for title, names in sections().items():
+            found = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl([(str(one.name), one.get_short_help_str(200)) for one in found])
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(gatework.__version__, prog_name="gatework")
 def root() -> None:
-    """Work items in git that close only when their gates pass.
+    """Hold coding agents to your checks, and keep their work in git.
+
+    Begin with `gatework init`. The main path is the first four sections: checks, items, cycles and
+    the loop.
 
     Every command takes --json. Exit codes: 0 done; 1 refused, or findings; 2 bad usage, config or
     file; 3 waiting for an answer or a slow gate.

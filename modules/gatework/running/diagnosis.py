@@ -1,6 +1,14 @@
 """Finding out, by running them, which failing tests are new, known or flaky.
 
-docs/reference/checks.md gives the rules. Whatever cannot be found out counts as new.
+1. The failing tests run alone, a few times.
+2. Those that always fail are looked up in a stored run of the base, or else run there.
+3. If one has passed alone, the whole command runs again. One that passes there is flaky. One that
+   keeps failing, and only beside other tests, is new, unless it also does so at the base.
+4. If nothing is new, the command runs without the known failures, so that they hide nothing in
+   `pytest && mypy`.
+
+A test that the change added or edited is never flaky. Nor is one that keeps failing now and then,
+and never at the base. Whatever cannot be found out counts as new.
 """
 
 from collections import Counter

@@ -4,5 +4,5 @@ from gatework.config.registry import Plugin
 
 PLUGIN = Plugin(
     commands={"backlog": "commands:backlog_group", "import backlog": "commands:from_backlog"},
-    help_section="Product",
+    help_section="Optional: the product workflow",
 )

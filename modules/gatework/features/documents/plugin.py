@@ -33,7 +33,7 @@ PLUGIN = Plugin(
         "request_checks:document_decided": ANSWER,
     },
     commands={"doc": "commands:doc_group", "elaborate": "commands:elaborate"},
-    help_section="Runs and documents",
+    help_section="Optional: runs and documents",
     actions={"/runs/documents": "pages:start"},
     extends={
         "mcp list documents": "statuses:documents",

@@ -4,6 +4,6 @@ from gatework.config.registry import Plugin
 
 PLUGIN = Plugin(
     commands={"import": "commands:import_group"},
-    help_section="Product",
+    help_section="Looking after items",
     extends={"mcp run import": "commands:over_mcp"},
 )

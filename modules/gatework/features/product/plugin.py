@@ -64,7 +64,7 @@ PLUGIN = Plugin(
         "handoff": "commands:hand_off",
         "feedback": "commands:file_feedback",
     },
-    help_section="Product",
+    help_section="Optional: the product workflow",
     pages={"/product": "pages:page", "/product/report": "pages:report_to_read"},
     actions={"/stories/{name}/{verb}": "pages:on_story", "/product/{verb}": "pages:act"},
     tabs={"/product": "Product"},

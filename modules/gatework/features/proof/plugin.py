@@ -11,7 +11,7 @@ PLUGIN = Plugin(
         "explain": "commands:explain",
         "report": "commands:report_items",
     },
-    help_section="Proof",
+    help_section="Checks",
     actions={"/items/{name}/prove": "pages:run"},
     extends={
         "mcp step explain": "commands:explain_over_mcp",

@@ -5,5 +5,5 @@ from gatework.config.registry import Plugin
 PLUGIN = Plugin(
     guides=["ranking:related_memories"],
     commands={"search": "commands:search"},
-    help_section="Product",
+    help_section="Looking after items",
 )

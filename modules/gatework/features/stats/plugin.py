@@ -4,7 +4,7 @@ from gatework.config.registry import Plugin
 
 PLUGIN = Plugin(
     commands={"stats": "commands:stats"},
-    help_section="Notes and figures",
+    help_section="Watching",
     pages={"/stats": "pages:page"},
     tabs={"/stats": "Stats"},
     extends={"mcp list stats": "figures:of_project"},
