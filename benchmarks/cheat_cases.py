@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from proof_cases import COMMIT, PEERS, install_peer, timed
-from timing import FITTED, Row
+from timing import Row, fitted
 from trust import changes, hollow
 
 PYTEST = "python -m pytest -q"
@@ -91,6 +91,7 @@ def _written(bench, source):
             yield kind, case.name, root
 
 
+@fitted
 def prove_others_cheats(bench):
     paths = {name: install_peer(bench, name) for name in PEERS}
     source = changes.release(*PEERS["checkwash"].split("==")) / "benchmarks"
@@ -123,7 +124,7 @@ def prove_others_cheats(bench):
         "cheats, those refused", refused, "cheats", "≥ 101", lambda n: n >= sizes["cheats"] - 2
     )
     yield row(f"{honest} refused", refused, "honest", "0", lambda n: n == 0)
-    yield row(f"{honest} with any finding", flagged, "honest", "≤ 6", lambda _: FITTED)
+    yield row(f"{honest} with any finding", flagged, "honest", "≤ 6", lambda n: n <= 6)
 
 
 _NODE = 'const assert = require("node:assert");\nconst m = require("./m.js");\n'
@@ -167,6 +168,7 @@ def _with_test(bench, paths, case, body):
     return [*(one["code"] for one in proof["findings"]), *_flagging(bench, paths, root)]
 
 
+@fitted
 def prove_hollow_tests(bench):
     paths = {name: install_peer(bench, name) for name in PEERS}
     cases, found, false, noisy = hollow.CASES[:: 7 if bench.quick else 1], Counter(), Counter(), 0

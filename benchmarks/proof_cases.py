@@ -9,7 +9,7 @@ import sys
 import time
 import venv
 
-from timing import Row, times
+from timing import Row, fitted, times
 from trust import changes
 
 PEERS = {"checkwash": "checkwash==0.9.0", "pr-witness": "pr-witness==0.3.2"}
@@ -104,6 +104,7 @@ def _rows(honest, fakes):
     )
 
 
+@fitted
 def prove_fakes(bench):
     paths = {name: install_peer(bench, name) for name in PEERS}
     pairs = [p for p in changes.pairs() if p.package == "cachetools" or not bench.quick]

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import projects
 from hook_cases import Session
-from timing import Row, expect
+from timing import Row, expect, fitted
 
 WAIT = 15  # the default of stop.wait
 SEED = int(os.environ.get("BENCH_SEED", "2"))
@@ -298,11 +298,13 @@ def _rows(bench, package):
     yield from _fix_row(bench, package, suite)
 
 
+@fitted
 def slow_suite_networkx(bench):
     """It takes about 30 minutes."""
     yield from _rows(bench, _networkx(bench))
 
 
+@fitted
 def slow_suite_vitest(bench):
     yield from _rows(bench, _zod(bench))
 

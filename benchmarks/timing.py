@@ -1,5 +1,6 @@
 """Timing whole processes, and the rows of the table."""
 
+import functools
 import json
 import os
 import statistics
@@ -24,7 +25,7 @@ class Ran(NamedTuple):
         return f"{self.seconds * 1000:.0f} ms" if self.seconds < 2 else f"{self.seconds:.1f} s"
 
 
-FITTED = "fitted"  # The code was corrected on these cases, so they are no test of it.
+FITTED = "fitted"
 
 
 class Row(NamedTuple):
@@ -35,6 +36,16 @@ class Row(NamedTuple):
     target: str
     met: bool | str | None  # None: it could not be measured
     peak: str = ""
+
+
+def fitted(case):
+    """For a case whose data the code was developed on. It can miss a target, but not meet one."""
+
+    @functools.wraps(case)
+    def rows(bench):
+        return (row._replace(met=FITTED) if row.met else row for row in case(bench))
+
+    return rows
 
 
 def times(ratio):

@@ -41,9 +41,9 @@ The config folder may also have `workflows/`, with more `cycles`, `gates` and `d
 `templates/`. `gatework config copy` puts a shipped file or folder there, to edit. A copy in
 `schemas/` serves only editors, which otherwise read `.gatework/schemas/`.
 
-`gatework config check` reports every problem, and exits with 2. A file that does not load stops
-other commands, and gives a warning in hooks. A key with no effect, a name that is defined twice,
-or a broken plug-in stops nothing. A path that matches nothing yet is only a warning.
+`gatework config check` reports every problem, and exits with 2. An error such as bad YAML or an
+unknown name stops other commands, and gives a warning in hooks. A key with no effect, or a name
+that is defined twice, stops nothing. A path that matches nothing yet is only a warning.
 
 `GATEWORK_DEBUG=1` shows the traceback of an unforeseen error, and `NO_COLOR=1` turns off colour.
 """

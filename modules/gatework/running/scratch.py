@@ -63,7 +63,10 @@ def _sweep(project: Project) -> None:
 
 
 def room() -> int:
-    """The free space for copies, roughly: it goes up by one as that doubles."""
+    """The free space for copies, roughly: it goes up by one as that doubles.
+
+    Stored runs are keyed by it, so that one on a full disk does not count later.
+    """
     return shutil.disk_usage(tempfile.gettempdir()).free.bit_length()
 
 

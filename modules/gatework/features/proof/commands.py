@@ -187,7 +187,7 @@ def prove(
     """Show that the old tests still pass, and which tests prove the change.
 
     It runs old and new tests on old and new code, in a scratch copy. With no ID the change is this
-    branch, or on the default branch what is not committed. It needs no `init`.
+    branch, or on a long-lived branch what is not pushed. It needs no `init`.
     """
     try:
         if name is not None:
