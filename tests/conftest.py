@@ -1,4 +1,6 @@
 import contextlib
+import gc
+import os
 import sys
 
 import pytest
@@ -36,6 +38,18 @@ def pytest_itemcollected(item):
 def pytest_collection_modifyitems(items):
     if sys.platform != "win32":
         items[:] = [item for item in items if not item.get_closest_marker("windows")]
+
+
+def pytest_collection_finish():
+    """What is loaded by now stays, so the commands that run in this process need not search it."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a timeout or another process."""
+    return (os.cpu_count() or 1) + 1
 
 
 @pytest.hookimpl(tryfirst=True)

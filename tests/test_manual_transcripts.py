@@ -3,7 +3,7 @@
 import pytest
 
 from harness.outside import REPOSITORY
-from harness.project import Project
+from harness.project import LEAN_PYTEST, Project
 from harness.transcripts import follow
 
 DOCS = REPOSITORY / "docs"
@@ -77,6 +77,7 @@ PAGES = [
 @pytest.mark.parametrize("page", PAGES)
 def test_a_reader_gets_what_the_page_shows(page, tmp_path):
     project = Project(tmp_path / "calc")
+    project.env = {key: value for key, value in project.env.items() if key not in LEAN_PYTEST}
     project.env["GIT_AUTHOR_NAME"] = "You"
     STARTS.get(page, with_gatework)(project)
     follow((DOCS / page).read_text("utf-8"), project)

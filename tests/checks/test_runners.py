@@ -178,7 +178,7 @@ def made(request, tmp_path, go_cache):
         (project.root / "node_modules").symlink_to(outside.get("js-runners"))
     elif needs:
         project.env["PATH"] += os.pathsep + os.path.dirname(outside.get(*needs))
-    project.env |= {"FAR_LOG": str(project.far_log), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    project.env["FAR_LOG"] = str(project.far_log)
     project.env |= {"GOCACHE": go_cache, "CARGO_HOME": str(tmp_path / "cargo")}
     project.write(".gitignore", "node_modules\ntarget\nCargo.lock\n.turbo\n")
     project.configure(test_command=project.kit.command)

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 
 # `mcp` speaks its protocol there. The other two run until they are stopped.
 SERVERS = {"mcp", "board", "watch"}
+TRIED_ELSEWHERE = {"demo"}  # It is long, so its own test gives it the socket.
 # In this order each does its real work. A command that is not listed is run without arguments.
 CALLS = """
 init --test-command cat
@@ -43,7 +44,6 @@ reject {no} --reason No
 elaborate docs/prd.md --from insights.json
 search greet
 completion bash
-demo ../demo
 """
 
 
@@ -60,7 +60,7 @@ def test_no_command_waits_on_an_open_silent_socket(project):
     asked |= {name: new(project, path=f"{name}.md").to_consent(ADR).asks for name in ("yes", "no")}
     project.ok("abandon", new(project, path="docs/gone.md").id, "--reason", "Later")
     project.write("insights.json", '{"step_id": 1, "step_title": "Users", "decisions": ["All"]}')
-    known = [words for words in commands() if words[0] not in SERVERS]
+    known = [words for words in commands() if words[0] not in SERVERS | TRIED_ELSEWHERE]
     calls = [shlex.split(line) for line in CALLS.format(**asked).strip().splitlines()]
     listed = [call for call in calls if any(call[: len(words)] == words for words in known)]
     bare = [words for words in known if all(call[: len(words)] != words for call in calls)]

@@ -18,7 +18,6 @@ LEAKS = {"check": "command", "run": "cat .env; false"}
 def project(project):
     project.write(".gitignore", ".env*\n__pycache__\n.pytest_cache\n")
     project.write(".env", f"KEY={SECRET}\n")
-    project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     project.commit()
     return project
 

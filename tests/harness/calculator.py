@@ -33,7 +33,6 @@ class Calculator(Project):
     def at(cls, folder):
         """It has gatework's config, with no proof."""
         made = cls.create(folder / "calculator")
-        made.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         made.counter = folder / "counter"
         made.write("calc.py", SOURCE)
         made.write("tests/test_calc.py", TESTS)

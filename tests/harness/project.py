@@ -33,6 +33,9 @@ GIT_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))
 }
+# A scratch project's pytest runs thousands of times. Loading this environment's plug-ins, and
+# searching its garbage at the end, would be most of each run.
+LEAN_PYTEST = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "-p no:unraisableexception"}
 
 
 @dataclass
@@ -118,6 +121,7 @@ class Project:
             "GIT_CONFIG_NOSYSTEM": "1",  # Git for Windows converts line ends there.
             "GATEWORK_DEBUG": "1",
             "XDG_STATE_HOME": str(_state_home()),
+            **LEAN_PYTEST,
         }
         self.sessions = []
 

@@ -4,13 +4,17 @@ import pytest
 
 from harness.installing import snapshot
 from harness.project import GIT_IDENTITY, Project
+from harness.stdin import run_on_a_silent_socket
 
 
 @pytest.mark.slow
 def test_the_demo_refuses_then_closes_with_no_identity_or_path_inside_another_project(project):
     project.env = {key: value for key, value in project.env.items() if key not in GIT_IDENTITY}
     before = snapshot(project)
-    said = project.ok("demo", "the demo", env={"PATH": "", "CLAUDE_CODE_SESSION_ID": "x"}).out
+    usual, project.env = project.env, project.env | {"PATH": "", "CLAUDE_CODE_SESSION_ID": "x"}
+    ran = run_on_a_silent_socket(project, ["demo", "the demo"])
+    project.env, said = usual, ran.out
+    assert ran.exit_code == 0, said
     marks = [
         "It is sent back",
         "✗ no_prints",

@@ -47,7 +47,7 @@ class Calc(Project):
 def empty(tmp_path):
     made = Calc(tmp_path / "my project")
     (tmp_path / "tmp").mkdir()
-    made.env |= {"TMPDIR": str(tmp_path / "tmp"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    made.env["TMPDIR"] = str(tmp_path / "tmp")
     return made
 
 
