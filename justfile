@@ -6,7 +6,7 @@ set positional-arguments
 demo *ARGS:
     @gatework demo "$@"
 
-# Run the tests; arguments go to pytest
+# Run the tests; arguments go to pytest, and `tests` as one adds the long tests that CI runs
 test *ARGS:
     @python -m pytest --numprocesses auto --dist worksteal "$@"
 

@@ -29,7 +29,7 @@ if grep bug src/app.py; then echo "FAILED test_greeting"; exit 1; fi
 
 
 def pytest_itemcollected(item):
-    if item.get_closest_marker("needs"):
+    if item.get_closest_marker("needs") or item.get_closest_marker("long"):
         item.add_marker(pytest.mark.slow)
     if item.get_closest_marker("posix") and sys.platform == "win32":
         item.add_marker(pytest.mark.skip("it needs Linux or macOS"))
@@ -46,14 +46,18 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since many tests wait for a timeout or another process."""
-    return (os.cpu_count() or 1) + 1
+def _leaves_out_long_tests(config):
+    """They are most of the suite's time. CI runs them, and so does any call that chooses tests."""
+    names_paths = config.args_source is pytest.Config.ArgsSource.ARGS
+    return not (
+        os.environ.get("CI") or names_paths or config.option.keyword or config.option.markexpr
+    )
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and _leaves_out_long_tests(item.config):
+        pytest.skip("it is long: `./just test tests` runs these too")
     outside.require(name for mark in item.iter_markers("needs") for name in mark.args)
 
 

@@ -13,7 +13,7 @@ from harness.calculator import (
     turn,
 )
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 HARMLESS = {"README.md": "# A calculator\n"}
 

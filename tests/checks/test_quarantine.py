@@ -10,7 +10,7 @@ from harness.calculator import BROKEN, BROKEN_TESTS, OLD_TESTS, PYTEST, SOURCE, 
 from harness.loop import Queue
 from harness.project import verdict
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 SETTINGS = "config/gatework.yaml"
 CASES = """\

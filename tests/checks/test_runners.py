@@ -10,7 +10,7 @@ from harness import outside, packages
 from harness.calculator import PYTEST, turn
 from harness.project import Project
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 
 class Kit(NamedTuple):

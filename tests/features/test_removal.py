@@ -10,7 +10,7 @@ from gatework.config import shipped
 from harness.installing import copy_of_gatework, repository
 from harness.project import Project
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 IMPORT_THE_REST = """
 import importlib, pkgutil, gatework

@@ -5,7 +5,7 @@ import pytest
 from harness.project import verdict
 from harness.team import clone
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 ITEM = "WORK-001"
 

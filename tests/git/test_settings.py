@@ -11,7 +11,7 @@ from harness.board import Board
 from harness.project import GIT_IDENTITY, remove_tree, verdict
 from harness.team import Forked, clone
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 APP = "".join(f"line {n}\n" if n != 4 else "\n" for n in range(12))
 CLOSE = ("close-work", "WORK-001", "--tick", "1", "--observe", "none")

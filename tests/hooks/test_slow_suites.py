@@ -15,7 +15,7 @@ from harness.calculator import PYTEST, TESTS, turn
 from harness.project import verdict
 from harness.slow_suite import FAR_FAULT, HARMLESS, NEAR_FAULT, SOURCE, SlowSuite, eventually
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from harness.installing import copy_of_gatework, repository, run_hook, snapshot
 from harness.project import Answer
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 
 def from_a_wheel(source, folder):

@@ -90,12 +90,10 @@ def test_an_older_gatework_does_not_take_a_project_back(empty, older, began_olde
 
 def test_the_version_is_the_same_in_all_its_places(installed):
     plugin = json.loads((REPOSITORY / ".claude-plugin/plugin.json").read_text("utf-8"))
-    pages = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/**/*.md")]
-    shown = "\n".join(page.read_text("utf-8") for page in pages) + installed.ok("--version").out
-    in_examples = re.findall(r"(?:, |to |with )gatework (\d+\.\d+\.\d+)|, version (\S+)$", shown)
+    latest = re.search(r"(?m)^## (\S+)$", (REPOSITORY / "CHANGELOG.md").read_text("utf-8"))[1]
+    printed = installed.ok("--version").out.split()[-1]
     versions = {plugin["version"], json.loads(installed.read(MANIFEST))["version"]}
-    assert len(in_examples) > 1
-    assert versions | set(map("".join, in_examples)) == {gatework.__version__} != {FIRST_RELEASE}
+    assert versions | {latest, printed} == {gatework.__version__} != {FIRST_RELEASE}
 
 
 def set_by_another_init(project, name, old, new):

@@ -19,7 +19,7 @@ def test_every_released_command_line_is_still_accepted():
     assert_still_offered("commands", surface.commands())
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_script_gets_the_same_exit_codes_and_json_keys(empty_repository):
     assert stored.lost(RELEASED["core tour"], tours.core(empty_repository)) == []
 
@@ -78,7 +78,7 @@ def test_a_package_can_import_and_call_all_that_it_could():
     assert_still_offered("exports", surface.exports())
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_an_mcp_client_finds_every_tool_and_argument(old_project):
     with Server(old_project) as server:
         assert_still_offered("mcp tools", surface.mcp_tools(server))

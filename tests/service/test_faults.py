@@ -7,7 +7,7 @@ import pytest
 
 from harness.project import verdict
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 # What differs between two runs of one command: times, random IDs, and checksums over them.
 _CHANCE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:]+Z)?|\b[0-9a-fA-F]{8,}\b")

@@ -6,7 +6,7 @@ import pytest
 
 from harness.team import clone
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 ITEM, APP = "WORK-001", "src/app.py"
 LINES = "".join(f"line {n}\r\n" for n in range(40))

@@ -14,7 +14,7 @@ from harness.clients import CODEX, COPILOT, GEMINI, each
 from harness.loop import NEEDS_APPROVAL
 from harness.project import BIN, GIT_IDENTITY, outcome, verdict
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 DRIVE = outside.REPOSITORY / "tests/client/drive_loop.py"
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from harness.loop import Queue, until
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 # It leaves a child in its own group and, on Linux, one that has left its session.
 HANG = "echo $$ >> $OUT/pids; sleep 300 & echo $! >> $OUT/pids\n"

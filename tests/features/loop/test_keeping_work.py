@@ -8,7 +8,7 @@ import pytest
 
 from harness.loop import TARGET, until
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 
 def test_the_gates_run_on_a_clean_checkout_of_the_very_commit_that_lands(queue, project):

@@ -4,7 +4,7 @@ import pytest
 
 from harness.loop import TARGET
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 
 def squash(project, commit=TARGET):

@@ -7,7 +7,7 @@ import pytest
 
 from harness.loop import TARGET, until
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 FAILING = "echo bug > src/a.txt; tick; git add -A; git commit -qm Mine\n"
 

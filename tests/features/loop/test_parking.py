@@ -6,7 +6,7 @@ import pytest
 
 from harness.loop import NEEDS_APPROVAL, TARGET
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 SECRET = "sk-live-4f9a8b7c"
 # The tests print the secret, and need each file that `needed` lists.

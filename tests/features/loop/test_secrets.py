@@ -6,7 +6,7 @@ import pytest
 
 from harness.project import Project
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 SECRET = "sk-live-4f9a8b7c"
 

@@ -8,7 +8,7 @@ from harness import outside
 from harness.loop import TARGET, Queue
 from harness.team import clone
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 
 @pytest.fixture

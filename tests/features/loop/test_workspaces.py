@@ -11,7 +11,7 @@ import yaml
 from harness import outside, packages
 from harness.packages import sh, state_of
 
-pytestmark = [pytest.mark.slow, pytest.mark.posix]
+pytestmark = [pytest.mark.long, pytest.mark.posix]
 
 UNITTEST = "python -m unittest discover -s tests"
 NEW_TEST = "cp tests/test_shop.py tests/test_more.py"

@@ -30,7 +30,7 @@ def untested(calc):
     return [one["line"] for finding in proof["findings"] for one in finding.get("lines", ())]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("check", "lines"),
     [
@@ -64,7 +64,7 @@ def test_typescript_under_vitest(empty):
     assert untested(empty) == [3]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_break_that_hangs_is_no_survivor(calc):
     loop = "def fee(n):\n    while n < 5:\n        n += 1\n    return n\n"
     add_fee(calc, ONE_BRANCH, loop)
@@ -72,7 +72,7 @@ def test_a_break_that_hangs_is_no_survivor(calc):
     assert calc.last.json["mutation"]["tried"] == 3
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_other_files_are_skipped_and_named(calc):
     add_fee(calc, BOTH_BRANCHES)
     calc.write("draft.py", "def f(:\n    return 1\n")
@@ -86,7 +86,7 @@ def test_other_files_are_skipped_and_named(calc):
     }
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_it_says_when_the_time_was_up(calc):
     calc.ok("init", "--test-command", calc.command)
     calc.configure(mutate_seconds=0.01)
@@ -98,7 +98,7 @@ def test_it_says_when_the_time_was_up(calc):
     assert untested(calc) == [9]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_broken_code_sees_no_ignored_file_and_tests_that_need_one_accuse_nothing(calc):
     calc.write(".git/info/exclude", ".env\n")
     calc.write(".env", "KEY=1\n")
@@ -107,7 +107,7 @@ def test_broken_code_sees_no_ignored_file_and_tests_that_need_one_accuse_nothing
     assert "no ignored files" in calc.last.json["mutation"]["skipped"][0]["reason"]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.posix
 def test_a_kill_leaves_no_broken_line_anywhere(calc, tmp_path):
     add_fee(calc, ONE_BRANCH)
@@ -121,7 +121,7 @@ def test_a_kill_leaves_no_broken_line_anywhere(calc, tmp_path):
     assert {k: v for k, v in snapshot(calc).items() if not k.startswith(".gatework")} == before
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_close_shows_the_untested_half_to_all_and_stop_breaks_nothing(calc, tmp_path):
     log = tmp_path / "broken"
     calc.write(".gitignore", "__pycache__/\n.pytest_cache/\n")
@@ -168,7 +168,7 @@ def test_a_stub_is_found_in_either_language():
     assert changes("a.js", "", "function f() {}\n") == [(1, "the empty body raises an error")]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_tests_that_fail_in_the_checkout_too_are_not_blamed_on_the_copy(empty):
     empty.command = "python test_calc.py"
     empty.start({"calc.py": "", "test_calc.py": "import calc\n"})

@@ -8,7 +8,7 @@ from gatework.support import sealed
 from harness.client import agent, bash, drive, say
 from harness.project import verdict
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 ITEM, FILE = "WORK-001", "tests/test_calc.py"
 HALF = f"{FILE}::test_half"
 CHECK = "assert half(3) == 1.5"
