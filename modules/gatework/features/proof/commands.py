@@ -215,7 +215,7 @@ def prove(
 @click.argument("code", metavar="CODE", type=click.Choice(findings.CODES, case_sensitive=False))
 @common.reason
 def explain(name: str, code: str, reason: str) -> Output:
-    """Give the reason for a finding of `prove`, such as behaviour-changed.
+    """Record your reason for a finding of `prove`, such as behaviour-changed.
 
     It holds for the tests that the finding names now. The reviewer rules on it.
     """
