@@ -24,6 +24,11 @@ def test_init_copies_what_the_client_needs_and_a_second_changes_nothing(empty):
     assert snapshot(empty) == before
 
 
+def test_init_leads_to_the_checks(empty):
+    assert empty.ok("init", "--test-command", "true").out.endswith("Next: gatework check\n")
+    assert "✓ tests_pass" in empty.ok("check").out
+
+
 def test_a_dry_run_says_what_it_would_do_and_writes_nothing(empty):
     before = snapshot(empty)
     said = empty.json("init", "--dry-run", "--test-command", "pytest")

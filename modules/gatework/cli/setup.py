@@ -68,7 +68,7 @@ def init(
         plan.notes += publishing.advice(root, project.relative(project.work))
     if plan.changes()["created"] and not dry_run:
         plan.notes.append("Commit these files.")
-    then = 'gatework new "TITLE" -d "DELIVERABLE"'
+    then = "gatework check"
     if outdated:
         plan.notes.append(f"Another version of gatework installed {prose.some(outdated)}.")
         then = "gatework upgrade"
