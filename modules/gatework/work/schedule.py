@@ -82,6 +82,25 @@ class Schedule:
         return self._all_blockers(row) + self.family.open_children(row)
 
     @cached_property
+    def _waiters(self) -> dict[str, list[Row]]:
+        """By key: the open items that wait for that one itself."""
+        found: dict[str, list[Row]] = {}
+        for row in (row for row in self.rows if not row.is_closed):
+            for needed in self._waits_for(row):
+                found.setdefault(needed.key, []).append(row)
+        return found
+
+    def held_up_by(self, key: str) -> list[Row]:
+        """The open items that cannot close before this one, also through others."""
+        found, waiting = dict[str, Row](), [key]
+        while waiting:
+            for row in self._waiters.get(waiting.pop(), ()):
+                if row.key != key and row.key not in found:
+                    found[row.key] = row
+                    waiting.append(row.key)
+        return sorted(found.values(), key=lambda row: row.order)
+
+    @cached_property
     def _circle_of(self) -> dict[str, str]:
         """Items that would wait for each other, if children shared all their parents' waits."""
         unclosed = (row for row in self.rows if not row.is_closed)

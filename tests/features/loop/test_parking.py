@@ -189,3 +189,16 @@ def test_a_sign_off_given_during_an_attempt_does_not_count(queue):
     )
     assert "the review failed" in queue.results("--attempts", "1")[name]["reason"]
     assert queue.lines("said") == ["closed"]
+
+
+def test_the_summary_names_what_a_parked_item_holds_up(queue):
+    landed, parked = queue.add(), queue.add("true")
+    freed = queue.add(None, "--blocked-by", landed)
+    blocked = queue.add(None, "--blocked-by", parked)
+    behind_that = queue.add(None, "--blocked-by", blocked)
+
+    ran = queue.run("--attempts", "1")
+
+    assert f"{freed} landed" in ran.out and ran.out.count(" holds up ") == 1
+    assert f"{parked} holds up {blocked}, {behind_that}.\n" in ran.out
+    assert queue.run("--json").json["held_up"] == {parked: [blocked, behind_that]}

@@ -206,6 +206,8 @@ def _summary_lines(run: Scheduler, summary: Summary) -> Iterator[str]:
             yield f"{one.id}: {files}"
     yield from (f"Warning: {line}" for line in loop.warnings)
     yield from _left_lines(run)
+    for name, waiters in summary.held_up.items():
+        yield f"{name} holds up {prose.some(waiters, 10)}."
     if summary.lock_files:
         changed = prose.some(summary.lock_files)
         yield f"The work changes {changed}, so install your packages again after the merge."
@@ -223,6 +225,7 @@ def _result(run: Scheduler, summary: Summary) -> Output:
         "cost": loop.cost,
         "stopped": "interrupted" if loop.interrupted else loop.stopped,
         "filed": summary.filed,
+        "held_up": summary.held_up,
         "report": summary.report,
     }
     all_landed = all(one.has_passed for one in summary.outcomes)

@@ -283,7 +283,7 @@ class ItemWorktree(ItemCopy):
     def conflict(self, paths: list[str]) -> Refusal:
         self.record.conflicts = paths
         advice = (
-            f"Your work was put on top of {self.loop.target.name}, where other work had landed. "
+            f"The work was put on top of {self.loop.target.name}, where other work had landed. "
             "Settle each conflict in the files so that both hold, and remove its markers."
         )
         summary = f"it conflicts with {self.loop.target.name} in {prose.some(paths)}"

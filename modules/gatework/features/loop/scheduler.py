@@ -27,6 +27,7 @@ from gatework.support import layout, locks, prose
 from gatework.support.errors import GateworkError, Refused
 from gatework.work import ids, index, store
 from gatework.work.index import Row
+from gatework.work.schedule import Schedule
 from gatework.work.sessions import Caller
 
 # Is given each line of news, or an empty one when only time has passed, and the jobs at work.
@@ -37,6 +38,7 @@ class Summary(NamedTuple):
     outcomes: list[Outcome]
     report: str  # Markdown, on what landed
     filed: list[str]  # the open items that appeared during the run
+    held_up: dict[str, list[str]]  # for an item that has not landed, those that wait for it
     lock_files: list[str]  # those that a merge of the target would change
     unmerged: bool  # the target has landed work that the person's branch lacks
 
@@ -321,4 +323,9 @@ class Scheduler:
         unmerged = [] if loop.proposals else branches.unmerged(loop.home, loop.target.name)
         changed = loop.target.git.changed("HEAD", loop.target.tip()) if unmerged else []
         needs = [path for path in changed if workspace.names_packages(path)]
-        return Summary(found, text, filed, needs, bool(unmerged))
+        return Summary(found, text, filed, self._held_up(found, rows), needs, bool(unmerged))
+
+    def _held_up(self, outcomes: list[Outcome], rows: list[Row]) -> dict[str, list[str]]:
+        schedule, names = Schedule(rows), [*(one.id for one in outcomes), *self.chooser.left]
+        waiters = {name: schedule.held_up_by(ids.key(name)) for name in names}
+        return {name: [row.id for row in found] for name, found in waiters.items() if found}
