@@ -326,6 +326,7 @@ class Scheduler:
         return Summary(found, text, filed, self._held_up(found, rows), needs, bool(unmerged))
 
     def _held_up(self, outcomes: list[Outcome], rows: list[Row]) -> dict[str, list[str]]:
-        schedule, names = Schedule(rows), [*(one.id for one in outcomes), *self.chooser.left]
+        unlanded = (one.id for one in outcomes if one.outcome != branches.LANDED)
+        schedule, names = Schedule(rows), [*unlanded, *self.chooser.left]
         waiters = {name: schedule.held_up_by(ids.key(name)) for name in names}
         return {name: [row.id for row in found] for name, found in waiters.items() if found}
