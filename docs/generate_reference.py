@@ -9,7 +9,7 @@ from typing import Any
 import click
 import yaml
 
-from gatework.cli.root import root, sections
+from gatework.cli.root import commands_in, root, sections
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 NOTICE = "<!-- `./just docs` writes this page. Edit {source}, not this file. -->"
@@ -47,17 +47,6 @@ that is defined twice, stops nothing. A path that matches nothing yet is only a 
 
 `GATEWORK_DEBUG=1` shows the traceback of an unforeseen error, and `NO_COLOR=1` turns off colour.
 """
-
-
-def _commands(group: click.Group, names: list[str]) -> Iterator[tuple[str, click.Command]]:
-    """Each command with its whole name, and in place of a group, those inside it."""
-    for name in names:
-        command = group.get_command(click.Context(group), name)
-        if isinstance(command, click.Group):
-            inside = _commands(command, command.list_commands(click.Context(command)))
-            yield from ((f"{name} {inner}", found) for inner, found in inside)
-        elif command:
-            yield name, command
 
 
 def _prose(command: click.Command) -> str:
@@ -98,7 +87,7 @@ def commands_page() -> str:
     first_seen: dict[tuple[str, str], str] = {}
     for title, names in sections().items():
         lines += ["", f"## {title}", ""]
-        for name, command in _commands(root, names):
+        for name, command in commands_in(root, names):
             lines += _command_lines(name, command, first_seen)
     return "\n".join(lines) + "\n"
 

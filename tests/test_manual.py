@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from gatework.checks.builtin import PLUGIN
-from gatework.cli.root import root, sections
+from gatework.cli.root import commands_in, root, sections
 from harness.outside import REPOSITORY
 
 DOCS = REPOSITORY / "docs"
@@ -39,16 +39,6 @@ INVOCATION = re.compile(r"(?:^\s*(?:\$ )?|[;&|(`] ?|(?:--|Next:|Fix:|run:) )gate
 
 def from_root(page):
     return page.relative_to(REPOSITORY).as_posix()
-
-
-def commands(group=root, words=()):
-    ctx = click.Context(group)
-    for name in group.list_commands(ctx):
-        command = group.get_command(ctx, name)
-        if isinstance(command, click.Group):
-            yield from commands(command, (*words, name))
-        else:
-            yield " ".join((*words, name)), command
 
 
 def tokens(text):
@@ -172,7 +162,7 @@ def test_the_generated_references_are_current():
 
 
 def test_help_has_each_command_once_with_the_main_path_first_and_the_workflows_last():
-    shown = {name.split()[0] for name, command in commands() if not command.hidden}
+    shown = {name.split()[0] for name, command in commands_in(root) if not command.hidden}
     assert sorted(name for names in sections().values() for name in names) == sorted(shown)
     titles = list(sections())
     assert titles[:4] == ["Checks", "Items", "Cycles", "The loop"]
@@ -189,7 +179,7 @@ def test_the_tables_of_checks_give_each_check_its_options():
 
 
 def test_every_command_takes_json_and_every_option_has_help():
-    for name, command in commands():
+    for name, command in commands_in(root):
         options = [p for p in command.params if isinstance(p, click.Option)]
         assert command.hidden or any(option.opts == ["--json"] for option in options), name
         assert all(option.help or option.hidden for option in options), name

@@ -4,10 +4,9 @@ import select
 import shlex
 import socket
 
-import click
 import pytest
 
-from gatework.cli.root import root
+from gatework.cli.root import commands_in, root
 from harness.documents import ADR, new
 from harness.stdin import run_on_a_silent_socket, start
 
@@ -47,20 +46,13 @@ completion bash
 """
 
 
-def commands(group=root, above=()):
-    ctx = click.Context(group)
-    for name in group.list_commands(ctx):
-        found = group.get_command(ctx, name)
-        is_group = isinstance(found, click.Group)
-        yield from commands(found, (*above, name)) if is_group else [[*above, name]]
-
-
 def test_no_command_waits_on_an_open_silent_socket(project):
     asked = {"clarify": new(project, path="a.md").asks}
     asked |= {name: new(project, path=f"{name}.md").to_consent(ADR).asks for name in ("yes", "no")}
     project.ok("abandon", new(project, path="docs/gone.md").id, "--reason", "Later")
     project.write("insights.json", '{"step_id": 1, "step_title": "Users", "decisions": ["All"]}')
-    known = [words for words in commands() if words[0] not in SERVERS | TRIED_ELSEWHERE]
+    every = (name.split() for name, _ in commands_in(root))
+    known = [words for words in every if words[0] not in SERVERS | TRIED_ELSEWHERE]
     calls = [shlex.split(line) for line in CALLS.format(**asked).strip().splitlines()]
     listed = [call for call in calls if any(call[: len(words)] == words for words in known)]
     bare = [words for words in known if all(call[: len(words)] != words for call in calls)]

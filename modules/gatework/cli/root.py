@@ -1,6 +1,7 @@
 """Finds the command, and is the one place where errors become exit codes."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 
 import click
@@ -60,6 +61,19 @@ def sections() -> dict[str, list[str]]:
         own = [name for name in plugin.commands if " " not in name]
         found.setdefault(plugin.help_section, []).extend(own)
     return {title: names for title, names in found.items() if names}
+
+
+def commands_in(
+    group: click.Group, names: Iterable[str] | None = None
+) -> Iterator[tuple[str, click.Command]]:
+    """Each command, or each that is named, by its whole name. A group gives those inside it."""
+    ctx = click.Context(group)
+    for name in group.list_commands(ctx) if names is None else names:
+        command = group.get_command(ctx, name)
+        if isinstance(command, click.Group):
+            yield from ((f"{name} {inner}", found) for inner, found in commands_in(command))
+        elif command:
+            yield name, command
 
 
 class Commands(click.Group):
